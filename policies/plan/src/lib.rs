@@ -1,0 +1,3 @@
+//! Turns a confinement policy into a plan, with no I/O.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Runs a recipe in one confined process per item.
+
+#![forbid(unsafe_code)]

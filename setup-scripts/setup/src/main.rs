@@ -1,0 +1,5 @@
+//! Makes and removes the run accounts, the launcher and the service.
+
+#![forbid(unsafe_code)]
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! What a manager is asked: the document behind `invocation_read`.

@@ -1,0 +1,3 @@
+//! The fund's database, its journal and the Kernel.
+
+#![forbid(unsafe_code)]

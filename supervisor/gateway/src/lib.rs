@@ -1,0 +1,3 @@
+//! The one MCP server through which a manager reaches the fund.
+
+#![forbid(unsafe_code)]

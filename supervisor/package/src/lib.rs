@@ -1,0 +1,3 @@
+//! Reads, digests and installs manager packages.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Vendor relays, broker connectors and the filings cache.
+
+#![forbid(unsafe_code)]

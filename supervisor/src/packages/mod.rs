@@ -1,0 +1,12 @@
+//! Commands that inspect, install, check and author packages.
+
+use crate::failure::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn run(self) -> Result {
+        match self {}
+    }
+}

@@ -1,0 +1,3 @@
+//! Resumable batches of recipe items.
+
+#![forbid(unsafe_code)]

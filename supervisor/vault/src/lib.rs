@@ -1,0 +1,3 @@
+//! Keeps the operator's secrets, and masks them in text.
+
+#![forbid(unsafe_code)]
