@@ -2,6 +2,30 @@
 
 #![forbid(unsafe_code)]
 
+mod asset;
 pub mod canonical;
+mod capability;
+pub mod engines;
 pub mod invocation;
+pub mod json;
+pub mod manifest;
+mod money;
+pub mod path;
+pub mod proposal;
+pub mod schema;
 pub mod text;
+pub mod time;
+mod word;
+
+pub use asset::{Asset, AssetClass};
+pub use capability::{ALWAYS_GRANTED, Capability, CapabilityKind};
+pub use manifest::{Manifest, Task, manifest_schema};
+pub use money::Money;
+pub use proposal::{Action, EventKind, Proposal, Target, Trigger, proposal_schema};
+pub use schema::Issue;
+
+/// What an invocation and an envelope give as their `protocol`.
+pub const PROTOCOL: &str = "AMP/1";
+
+/// The gateway's MCP server name, which no package may take.
+pub const GATEWAY_NAME: &str = "aumos";

@@ -1,0 +1,89 @@
+//! What a package may ask for, and the one table of the tools that each grant serves.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::word::words;
+
+/// Served to every run: reading the question and answering it are not permissions.
+pub const ALWAYS_GRANTED: &[&str] = &["invocation_read", "decision_submit"];
+
+words!(
+    /// The whole vocabulary. No member trades.
+    CapabilityKind {
+        PortfolioRead = "portfolio:read",
+        ThesisRead = "thesis:read",
+        EvidenceRead = "evidence:read",
+        MarketRead = "market:read",
+        SkillInvoke = "skill:invoke",
+        ManagerMemoryRead = "manager-memory:read",
+        ManagerMemoryWrite = "manager-memory:write",
+        BriefRead = "brief:read",
+        BriefWrite = "brief:write",
+        SourcePassthrough = "source:passthrough",
+        ConnectionPassthrough = "connection:passthrough",
+        SourceCacheRead = "source-cache:read",
+        SourceCacheWrite = "source-cache:write",
+        ObservationFile = "observation:file",
+        ResearchPrepare = "research:prepare",
+        ResearchRead = "research:read",
+    }
+);
+
+impl CapabilityKind {
+    pub fn tools(self) -> &'static [&'static str] {
+        match self {
+            Self::PortfolioRead => &[
+                "portfolio_read",
+                "portfolio_get",
+                "context_get",
+                "portfolios_list",
+                "portfolio_connections_list",
+                "data_sources_list",
+                "data_source_get",
+                "filings_list",
+            ],
+            Self::ThesisRead => &["thesis_list", "thesis_get"],
+            Self::EvidenceRead => &["evidence_get", "evidence_search"],
+            Self::MarketRead => &["market_quote", "market_bars", "market_fx_rate"],
+            Self::SkillInvoke => &[],
+            Self::ManagerMemoryRead => &["files_list", "files_read", "memory_read"],
+            Self::ManagerMemoryWrite => {
+                &["files_write", "files_write_many", "files_mkdir", "files_move", "files_remove", "memory_write"]
+            }
+            Self::BriefRead => &["fund_files_list", "fund_files_read", "brief_read"],
+            Self::BriefWrite => {
+                &["fund_files_write", "fund_files_mkdir", "fund_files_move", "fund_files_remove", "brief_write"]
+            }
+            Self::SourcePassthrough => &["source_request"],
+            Self::ConnectionPassthrough => &["connection_request"],
+            Self::SourceCacheRead => &["source_cache_read"],
+            Self::SourceCacheWrite => &["source_cache_refresh"],
+            Self::ObservationFile => &["observation_file"],
+            Self::ResearchPrepare => &["task_start", "task_cancel"],
+            Self::ResearchRead => &["task_get"],
+        }
+    }
+
+    /// The capability that serves `tool`. There is none for [`ALWAYS_GRANTED`] or for an unknown name.
+    pub fn granting(tool: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|kind| kind.tools().contains(&tool))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Capability {
+    pub kind: CapabilityKind,
+    /// Shown to the investor who decides.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// For source:passthrough, the ids of the data sources it calls.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(inner(length(min = 1)))]
+    pub sources: Vec<String>,
+    /// For connection:passthrough, the broker logins it relays through.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(inner(length(min = 1)))]
+    pub connectors: Vec<String>,
+}
