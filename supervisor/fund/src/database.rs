@@ -1,0 +1,225 @@
+//! The SQLite file, shared by every process of one operator.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+use rusqlite::config::DbConfig;
+use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{FundError, Result};
+use crate::market::PriceSource;
+
+/// The layout of the tables, kept in SQLite's `user_version`.
+const VERSION: i64 = 1;
+
+/// How long a writer waits its turn. Only a stopped process holds the lock for anything like this.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The first process to open the fund reads the whole write-ahead log, so the log is folded in once it passes this.
+const LOG_BYTES: u64 = 512 * 1024;
+
+type Clock = Box<dyn Fn() -> Timestamp + Send + Sync>;
+type Sources = Box<dyn Fn(&str) -> Vec<Arc<dyn PriceSource>> + Send + Sync>;
+
+/// An open fund. It may be shared between threads, and any number of processes may open the same file.
+pub struct Fund {
+    connection: Mutex<Connection>,
+    log: PathBuf,
+    clock: Clock,
+    pub(crate) sources: Sources,
+}
+
+impl Fund {
+    /// Opens the fund at `path`, making it if it is missing. Opening an existing one writes nothing.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut connection = Connection::open(path)?;
+        connection.busy_timeout(PATIENCE)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        // Only macOS needs `fullfsync`: its plain fsync leaves the data in the drive's cache.
+        connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY")?;
+        match version(&connection)? {
+            0 => create(&mut connection)?,
+            VERSION => {}
+            found => return Err(FundError::NewerFormat { found, known: VERSION }),
+        }
+        let mut log = path.as_os_str().to_owned();
+        log.push("-wal");
+        Ok(Self {
+            connection: Mutex::new(connection),
+            log: log.into(),
+            clock: Box::new(Timestamp::now),
+            sources: Box::new(|_| Vec::new()),
+        })
+    }
+
+    /// Takes the time from `clock`, for simulations.
+    pub fn with_clock(mut self, clock: impl Fn() -> Timestamp + Send + Sync + 'static) -> Self {
+        self.clock = Box::new(clock);
+        self
+    }
+
+    /// Asks a portfolio's `sources`, in order, before the imported prices. It is called only when a price is needed.
+    pub fn with_price_sources(
+        mut self,
+        sources: impl Fn(&str) -> Vec<Arc<dyn PriceSource>> + Send + Sync + 'static,
+    ) -> Self {
+        self.sources = Box::new(sources);
+        self
+    }
+
+    /// The time, to the millisecond that the fund keeps.
+    pub fn now(&self) -> Timestamp {
+        whole_milliseconds((self.clock)())
+    }
+
+    /// A number that changes whenever another process has written. Asking costs microseconds.
+    pub fn data_version(&self) -> Result<i64> {
+        Ok(self.lock().query_row("PRAGMA data_version", [], |row| row.get(0))?)
+    }
+
+    /// Reads from one consistent state. No price source may be asked inside.
+    pub(crate) fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let mut connection = self.lock();
+        let transaction = connection.transaction()?;
+        work(&Db { sql: &transaction, now: self.now() })
+    }
+
+    /// One transaction, on the disk before this returns.
+    pub(crate) fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.transact("PRAGMA synchronous = FULL", work)
+    }
+
+    /// One transaction that outlives this process at once, and a power cut only from the next [`Self::write`] on.
+    pub(crate) fn write_unsynced<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.transact("PRAGMA synchronous = NORMAL", work)
+    }
+
+    fn transact<T>(&self, durability: &str, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let mut connection = self.lock();
+        connection.execute_batch(durability)?;
+        // SQLite waits for a writer that asks at the start, but fails a reader that turns into one.
+        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+        let done = work(&Db { sql: &transaction, now: self.now() })?;
+        transaction.commit()?;
+        Ok(done)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Connection> {
+        // A panic rolls its transaction back, so the connection is still sound.
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Fund {
+    fn drop(&mut self) {
+        if std::fs::metadata(&self.log).is_ok_and(|log| log.len() > LOG_BYTES) {
+            // If another process is in the way, the next one to close tries again.
+            let _ = self.lock().execute_batch("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
+        }
+    }
+}
+
+fn version(connection: &Connection) -> Result<i64> {
+    Ok(connection.query_row("PRAGMA user_version", [], |row| row.get(0))?)
+}
+
+fn create(connection: &mut Connection) -> Result<()> {
+    // SQLite does not wait for this one lock, and several first commands may race for it.
+    let started = Instant::now();
+    while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > PATIENCE {
+            return Err(error.into());
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    if version(&transaction)? == 0 {
+        transaction.execute_batch(include_str!("schema.sql"))?;
+        transaction.pragma_update(None, "user_version", VERSION)?;
+    }
+    Ok(transaction.commit()?)
+}
+
+pub(crate) fn whole_milliseconds(time: Timestamp) -> Timestamp {
+    Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time)
+}
+
+/// An open transaction, and the time at which it began.
+pub(crate) struct Db<'a> {
+    pub sql: &'a Connection,
+    pub now: Timestamp,
+}
+
+impl Db<'_> {
+    /// Returns how many rows changed.
+    pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.sql.prepare_cached(sql)?.execute(params)?)
+    }
+
+    pub fn first<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.sql.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    pub fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.sql.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The number that a query such as `SELECT count(*)` gives, or 0 for none.
+    pub fn number(&self, sql: &str, params: impl Params) -> Result<i64> {
+        Ok(self.first(sql, params, |row| row.get::<_, Option<i64>>(0))?.flatten().unwrap_or(0))
+    }
+}
+
+/// Reads a row's first column as JSON.
+pub(crate) fn body<T: DeserializeOwned>(row: &Row) -> rusqlite::Result<T> {
+    row.get(0).map(|Json(value)| value)
+}
+
+/// A column of JSON text.
+pub(crate) struct Json<T>(pub T);
+
+impl<T: Serialize> ToSql for Json<T> {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.into_sql(to)
+    }
+}
+
+impl<T: DeserializeOwned> FromSql for Json<T> {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        serde_json::from_str(value.as_str()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
+    }
+}
+
+/// A column of milliseconds since 1970.
+#[derive(Clone, Copy)]
+pub(crate) struct At(pub Timestamp);
+
+impl ToSql for At {
+    fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
+        self.0.as_millisecond().into_sql(to)
+    }
+}
+
+impl FromSql for At {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Timestamp::from_millisecond(value.as_i64()?).map(Self).map_err(|error| FromSqlError::Other(error.into()))
+    }
+}

@@ -1,0 +1,126 @@
+//! Evidence: what a run was told or testified to, kept so that a judgement can cite it.
+
+use aumos_amp::Asset;
+use aumos_amp::time::{self, Timestamp};
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use crate::database::{At, Db, Fund, Json, body};
+use crate::error::Result;
+use crate::journal::sha256;
+use crate::listing::symbol_key;
+use crate::names::new_id;
+use crate::runs::{Mode, Run};
+
+/// The rows that a run may see: its own, and those that earlier runs filed on the same book.
+const VISIBLE: &str =
+    "scope = ?1 AND as_of <= ?2 AND (run = ?3 OR (shared AND as_of <= ?4 AND coalesce(owner, ?5) = ?5))";
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct NewEvidence<'a> {
+    pub kind: &'a str,
+    pub source: &'a str,
+    pub subject: Option<&'a Asset>,
+    pub title: Option<&'a str>,
+    pub published_at: Option<Timestamp>,
+    /// Where an observation was read, and what the manager made of it.
+    pub url: Option<&'a str>,
+    pub reading: Option<&'a str>,
+    /// Kept from other instances, as whatever is read from an instance's own memory must be.
+    pub private: bool,
+    pub content: &'a [u8],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evidence {
+    pub evidence_id: String,
+    pub kind: String,
+    pub source: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Asset>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reading: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "time::wire_option")]
+    pub published_at: Option<Timestamp>,
+    /// The asOf of the run that filed it.
+    #[serde(with = "time::wire")]
+    pub as_of: Timestamp,
+    pub run_id: String,
+    pub manager_instance_id: String,
+    /// `sha256:` and hex.
+    pub content_hash: String,
+    pub content_bytes: usize,
+}
+
+impl Fund {
+    /// Files Evidence, durably, since its id is about to be acknowledged. Equal contents are stored once.
+    pub fn file_evidence(&self, run: &Run, new: NewEvidence) -> Result<Evidence> {
+        let evidence = Evidence {
+            evidence_id: new_id("ev"),
+            kind: new.kind.into(),
+            source: new.source.into(),
+            subject: new.subject.cloned(),
+            title: new.title.map(Into::into),
+            url: new.url.map(Into::into),
+            reading: new.reading.map(Into::into),
+            published_at: new.published_at,
+            as_of: run.as_of,
+            run_id: run.id.clone(),
+            manager_instance_id: run.instance_id.clone(),
+            content_hash: format!("sha256:{}", sha256(new.content)),
+            content_bytes: new.content.len(),
+        };
+        let symbol = new.subject.map(|asset| symbol_key(&asset.symbol));
+        let shared = run.mode != Mode::Replay;
+        let owner = new.private.then_some(&run.instance_id);
+        self.write(|db| {
+            if db.number("SELECT 1 FROM contents WHERE hash = ?", [&evidence.content_hash])? == 0 {
+                db.execute("INSERT INTO contents VALUES (?, ?)", params![evidence.content_hash, new.content])?;
+            }
+            let (id, as_of) = (&evidence.evidence_id, At(run.as_of));
+            let row = params![id, run.scope, run.id, shared, owner, as_of, new.kind, symbol, Json(&evidence)];
+            db.execute("INSERT INTO evidence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        })?;
+        Ok(evidence)
+    }
+
+    /// One row with its content, if `run` may see it at `as_of`.
+    pub fn evidence(&self, run: &Run, as_of: Timestamp, id: &str) -> Result<Option<(Evidence, Vec<u8>)>> {
+        self.read(|db| {
+            let Some(evidence) = db.evidence(run, as_of, id)? else { return Ok(None) };
+            let select = "SELECT bytes FROM contents WHERE hash = ?";
+            let content = db.first(select, [&evidence.content_hash], |row| row.get(0))?;
+            Ok(content.map(|content| (evidence, content)))
+        })
+    }
+
+    /// The newest rows that `run` may see at `as_of`.
+    pub fn search_evidence(
+        &self,
+        run: &Run,
+        as_of: Timestamp,
+        symbol: Option<&str>,
+        kind: Option<&str>,
+        limit: u32,
+    ) -> Result<Vec<Evidence>> {
+        let select = format!(
+            "SELECT body FROM evidence WHERE {VISIBLE} AND (?6 IS NULL OR symbol = ?6) AND (?7 IS NULL OR kind = ?7)
+             ORDER BY as_of DESC, rowid DESC LIMIT ?8"
+        );
+        let (horizon, symbol) = (At(run.mode.horizon(as_of)), symbol.map(symbol_key));
+        let filter = params![run.scope, At(as_of), run.id, horizon, run.instance_id, symbol, kind, limit];
+        self.read(|db| db.all(&select, filter, body))
+    }
+}
+
+impl Db<'_> {
+    pub fn evidence(&self, run: &Run, as_of: Timestamp, id: &str) -> Result<Option<Evidence>> {
+        let filter = params![run.scope, At(as_of), run.id, At(run.mode.horizon(as_of)), run.instance_id, id];
+        self.first(&format!("SELECT body FROM evidence WHERE id = ?6 AND {VISIBLE}"), filter, body)
+    }
+}

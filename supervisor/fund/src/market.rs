@@ -1,0 +1,259 @@
+//! The one rule for what an asset or a currency was worth at an instant. The book is marked by it, and the market tools
+//! answer by it.
+
+use std::sync::Arc;
+
+use aumos_amp::Asset;
+use aumos_amp::time::{self, Timestamp};
+use jiff::SignedDuration;
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use crate::database::Fund;
+use crate::error::FundError;
+use crate::listing::Listing;
+use crate::prices::Imported;
+
+pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+/// How far back a source is asked for its last close: past any exchange's longest holiday.
+const LOOKBACK: SignedDuration = SignedDuration::from_hours(24 * 14);
+
+/// One day's prices, unadjusted. An imported bar may have only its close.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bar {
+    #[serde(with = "time::wire")]
+    pub start: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open: Option<Decimal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub high: Option<Decimal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub low: Option<Decimal>,
+    pub close: Decimal,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub volume: Option<Decimal>,
+}
+
+impl Bar {
+    /// The day after the one that it closed on.
+    pub fn readable_at(&self) -> Timestamp {
+        self.start.checked_add(DAY).unwrap_or(Timestamp::MAX)
+    }
+}
+
+/// Bars, oldest first, in whole units of `currency`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Series {
+    pub currency: String,
+    pub bars: Vec<Bar>,
+}
+
+/// What one unit of the base currency buys of the quote currency, and when that held.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rate {
+    pub rate: Decimal,
+    pub valid_from: Timestamp,
+    pub valid_until: Option<Timestamp>,
+}
+
+/// Somewhere to get prices, such as a broker login. An error is its cause, for a person or a model to read.
+pub trait PriceSource: Send + Sync {
+    fn id(&self) -> &str;
+
+    /// Whether it is worth asking about `asset`.
+    fn covers(&self, asset: &Asset) -> bool;
+
+    /// The daily bars that start from `from` to `to`. Those that are not readable yet are dropped by the caller.
+    fn bars(&self, asset: &Asset, from: Timestamp, to: Timestamp) -> Result<Series, String>;
+
+    /// The mid rate in force at `as_of`, or `None` where it does not publish the pair.
+    fn fx_rate(&self, _base: &str, _quote: &str, _as_of: Timestamp) -> Result<Option<Rate>, String> {
+        Ok(None)
+    }
+}
+
+/// An answer, and who gave it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Priced<T> {
+    pub value: T,
+    pub selection: Selection,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    pub source_id: String,
+    /// `requested`, `first-in-order` or `fallback`.
+    pub reason: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requested: Option<String>,
+    /// The sources that were asked before it, and did not answer.
+    pub passed: Vec<Passed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Passed {
+    pub source_id: String,
+    pub reason: String,
+}
+
+/// The last readable close.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quote {
+    pub currency: String,
+    pub bar: Bar,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PriceError {
+    #[error("no source is named {requested}; these are: {}", .known.join(", "))]
+    UnknownSource { requested: String, known: Vec<String> },
+    #[error("{}", .0.iter().map(|one| format!("{}: {}", one.source_id, one.reason)).collect::<Vec<_>>().join("; "))]
+    Unanswered(Vec<Passed>),
+    #[error(transparent)]
+    Fund(#[from] FundError),
+}
+
+/// The id under which imported prices answer.
+pub const IMPORTED: &str = "imported";
+
+/// One portfolio's sources in their order: its connections, and then imported prices.
+pub struct Market<'a> {
+    pub(crate) fund: &'a Fund,
+    sources: std::cell::OnceCell<Vec<Arc<dyn PriceSource>>>,
+    portfolio: &'a str,
+}
+
+impl Fund {
+    pub fn market<'a>(&'a self, portfolio: &'a str) -> Market<'a> {
+        Market { fund: self, sources: std::cell::OnceCell::new(), portfolio }
+    }
+}
+
+/// What one source said: nothing at all, why it has no answer, or the answer.
+type Reply<T> = Result<Option<Result<T, String>>, FundError>;
+
+impl Market<'_> {
+    /// The last close that was readable at `as_of`. `prefer` names a source to ask first, and excludes none.
+    pub fn quote(&self, asset: &Asset, as_of: Timestamp, prefer: Option<&str>) -> Result<Priced<Quote>, PriceError> {
+        self.quote_listing(&asset.into(), as_of, prefer)
+    }
+
+    pub(crate) fn quote_listing(
+        &self,
+        listing: &Listing,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Quote>, PriceError> {
+        let latest = as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN);
+        self.ask(prefer, |source| {
+            let series = match source {
+                Some(source) => fetch(source, listing, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of),
+                None => Some(self.fund.read(|db| Imported(db).bars(listing, Timestamp::MIN, latest, 1))?),
+            };
+            Ok(series.map(|series| {
+                let Series { currency, mut bars } = series?;
+                Ok(Quote { currency, bar: bars.pop().ok_or("it has no close that was readable by then")? })
+            }))
+        })
+    }
+
+    /// The bars that start from `from` to `to` and were readable at `as_of`.
+    pub fn bars(
+        &self,
+        asset: &Asset,
+        from: Timestamp,
+        to: Timestamp,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Series>, PriceError> {
+        let listing = Listing::from(asset);
+        let latest = to.min(as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN));
+        self.ask(prefer, |source| {
+            let series = match source {
+                Some(source) => fetch(source, &listing, from, to.min(as_of), as_of),
+                None => Some(self.fund.read(|db| Imported(db).bars(&listing, from, latest, i64::MAX))?),
+            };
+            let filled = |series: Series| Some(series).filter(|series| !series.bars.is_empty());
+            Ok(series.map(|series| filled(series?).ok_or_else(|| "it has no readable bar in that window".into())))
+        })
+    }
+
+    /// The rate in force at `as_of`.
+    pub fn fx_rate(
+        &self,
+        base: &str,
+        quote: &str,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Rate>, PriceError> {
+        self.ask(prefer, |source| {
+            let rate = match source {
+                Some(source) => source.fx_rate(base, quote, as_of).transpose(),
+                None => Some(self.fund.read(|db| Imported(db).rate(base, quote, as_of))?),
+            };
+            Ok(rate.map(|rate| match rate? {
+                rate if rate.valid_from > as_of => Err("its rate came into force after asOf".into()),
+                rate if rate.rate <= Decimal::ZERO => Err("its rate is not above zero".into()),
+                rate => Ok(rate),
+            }))
+        })
+    }
+
+    /// Puts `question` to each source until one answers. `None` stands for the imported prices.
+    fn ask<T>(
+        &self,
+        prefer: Option<&str>,
+        question: impl Fn(Option<&dyn PriceSource>) -> Reply<T>,
+    ) -> Result<Priced<T>, PriceError> {
+        let sources = self.sources.get_or_init(|| (self.fund.sources)(self.portfolio));
+        let mut order: Vec<_> = sources.iter().map(|source| (source.id(), Some(&**source))).collect();
+        order.push((IMPORTED, None));
+        if let Some(requested) = prefer.filter(|requested| order.iter().all(|(id, _)| id != requested)) {
+            let known = order.iter().map(|(id, _)| id.to_string()).collect();
+            return Err(PriceError::UnknownSource { requested: requested.into(), known });
+        }
+        order.sort_by_key(|(id, _)| Some(*id) != prefer);
+        let mut passed = Vec::new();
+        for (id, source) in order {
+            match question(source)? {
+                None => {}
+                Some(Err(reason)) => passed.push(Passed { source_id: id.into(), reason }),
+                Some(Ok(value)) => {
+                    let reason = match prefer {
+                        Some(requested) if requested == id => "requested",
+                        None if passed.is_empty() => "first-in-order",
+                        _ => "fallback",
+                    };
+                    let selection =
+                        Selection { source_id: id.into(), reason, requested: prefer.map(Into::into), passed };
+                    return Ok(Priced { value, selection });
+                }
+            }
+        }
+        Err(PriceError::Unanswered(passed))
+    }
+}
+
+/// Asks a source that covers the asset, and keeps only sound bars that were readable at `as_of`.
+fn fetch(
+    source: &dyn PriceSource,
+    listing: &Listing,
+    from: Timestamp,
+    to: Timestamp,
+    as_of: Timestamp,
+) -> Option<Result<Series, String>> {
+    let asset = listing.asset();
+    source.covers(&asset).then(|| {
+        let mut series = source.bars(&asset, from, to)?;
+        if listing.currency.as_ref().is_some_and(|currency| *currency != series.currency) {
+            return Err(format!("it prices {listing} in {}", series.currency));
+        }
+        series.bars.retain(|bar| (from..=to).contains(&bar.start) && bar.readable_at() <= as_of);
+        series.bars.retain(|bar| bar.close > Decimal::ZERO);
+        series.bars.sort_by_key(|bar| bar.start);
+        Ok(series)
+    })
+}

@@ -1,0 +1,89 @@
+//! Portfolios, and the dated versions of their mandates.
+
+use aumos_amp::invocation::{Constraints, Mandate};
+use jiff::Timestamp;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::database::{At, Db, Fund, Json, body};
+use crate::error::{FundError, Result};
+use crate::names::{check_name, new_id};
+
+/// The paper portfolio that is made on first use.
+pub const DEFAULT_PORTFOLIO: &str = "default";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Portfolio {
+    #[serde(rename = "portfolioId")]
+    pub id: String,
+    pub base_currency: String,
+    /// Approved orders fill it. Otherwise they are handed over, and the next import shows what came of them.
+    pub paper: bool,
+}
+
+impl Fund {
+    /// Finds a portfolio, and makes the default one if that is asked for.
+    pub fn portfolio(&self, id: &str) -> Result<Portfolio> {
+        match self.read(|db| db.portfolio(id)) {
+            Err(FundError::UnknownPortfolio(_)) => self.write(|db| db.portfolio_or_default(id)),
+            found => found,
+        }
+    }
+
+    pub fn portfolios(&self) -> Result<Vec<Portfolio>> {
+        self.read(|db| db.all("SELECT body FROM portfolios ORDER BY id", [], body))
+    }
+
+    /// The mandate in force now.
+    pub fn mandate(&self, portfolio: &str) -> Result<Mandate> {
+        self.portfolio(portfolio)?;
+        self.read(|db| db.mandate(portfolio, db.now))
+    }
+}
+
+impl Db<'_> {
+    pub fn portfolio(&self, id: &str) -> Result<Portfolio> {
+        let found = self.first("SELECT body FROM portfolios WHERE id = ?", [id], body)?;
+        found.ok_or_else(|| FundError::UnknownPortfolio(id.into()))
+    }
+
+    pub fn portfolio_or_default(&self, id: &str) -> Result<Portfolio> {
+        match self.portfolio(id) {
+            Err(FundError::UnknownPortfolio(_)) if id == DEFAULT_PORTFOLIO => {
+                let portfolio = Portfolio { id: id.into(), base_currency: "USD".into(), paper: true };
+                self.create_portfolio(&portfolio)?;
+                Ok(portfolio)
+            }
+            found => found,
+        }
+    }
+
+    pub fn create_portfolio(&self, portfolio: &Portfolio) -> Result<()> {
+        check_name(&portfolio.id, "a portfolio")?;
+        self.execute("INSERT INTO portfolios VALUES (?, 0, ?)", params![portfolio.id, Json(portfolio)])?;
+        let mandate = Mandate {
+            mandate_id: new_id("mnd"),
+            version: 1,
+            objective: "Grow the portfolio's value over the long term.".into(),
+            horizon_days: 365,
+            effective_from: Timestamp::UNIX_EPOCH,
+            constraints: Constraints::long_only(&portfolio.base_currency),
+            extra: serde_json::Map::new(),
+        };
+        self.store_mandate(&portfolio.id, &mandate)?;
+        self.append("portfolio-created", json!({"portfolio": portfolio, "mandate": mandate})).map(drop)
+    }
+
+    fn store_mandate(&self, portfolio: &str, mandate: &Mandate) -> Result<()> {
+        let row = params![portfolio, mandate.version, At(mandate.effective_from), Json(mandate)];
+        self.execute("INSERT INTO mandates VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    pub fn mandate(&self, portfolio: &str, at: Timestamp) -> Result<Mandate> {
+        let select = "SELECT body FROM mandates WHERE portfolio = ? AND (at <= ? OR version = 1) ORDER BY version DESC";
+        self.first(select, params![portfolio, At(at)], body)?
+            .ok_or_else(|| FundError::UnknownPortfolio(portfolio.into()))
+    }
+}
