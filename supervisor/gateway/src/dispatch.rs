@@ -1,0 +1,244 @@
+//! The one way into a tool. Every call has its `asOf` checked, its secrets masked and its size bounded here, and is
+//! recorded here, so that no tool can forget to.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::Instant;
+
+use aumos_amp::time;
+use aumos_fund::NewEvidence;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value, json};
+
+use crate::audit::{self, Audit, Row};
+use crate::judgement::{self, SUBMIT};
+use crate::repeats::{Question, Repeats};
+use crate::served::{Served, served};
+use crate::tool::{Answer, Call, Filing, Result, ToolError, shortened};
+use crate::{Event, LARGEST_MESSAGE, Session};
+
+/// What one run may add to the fund's database through answers.
+const MOST_EVIDENCE_BYTES: usize = 2 << 30;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Stage {
+    Open,
+    Sealed,
+    Over,
+}
+
+/// The text of a tool result, and what the audit log says of it.
+#[derive(Clone)]
+pub(crate) struct Reply {
+    pub text: String,
+    pub error: Option<&'static str>,
+    pub evidence_id: Option<String>,
+    pub repeat: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
+    pub tools_used: BTreeSet<&'static str>,
+    pub refused_proposals: u32,
+    evidence_bytes: usize,
+}
+
+pub(crate) struct Gateway {
+    pub session: Arc<Session>,
+    pub tally: Mutex<Tally>,
+    served: Vec<Served>,
+    /// Held for reading by whatever adds to the run's record, and for writing by the seal.
+    stage: RwLock<Stage>,
+    audit: Mutex<Audit>,
+    repeats: Mutex<Repeats>,
+}
+
+impl Gateway {
+    pub fn new(session: Arc<Session>) -> io::Result<Self> {
+        let served = served(&session);
+        let names: Vec<_> = served.iter().map(|served| served.tool.name).collect();
+        let listing = format!("{}\n", json!({ "version": 1, "tools": names }));
+        audit::append_to(&session.folder.join("served-tools.json"))?.write_all(listing.as_bytes())?;
+        let stage = RwLock::new(Stage::Open);
+        Ok(Self { session, served, stage, tally: Mutex::default(), audit: Mutex::default(), repeats: Mutex::default() })
+    }
+
+    pub fn served(&self) -> &[Served] {
+        &self.served
+    }
+
+    pub fn close(&self) {
+        *self.stage_to_change() = Stage::Over;
+    }
+
+    pub fn stage_to_change(&self) -> RwLockWriteGuard<'_, Stage> {
+        self.stage.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn stage(&self) -> RwLockReadGuard<'_, Stage> {
+        self.stage.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn call(&self, name: &str, arguments: Map<String, Value>) -> Reply {
+        let (started, at) = (Instant::now(), time::format(time::now()));
+        let tool = shortened(&self.session.mask.text(name), 64);
+        // A full log ends the work, and leaves room to answer.
+        if !locked(&self.audit).has_room(name == SUBMIT) {
+            let message = format!("this run has filled its {} MiB call log; submit now", audit::LARGEST_LOG >> 20);
+            return self.refusal(ToolError::new("call-limit", message));
+        }
+        let mut arguments = Value::Object(arguments);
+        self.session.mask.json(&mut arguments);
+        let excerpt = audit::excerpt(&arguments);
+        let mut reply = self.answer(&tool, arguments).unwrap_or_else(|error| self.refusal(error));
+        let millis = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        let (answer_bytes, error, evidence_id) = (reply.text.len(), reply.error, reply.evidence_id.as_deref());
+        let row = Row {
+            at,
+            tool: &tool,
+            arguments: &excerpt,
+            millis,
+            answer_bytes,
+            error,
+            evidence_id,
+            repeat: reply.repeat,
+        };
+        let recorded = locked(&self.audit).append(&self.session.folder, row);
+        // A sealed judgement is in the journal, and its receipt must not say otherwise.
+        if let Err(cause) = recorded
+            && name != SUBMIT
+        {
+            let message = format!("the call was made but cannot be recorded, so its answer is withheld: {cause}");
+            reply = self.refusal(ToolError::new("not-recorded", message));
+        }
+        (self.session.on_event)(Event::ToolCalled { tool, error: reply.error, millis });
+        reply
+    }
+
+    fn answer(&self, name: &str, mut arguments: Value) -> Result<Reply> {
+        let served = self.served.iter().find(|served| served.tool.name == name).ok_or_else(|| {
+            ToolError::new("unknown-tool", format!("this run has no tool {name:?}; tools/list names those it has"))
+        })?;
+        let tool = served.tool;
+        let stated = arguments.as_object_mut().and_then(|members| members.remove("asOf"));
+        let run_as_of = self.session.run.as_of;
+        let stated = if served.needs_as_of() { checked_as_of(stated, run_as_of)? } else { run_as_of };
+        let as_of = if tool.looks_back { stated } else { run_as_of };
+
+        let stage = self.stage();
+        judgement::admit(*stage, tool.until_sealed)?;
+        let held = tool.until_sealed.then_some(stage);
+        let question = tool.repeatable.then(|| Question::new(name, as_of, &arguments));
+        if let Some(reply) = question.as_ref().and_then(|question| locked(&self.repeats).get(question)) {
+            return Ok(reply);
+        }
+        let mut answer = (tool.run)(&Call { gateway: self, as_of }, arguments)?;
+        answer.data = self.masked(answer.data)?;
+        bounded(answer.data.get())?;
+        if let Some(kind) = tool.evidence_kind
+            && let stage = held.unwrap_or_else(|| self.stage())
+            && *stage == Stage::Open
+        {
+            let id = self.file(kind, name, std::mem::take(&mut answer.evidence), &answer.data)?;
+            answer = answer.evidence_id(id);
+        }
+        locked(&self.tally).tools_used.insert(tool.name);
+        let reply = self.reply(answer, served.needs_as_of().then_some(as_of))?;
+        if let Some(question) = question {
+            locked(&self.repeats).keep(question, &reply);
+        }
+        Ok(reply)
+    }
+
+    fn file(&self, kind: &str, tool: &str, filing: Filing, data: &RawValue) -> Result<String> {
+        let whole = filing.whole.map(|whole| self.masked(whole)).transpose()?;
+        let content = whole.as_deref().unwrap_or(data).get();
+        let mut tally = locked(&self.tally);
+        if tally.evidence_bytes + content.len() > MOST_EVIDENCE_BYTES {
+            let message = format!("this run has filed its {} GiB of Evidence; submit now", MOST_EVIDENCE_BYTES >> 30);
+            return Err(ToolError::new("evidence-limit", message));
+        }
+        tally.evidence_bytes += content.len();
+        drop(tally);
+        let evidence = NewEvidence {
+            kind,
+            source: filing.source.as_deref().unwrap_or("aumos"),
+            subject: filing.subject.as_ref(),
+            title: Some(filing.title.as_deref().unwrap_or(tool)),
+            private: filing.private,
+            content: content.as_bytes(),
+            ..NewEvidence::default()
+        };
+        Ok(self.session.fund.file_evidence(&self.session.run, evidence)?.evidence_id)
+    }
+
+    /// The invocation and the receipt stand alone. Every other answer goes in an envelope that dates it.
+    fn reply(&self, answer: Answer, as_of: Option<Timestamp>) -> Result<Reply> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Envelope<'a> {
+            as_of: String,
+            #[serde(flatten)]
+            beside: &'a Value,
+            data: &'a RawValue,
+        }
+
+        let mut beside = Value::Object(answer.beside);
+        self.session.mask.json(&mut beside);
+        let text = match as_of.map(time::format) {
+            Some(as_of) => serde_json::to_string(&Envelope { as_of, beside: &beside, data: &answer.data }),
+            None => serde_json::to_string(&answer.data),
+        };
+        let evidence_id = beside["evidenceId"].as_str().map(String::from);
+        Ok(Reply { text: text.map_err(ToolError::internal)?, error: None, evidence_id, repeat: false })
+    }
+
+    fn refusal(&self, error: ToolError) -> Reply {
+        let code = error.code;
+        let mut body = error.into_json();
+        self.session.mask.json(&mut body);
+        Reply { text: body.to_string(), error: Some(code), evidence_id: None, repeat: false }
+    }
+
+    /// Leaves the bytes alone unless they hold a secret.
+    fn masked(&self, data: Box<RawValue>) -> Result<Box<RawValue>> {
+        let Cow::Owned(text) = self.session.mask.text(data.get()) else { return Ok(data) };
+        // A secret that was spelled as a number leaves text that is no longer JSON.
+        let masked = RawValue::from_string(text).or_else(|_| {
+            let mut value = serde_json::from_str(data.get())?;
+            self.session.mask.json(&mut value);
+            serde_json::value::to_raw_value(&value)
+        });
+        masked.map_err(ToolError::internal)
+    }
+}
+
+fn checked_as_of(stated: Option<Value>, run_as_of: Timestamp) -> Result<Timestamp> {
+    let refuse = |code, fault| ToolError::new(code, format!("asOf {fault}; pass {:?}", time::format(run_as_of)));
+    let stated = stated.filter(|stated| !stated.is_null()).ok_or_else(|| refuse("as-of-missing", "is missing"))?;
+    match stated.as_str().and_then(|text| time::parse(text).ok()) {
+        None => Err(refuse("as-of-malformed", "is not an RFC 3339 instant")),
+        Some(as_of) if as_of > run_as_of => Err(refuse("as-of-in-future", "is later than this run's")),
+        Some(as_of) => Ok(as_of),
+    }
+}
+
+/// An answer travels as a JSON string, where each quote, backslash and line break takes two bytes.
+fn bounded(json: &str) -> Result<()> {
+    const ROOM: usize = LARGEST_MESSAGE - (64 << 10);
+    let doubled = || json.bytes().filter(|byte| matches!(byte, b'"' | b'\\' | ..b' ')).count();
+    if json.len() <= ROOM / 2 || json.len() + doubled() <= ROOM {
+        return Ok(());
+    }
+    let message = format!("the answer does not fit a message of {} MiB; ask for less", LARGEST_MESSAGE >> 20);
+    Err(ToolError::new("answer-too-large", message))
+}
+
+/// A tool that panicked has lost its own call, and must not take the run's other calls with it.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,58 @@
+//! Which tools a run is served: those that its capabilities grant, by the table in `aumos_amp`, and no others.
+
+use aumos_amp::ALWAYS_GRANTED;
+use serde_json::{Value, json};
+
+use crate::tool::Tool;
+use crate::{Session, book, judgement, vendors, workspace};
+
+const AREAS: [&[Tool]; 4] = [judgement::TOOLS, book::TOOLS, workspace::TOOLS, vendors::TOOLS];
+
+pub(crate) struct Served {
+    pub tool: &'static Tool,
+    pub description: String,
+}
+
+pub(crate) fn served(session: &Session) -> Vec<Served> {
+    let capabilities = &session.manifest.capabilities;
+    let granted = |name| ALWAYS_GRANTED.contains(&name) || capabilities.iter().any(|c| c.kind.tools().contains(&name));
+    let offer = |tool: &'static Tool| {
+        let addition = (tool.offer)(session)?;
+        Some(Served { tool, description: format!("{}\n{addition}", tool.description).trim_end().into() })
+    };
+    AREAS.into_iter().flatten().filter(|tool| granted(tool.name)).filter_map(offer).collect()
+}
+
+impl Served {
+    /// The two tools that every run gets need no `asOf`: one tells it, and the other's schema is the proposal's.
+    pub fn needs_as_of(&self) -> bool {
+        !ALWAYS_GRANTED.contains(&self.tool.name)
+    }
+
+    pub fn input_schema(&self) -> Value {
+        let mut schema = (self.tool.schema)();
+        if self.needs_as_of() {
+            schema["properties"]["asOf"] = json!({"type": "string", "description": "The invocation's asOf, verbatim."});
+            let mut required = vec![json!("asOf")];
+            required.extend(schema["required"].as_array().into_iter().flatten().cloned());
+            schema["required"] = required.into();
+        } else if schema.get("properties").is_none() {
+            schema["properties"] = json!({});
+        }
+        schema
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_tool_has_its_own_name_and_takes_an_object() {
+        let mut names = std::collections::BTreeSet::new();
+        for tool in AREAS.into_iter().flatten() {
+            assert!(names.insert(tool.name), "{} is defined twice", tool.name);
+            assert_eq!((tool.schema)()["type"], "object", "{}", tool.name);
+        }
+    }
+}
