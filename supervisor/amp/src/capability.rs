@@ -87,3 +87,8 @@ pub struct Capability {
     #[schemars(inner(length(min = 1)))]
     pub connectors: Vec<String>,
 }
+
+/// Whether a capability's name asks for the one thing that no manager gets.
+pub(crate) fn sounds_like_trading(kind: &str) -> bool {
+    ["broker", "order", "execut", "trade"].iter().any(|word| kind.to_lowercase().contains(word))
+}

@@ -1,9 +1,11 @@
 //! Reads JSON as people save it, and refuses what two readers could read differently.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, Error as _, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 pub const MAX_DEPTH: usize = 128;
@@ -73,6 +75,27 @@ fn explain(text: &str, error: &serde_json::Error) -> JsonError {
         _ => "",
     };
     JsonError { line, column: before.chars().count() + 1, message: format!("{said}{hint}") }
+}
+
+/// The line of the member at `path`, such as `a[0].b`, or else of its nearest ancestor that exists.
+pub fn line_of(text: &str, path: &str) -> usize {
+    let (mut at, mut rest) = (text.trim_start(), path);
+    while let Some((inner, after)) = step_into(at, rest) {
+        (at, rest) = (inner, after.strip_prefix('.').unwrap_or(after));
+    }
+    text[..at.as_ptr().addr() - text.as_ptr().addr()].matches('\n').count() + 1
+}
+
+fn step_into<'t, 'p>(text: &'t str, path: &'p str) -> Option<(&'t str, &'p str)> {
+    if let Some((index, rest)) = path.strip_prefix('[').and_then(|path| path.split_once(']')) {
+        let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
+        return Some((items.get(index.parse::<usize>().ok()?)?.get(), rest));
+    }
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+    members.into_iter().rev().find_map(|(key, value)| {
+        let rest = path.strip_prefix(&key).filter(|rest| rest.is_empty() || rest.starts_with(['.', '[']))?;
+        Some((value.get(), rest))
+    })
 }
 
 #[derive(Clone, Copy)]
@@ -173,6 +196,13 @@ mod tests {
         assert_eq!(fault(b"{\"a\":1,\n\"a\":2}"), "line 2, column 3: the key \"a\" appears twice; keep one");
         assert!(fault(b"{\n // why\n}").ends_with("JSON has no comments"));
         assert!(fault(b"[\n\"caf\xe9\"]").starts_with("line 2, column 5: this byte is not UTF-8"));
+    }
+
+    #[test]
+    fn a_member_is_found_on_its_line() {
+        let text = "\n{\"a\": [\n1,\n{\"b.c\":\n2}],\n\"ab\": 3}";
+        let lines = ["", "a[1]", "a[1].b.c", "a[1].absent", "ab"].map(|path| line_of(text, path));
+        assert_eq!(lines, [2, 4, 5, 4, 6]);
     }
 
     #[test]

@@ -8,10 +8,13 @@ mod capability;
 pub mod engines;
 pub mod invocation;
 pub mod json;
+pub mod lint;
 pub mod manifest;
+pub mod mcp;
 mod money;
 pub mod path;
 pub mod proposal;
+pub mod schedule;
 pub mod schema;
 pub mod text;
 pub mod time;
@@ -29,3 +32,8 @@ pub const PROTOCOL: &str = "AMP/1";
 
 /// The gateway's MCP server name, which no package may take.
 pub const GATEWAY_NAME: &str = "aumos";
+
+/// Whether `text` is a whole git commit id, as manifests and catalogues must give it.
+pub fn is_commit(text: &str) -> bool {
+    text.len() == 40 && text.bytes().all(|c| matches!(c, b'0'..=b'9' | b'a'..=b'f'))
+}

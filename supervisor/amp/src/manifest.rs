@@ -13,7 +13,6 @@ use crate::word::words;
 use crate::{ALWAYS_GRANTED, AssetClass, Capability, CapabilityKind, engines, path};
 
 pub const FILE: &str = "aumos.json";
-pub const MAX_BYTES: u64 = 1 << 20;
 
 const ID: &str = r"^[a-z0-9][a-z0-9-]*(?:/[a-z0-9][a-z0-9-]*)?$";
 const NAME: &str = r"^[a-z0-9][a-z0-9-]*$";
@@ -194,6 +193,11 @@ fn relax(mut manifest: Value) -> Value {
         keys.retain(|key, value| key != "character" || (value.is_object() && Character::deserialize(&*value).is_ok()));
     }
     manifest
+}
+
+/// Whether `tag` is one that translations are filed under: `ko`, or `pt-BR`.
+pub fn is_locale(tag: &str) -> bool {
+    matches!(tag.as_bytes(), [b'a'..=b'z', b'a'..=b'z'] | [b'a'..=b'z', b'a'..=b'z', b'-', b'A'..=b'Z', b'A'..=b'Z'])
 }
 
 fn every_vendor() -> Vec<Vendor> {

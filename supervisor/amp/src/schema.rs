@@ -1,6 +1,8 @@
 //! Generates JSON Schemas from our types, and checks documents against them in words an author can act on.
 
-use std::fmt;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{fmt, thread};
 
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind;
@@ -122,6 +124,24 @@ pub fn check(schema: &Value, document: &Value) -> Result<Vec<Issue>, String> {
     issues.dedup_by(|later, earlier| later.path == earlier.path && later.message == earlier.message);
     issues.truncate(MAX_ISSUES);
     Ok(issues)
+}
+
+/// Like [`check`], for a schema that a package wrote. A few lines of `$ref` can describe endless work, so the
+/// references are counted, and the check is abandoned at a deadline.
+pub fn check_foreign(schema: &Value, document: &Value) -> Result<Vec<Issue>, String> {
+    const MAX_REFERENCES: usize = 500;
+    const DEADLINE: Duration = Duration::from_secs(5);
+    let text = schema.to_string();
+    if ["\"$ref\"", "\"$dynamicRef\"", "\"$recursiveRef\""].map(|key| text.matches(key).count()).iter().sum::<usize>()
+        > MAX_REFERENCES
+    {
+        return Err(format!("it has more than {MAX_REFERENCES} references, which is the limit"));
+    }
+    let (schema, document) = (schema.clone(), document.clone());
+    let (answer, answered) = mpsc::channel();
+    let checker = thread::Builder::new().stack_size(512 << 20);
+    checker.spawn(move || answer.send(check(&schema, &document))).map_err(|error| error.to_string())?;
+    answered.recv_timeout(DEADLINE).map_err(|_| format!("applying it takes over {} seconds", DEADLINE.as_secs()))?
 }
 
 fn describe(error: &ValidationError<'_>, schema: &Value, document: &Value, issues: &mut Vec<Issue>) {

@@ -1,3 +1,15 @@
-//! Reads, digests and installs manager packages.
+//! Reads, digests and installs manager packages, and fetches them from catalogues. No package code runs here.
 
 #![forbid(unsafe_code)]
+
+pub mod carried;
+mod error;
+mod folder;
+mod package;
+mod record;
+mod store;
+
+pub use error::PackageError;
+pub use folder::{MAX_BYTES, MAX_DEPTH, MAX_FILES};
+pub use package::{Package, lint};
+pub use store::{Staged, Store, StoreLock};

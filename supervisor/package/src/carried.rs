@@ -1,0 +1,132 @@
+//! What a package brings into a run beside its prompt. It is listed for the investor, and never graded.
+
+use std::collections::BTreeMap;
+
+use aumos_amp::lint::Files;
+use aumos_amp::mcp::Server;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Package;
+use crate::error::Result;
+use crate::folder::Entry;
+
+const PLUGIN: &str = ".claude-plugin/plugin.json";
+const HOOKS: &str = "hooks/hooks.json";
+
+/// Other files that can make a vendor's CLI start a program or behave differently.
+const CLI_FILES: &[&str] = &[".lsp.json", "monitors/monitors.json", "settings.json"];
+const PLUGIN_KEYS: &[&str] = &["agents", "commands", "lspServers", "monitors", "settings"];
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Carried {
+    pub skills: Vec<String>,
+    pub subagents: Vec<String>,
+    pub servers: BTreeMap<String, Server>,
+    pub hooks: Vec<Hook>,
+    pub executables: Vec<String>,
+    /// Each symlink and its target, since a link can put any of the above under another name.
+    pub links: BTreeMap<String, String>,
+    pub cli_settings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Hook {
+    pub file: String,
+    /// The event and its matcher, where they could be read.
+    pub on: Option<String>,
+    pub runs: Option<String>,
+}
+
+impl Carried {
+    pub fn of(package: &Package) -> Result<Self> {
+        let folder = &package.folder;
+        let markdown_in =
+            |prefix: &'static str| folder.paths().filter(move |path| path.starts_with(prefix) && path.ends_with(".md"));
+        let skill_files: Vec<&str> = folder
+            .paths()
+            .filter(|path| path.rsplit('/').next() == Some("SKILL.md"))
+            .chain(markdown_in("commands/"))
+            .collect();
+        let plugin = package.read_json(PLUGIN).unwrap_or_default();
+
+        let mut hooks = Vec::new();
+        declared_hooks(package, &plugin["hooks"], &mut hooks);
+        if package.has_file(HOOKS) && !hooks.iter().any(|hook| hook.file == HOOKS) {
+            declared_hooks(package, &HOOKS.into(), &mut hooks);
+        }
+        for file in skill_files
+            .iter()
+            .copied()
+            .chain(markdown_in("agents/"))
+            .filter(|file| has_front_matter_hooks(package, file))
+        {
+            hooks.push(Hook { file: file.into(), on: None, runs: None });
+        }
+
+        let (mut executables, mut links) = (Vec::new(), BTreeMap::new());
+        for (path, entry) in &folder.entries {
+            match entry {
+                Entry::Link { target } => drop(links.insert(path.clone(), target.clone())),
+                Entry::File { executable, .. } if *executable || path.starts_with("bin/") => {
+                    executables.push(path.clone())
+                }
+                Entry::File { .. } => {}
+            }
+        }
+        let files = CLI_FILES.iter().filter(|file| package.has_file(file)).map(|file| (*file).to_owned());
+        let keys = PLUGIN_KEYS.iter().filter_map(|key| Some(format!("{PLUGIN} {key}: {}", plugin.get(key)?)));
+        let skill_name = |file: &&str| file.trim_start_matches("skills/").trim_end_matches("/SKILL.md").to_owned();
+        Ok(Self {
+            skills: skill_files.iter().map(skill_name).collect(),
+            subagents: markdown_in("agents/")
+                .map(|file| file.trim_start_matches("agents/").trim_end_matches(".md").into())
+                .collect(),
+            servers: package.mcp_servers()?,
+            hooks,
+            executables,
+            links,
+            cli_settings: files.chain(keys).collect(),
+        })
+    }
+}
+
+/// `declared` is what `plugin.json` may give as `hooks`: a path, the hooks themselves, or a list of either.
+fn declared_hooks(package: &Package, declared: &Value, hooks: &mut Vec<Hook>) {
+    match declared {
+        Value::Array(list) => {
+            list.iter().take(100).filter(|one| !one.is_array()).for_each(|one| declared_hooks(package, one, hooks))
+        }
+        Value::Object(_) => read_hooks(PLUGIN, declared, hooks),
+        Value::String(path) => {
+            let file = path.trim_start_matches("./");
+            match package.read_json(file) {
+                Ok(document) => read_hooks(file, &document, hooks),
+                // The CLI's parser may take what ours does not, so the file is still named.
+                Err(_) => hooks.push(Hook { file: file.into(), on: None, runs: None }),
+            }
+        }
+        _ => {}
+    }
+}
+
+fn read_hooks(file: &str, document: &Value, hooks: &mut Vec<Hook>) {
+    for (event, groups) in document.get("hooks").unwrap_or(document).as_object().into_iter().flatten() {
+        for group in groups.as_array().into_iter().flatten() {
+            let on = group["matcher"].as_str().map_or_else(|| event.clone(), |matcher| format!("{event}({matcher})"));
+            for hook in group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice) {
+                let command = hook["command"].as_str().filter(|_| hook.get("args").is_none());
+                let runs = command.map_or_else(|| hook.to_string(), String::from);
+                hooks.push(Hook { file: file.into(), on: Some(on.clone()), runs: Some(runs) });
+            }
+        }
+    }
+}
+
+fn has_front_matter_hooks(package: &Package, file: &str) -> bool {
+    // A file that we cannot read may hold anything.
+    let Ok(text) = package.read_text(file) else { return true };
+    let front = text.trim_start().strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+    front.is_some_and(|front| ["hooks:", "hooks :", "hooks\"", "hooks'"].iter().any(|key| front.contains(key)))
+}

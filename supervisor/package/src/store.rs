@@ -1,0 +1,196 @@
+//! Installed packages: one snapshot for each digest, and a ledger of the bytes that each version stands for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use crate::error::{PackageError, Result};
+use crate::folder::{Folder, LITTER, Writer};
+use crate::package::{Package, digest_of};
+use crate::record;
+
+const STAGING: &str = "staging-";
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+/// A private copy that has been checked. What is shown of it is what gets installed, whatever becomes of its source.
+#[derive(Debug)]
+pub struct Staged {
+    pub package: Package,
+    scratch: Scratch,
+}
+
+/// A directory that goes when dropped, or at the next staging if its process was killed.
+#[derive(Debug)]
+pub(crate) struct Scratch {
+    pub(crate) directory: TempDir,
+    _in_use: File,
+}
+
+/// The right to add and delete snapshots. Hold it until the instances that name them have been changed too.
+pub struct StoreLock<'a> {
+    store: &'a Store,
+    _held: File,
+}
+
+impl Store {
+    /// `root` is an existing 0700 directory, directly inside the state directory.
+    pub fn open(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// The snapshot with this digest, after reading every byte of it again.
+    pub fn get(&self, digest: &str) -> Result<Package> {
+        let changed = |change: String| PackageError::Changed { digest: digest.into(), change };
+        let path = self.snapshot(digest);
+        let folder = Folder::open(&path, &[]).map_err(|error| match error {
+            PackageError::NoDirectory { .. } => changed("it is gone".into()),
+            other => changed(other.to_string()),
+        })?;
+        if let Some(fault) = folder.faults.first() {
+            return Err(changed(format!("{:?}: {}", fault.file, fault.cause)));
+        }
+        let listing = folder.listing().map_err(|error| changed(error.to_string()))?;
+        if digest_of(&listing) != digest {
+            let installed = fs::read_to_string(path.with_extension("files")).unwrap_or_default();
+            let known = digest_of(&installed) == digest;
+            return Err(changed(if known { first_change(&installed, &listing) } else { "a file was changed".into() }));
+        }
+        Package::trusted(folder, listing)
+    }
+
+    /// Copies `directory`, and checks the copy.
+    pub fn stage(&self, directory: &Path) -> Result<Staged> {
+        if fs::canonicalize(directory).is_ok_and(|directory| self.root.starts_with(directory)) {
+            return Err(PackageError::HoldsState { path: directory.into() });
+        }
+        let name = directory.to_string_lossy();
+        let source = Folder::open(directory, LITTER)?;
+        if !source.faults.is_empty() || !source.entries.contains_key(aumos_amp::manifest::FILE) {
+            // Refuses it with all its faults, before anything is copied.
+            Package::check(Folder::open(directory, LITTER)?, &name)?;
+        }
+        let scratch = self.scratch()?;
+        source.copy_to(Writer::new(scratch.directory.path())?)?;
+        Staged::check(scratch, &name)
+    }
+
+    pub(crate) fn scratch(&self) -> Result<Scratch> {
+        let _one_at_a_time = self.lock()?;
+        let make = || -> io::Result<Scratch> {
+            for left in self.names()?.into_iter().filter(|name| name.starts_with(STAGING)) {
+                let left = self.root.join(left);
+                if File::open(&left).is_ok_and(|directory| directory.try_lock().is_ok()) {
+                    remove(&left)?;
+                }
+            }
+            let directory = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.root)?;
+            let in_use = File::open(directory.path())?;
+            in_use.lock()?;
+            Ok(Scratch { directory, _in_use: in_use })
+        };
+        make().map_err(PackageError::io(format!("make a directory in {}", self.root.display())))
+    }
+
+    /// Refuses `package` if its version has ever been installed here with other bytes.
+    pub fn check_version(&self, package: &Package) -> Result {
+        let Package { manifest, digest, .. } = package;
+        match self.ledger()?.remove(&ledger_key(package)) {
+            Some(known) if known != *digest => Err(PackageError::VersionReused {
+                id: manifest.id.clone(),
+                version: manifest.version.clone(),
+                known,
+                offered: digest.clone(),
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn lock(&self) -> Result<StoreLock<'_>> {
+        let held = File::open(&self.root).and_then(|root| root.lock().map(|()| root));
+        Ok(StoreLock { store: self, _held: held.map_err(PackageError::io(format!("lock {}", self.root.display())))? })
+    }
+
+    fn ledger(&self) -> Result<BTreeMap<String, String>> {
+        Ok(record::read(&self.root.join("versions.json"))?.unwrap_or_default())
+    }
+
+    fn snapshot(&self, digest: &str) -> PathBuf {
+        self.root.join(digest.replace([':', '/', '.'], "-"))
+    }
+
+    fn names(&self) -> io::Result<Vec<String>> {
+        fs::read_dir(&self.root)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
+    }
+}
+
+impl Staged {
+    pub(crate) fn check(scratch: Scratch, name: &str) -> Result<Self> {
+        Ok(Self { package: Package::check(Folder::open(scratch.directory.path(), &[])?, name)?, scratch })
+    }
+
+    /// Waits until the copy would survive a power cut. A throw-away store has no need to.
+    pub fn sync(&self) -> Result {
+        self.package.folder.sync().map_err(PackageError::io("write the package's copy"))
+    }
+}
+
+impl StoreLock<'_> {
+    /// Makes `staged` the snapshot of its digest, in place of one that has been damaged.
+    pub fn keep(&self, staged: Staged) -> Result {
+        let (store, Staged { package, scratch }) = (self.store, staged);
+        store.check_version(&package)?;
+        if store.get(&package.digest).is_err() {
+            let path = store.snapshot(&package.digest);
+            let placed = remove(&path)
+                .and_then(|()| fs::write(path.with_extension("files"), &package.listing))
+                .and_then(|()| fs::rename(scratch.directory.path(), &path));
+            placed.map_err(PackageError::io(format!("write {}", path.display())))?;
+        }
+        let mut ledger = store.ledger()?;
+        ledger.insert(ledger_key(&package), package.digest);
+        // This also syncs the directory, and with it the rename above.
+        record::write(&store.root.join("versions.json"), &ledger)
+    }
+
+    /// Deletes every snapshot but those of `digests`. The ledger keeps its lines.
+    pub fn retain<'d>(&self, digests: impl IntoIterator<Item = &'d str>) -> Result {
+        let store = self.store;
+        let kept: BTreeSet<PathBuf> = digests.into_iter().map(|digest| store.snapshot(digest)).collect();
+        let sweep = || {
+            let paths =
+                store.names()?.into_iter().filter(|name| name.starts_with("sha256-")).map(|name| store.root.join(name));
+            paths.filter(|path| !kept.contains(&path.with_extension(""))).try_for_each(|path| remove(&path))
+        };
+        sweep().map_err(PackageError::io(format!("delete unused packages from {}", store.root.display())))
+    }
+}
+
+fn ledger_key(package: &Package) -> String {
+    format!("{}@{}", package.manifest.id, package.manifest.version)
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
+    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+fn first_change(installed: &str, found: &str) -> String {
+    fn by_path(listing: &str) -> BTreeMap<&str, &str> {
+        listing.lines().filter_map(|line| Some((line.splitn(3, ' ').nth(2)?, line))).collect()
+    }
+    let (installed, found) = (by_path(installed), by_path(found));
+    let differing = installed.keys().chain(found.keys()).find(|path| installed.get(*path) != found.get(*path));
+    let path = differing.copied().unwrap_or_default();
+    match (installed.contains_key(path), found.contains_key(path)) {
+        (true, true) => format!("{path:?} was changed"),
+        (true, false) => format!("{path:?} was deleted"),
+        (false, _) => format!("{path:?} was added"),
+    }
+}
