@@ -1,0 +1,252 @@
+//! A scripted model, for driving the real `claude` and `codex` with no subscription and no network.
+//!
+//! It keeps no state per conversation: each call's id names its step, and the CLI sends the ids back. So retries are
+//! harmless, and one model serves many runs at once.
+
+mod anthropic;
+mod http;
+mod openai;
+
+use std::collections::HashSet;
+use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+pub use http::Request;
+
+/// What every turn reports as used.
+pub const INPUT_TOKENS: u64 = 100;
+pub const OUTPUT_TOKENS: u64 = 10;
+
+/// One turn of the model. After the last, it says "done".
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Calls a tool. An MCP tool is `mcp__<server>__<tool>`, for either CLI.
+    Tool {
+        name: String,
+        input: Value,
+    },
+    /// Runs a command with the CLI's own shell tool.
+    Shell(String),
+    /// Starts a subagent of this type, which follows a script of its own. For `claude` only.
+    Subagent {
+        kind: String,
+        script: Vec<Step>,
+    },
+    /// Answers, and ends the turn.
+    Text(String),
+    /// Fails the request, and each retry.
+    Fail {
+        status: u16,
+        headers: Vec<(String, String)>,
+        body: Value,
+    },
+    /// Says, in the CLI's own dialect, that the subscription is used up until this Unix time.
+    UsageLimit {
+        resets_at: i64,
+    },
+    After(Duration, Box<Step>),
+}
+
+impl Step {
+    pub fn tool(name: &str, input: Value) -> Self {
+        Self::Tool { name: name.into(), input }
+    }
+
+    /// Calls a tool of the gateway.
+    pub fn gateway(tool: &str, input: Value) -> Self {
+        Self::tool(&format!("mcp__aumos__{tool}"), input)
+    }
+
+    pub fn shell(command: &str) -> Self {
+        Self::Shell(command.into())
+    }
+
+    /// `kind` is `general-purpose`, or `<plugin>:<agent>` for one of the package's.
+    pub fn subagent(kind: &str, script: impl Into<Vec<Step>>) -> Self {
+        Self::Subagent { kind: kind.into(), script: script.into() }
+    }
+
+    pub fn text(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn status(status: u16) -> Self {
+        let body = json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}});
+        Self::Fail { status, headers: Vec::new(), body }
+    }
+
+    pub fn after(self, delay: Duration) -> Self {
+        Self::After(delay, Box::new(self))
+    }
+
+    fn undelayed(&self) -> &Self {
+        if let Self::After(_, step) = self { step.undelayed() } else { self }
+    }
+}
+
+/// What a call gave back, as the model saw it.
+#[derive(Clone, Debug)]
+pub struct ToolResult {
+    /// The step's index, such as `2`, or `2.0` for the first step of the subagent that step 2 started.
+    pub step: String,
+    /// Only `claude` says.
+    pub is_error: Option<bool>,
+    pub output: String,
+}
+
+/// Serves on the machine's loopback until the machine ends.
+pub struct Model {
+    url: String,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
+    script: Mutex<Vec<Step>>,
+    requests: Mutex<Vec<Request>>,
+    results: Mutex<(HashSet<String>, Vec<ToolResult>)>,
+    serial: AtomicU64,
+}
+
+/// The wire format of one vendor.
+trait Dialect {
+    /// Without tools, the CLI is asking for a title or a summary.
+    fn offers_tools(&self, request: &Value) -> bool;
+    /// The call id, the output and whether it is an error, for each result in the conversation.
+    fn results<'r>(&self, request: &'r Value) -> Vec<(&'r str, &'r Value, Option<bool>)>;
+    fn answer(&self, request: &Value, step: &Step, call: &Call) -> http::Response;
+}
+
+struct Call {
+    id: String,
+    /// The prompt that tells a subagent's conversation which script is its own.
+    subagent_prompt: String,
+}
+
+const SUBAGENT_MARK: &str = "Follow script ";
+
+impl Model {
+    pub fn start(script: impl Into<Vec<Step>>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
+        let url = format!("http://{}", listener.local_addr().expect("own address"));
+        let shared = Arc::new(Shared { script: Mutex::new(script.into()), ..Shared::default() });
+        let serving = Arc::clone(&shared);
+        std::thread::spawn(move || {
+            for connection in listener.incoming().flatten() {
+                let shared = Arc::clone(&serving);
+                std::thread::spawn(move || shared.serve(connection));
+            }
+        });
+        Self { url, shared }
+    }
+
+    /// For `ANTHROPIC_BASE_URL`. Add `/v1` for codex's `openai_base_url`.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub fn set_script(&self, script: impl Into<Vec<Step>>) {
+        *self.shared.script.lock().expect("lock") = script.into();
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.shared.requests.lock().expect("lock").clone()
+    }
+
+    pub fn results(&self) -> Vec<ToolResult> {
+        self.shared.results.lock().expect("lock").1.clone()
+    }
+
+    /// The latest output of a step; see [`ToolResult::step`].
+    #[track_caller]
+    pub fn output(&self, step: &str) -> String {
+        let results = self.results();
+        let found = results.iter().rfind(|result| result.step == step);
+        found.unwrap_or_else(|| panic!("step {step} has no result among {results:#?}")).output.clone()
+    }
+}
+
+impl Shared {
+    fn serve(&self, connection: TcpStream) {
+        http::serve(connection, |request| {
+            self.requests.lock().expect("lock").push(request.clone());
+            let dialect: &dyn Dialect = match request.path.split('?').next().and_then(|path| path.rsplit('/').next()) {
+                Some("messages") => &anthropic::Messages,
+                Some("responses") => &openai::Responses,
+                _ => return http::Response::json(404, &json!({})),
+            };
+            // This status makes codex give up WebSockets at once.
+            if request.header("upgrade").is_some() {
+                return http::Response::json(426, &json!({}));
+            }
+            self.take_turn(dialect, &request.body)
+        });
+    }
+
+    fn take_turn(&self, dialect: &dyn Dialect, request: &Value) -> http::Response {
+        let mut place = subagent_place(request);
+        let mut script = self.script.lock().expect("lock").clone();
+        for &index in &place {
+            script = match script.get(index).map(Step::undelayed) {
+                Some(Step::Subagent { script, .. }) => script.clone(),
+                _ => Vec::new(),
+            };
+        }
+        let next = self.record_results(dialect, request);
+        place.push(next);
+        let mut step =
+            script.get(next).filter(|_| dialect.offers_tools(request)).cloned().unwrap_or(Step::text("done"));
+        while let Step::After(delay, delayed) = step {
+            std::thread::sleep(delay);
+            step = *delayed;
+        }
+        let place = place.iter().map(usize::to_string).collect::<Vec<_>>().join("-");
+        let id = format!("call_{place}_{}", self.serial.fetch_add(1, Ordering::Relaxed));
+        match step {
+            Step::Fail { status, headers, body } => http::Response::json(status, &body).with_headers(headers),
+            step => dialect.answer(request, &step, &Call { id, subagent_prompt: format!("{SUBAGENT_MARK}{place}.") }),
+        }
+    }
+
+    /// Keeps the results that are new, and returns the index of the conversation's next step.
+    fn record_results(&self, dialect: &dyn Dialect, request: &Value) -> usize {
+        let (seen, results) = &mut *self.results.lock().expect("lock");
+        let mut next = 0;
+        for (id, output, is_error) in dialect.results(request) {
+            let Some(place) = id.split('_').nth(1) else { continue };
+            next = next.max(parse_place(place).last().map_or(0, |index| index + 1));
+            if seen.insert(id.into()) {
+                results.push(ToolResult { step: place.replace('-', "."), is_error, output: flatten(output) });
+            }
+        }
+        next
+    }
+}
+
+/// The steps that led to this conversation: none for the main one.
+fn subagent_place(request: &Value) -> Vec<usize> {
+    let opening = flatten(&request["messages"][0]["content"]);
+    let place = opening.split_once(SUBAGENT_MARK).and_then(|(_, rest)| rest.split('.').next());
+    place.map(parse_place).unwrap_or_default()
+}
+
+fn parse_place(place: &str) -> Vec<usize> {
+    place.split('-').filter_map(|index| index.parse().ok()).collect()
+}
+
+/// Content is a string, or a list of blocks.
+fn flatten(content: &Value) -> String {
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => blocks.iter().map(flatten).collect::<Vec<_>>().join("\n"),
+        block => block["text"].as_str().map_or_else(|| block.to_string(), String::from),
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
