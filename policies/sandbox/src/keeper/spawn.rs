@@ -1,0 +1,125 @@
+//! Starts one confined process. Every step is checked, and a step that fails means that the program never runs.
+
+use std::convert::Infallible;
+use std::ffi::CString;
+use std::fs::OpenOptions;
+use std::os::fd::{AsFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+
+use aumos_plan::{Limits, Plan};
+use nix::errno::Errno;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::unistd::{Pid, chdir, execve, setsid};
+
+use crate::child::Exit;
+use crate::enforced::Enforced;
+use crate::error::cannot;
+use crate::protocol::{Source, Spawn};
+use crate::{frame, os, sys};
+
+const LARGEST_STACK: u64 = 64 << 20;
+
+pub(super) struct Confinement {
+    kernel: os::Rules,
+    limits: Limits,
+}
+
+impl Confinement {
+    pub fn compile(plan: &Plan) -> Result<(Self, Enforced), String> {
+        let mut enforced = Enforced {
+            policy: plan.policy_hash.clone(),
+            landlock_abi: 0,
+            protections: vec!["account".into(), "rlimits".into()],
+            unavailable: Vec::new(),
+            limits: plan.limits,
+        };
+        let kernel = os::Rules::compile(plan, &mut enforced)?;
+        Ok((Self { kernel, limits: plan.limits }, enforced))
+    }
+}
+
+/// Returns the process and its status socket.
+pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Confinement]) -> Result<(Pid, UnixStream), String> {
+    let find = |id: usize| all.get(id).ok_or("there is no such confinement");
+    let confinement = find(spawn.confinement)?;
+    // The standard streams must all be replaced: the keeper's own are its socket and the account's lock.
+    if !(3..sys::MOST_DESCRIPTORS).contains(&spawn.descriptors.len()) {
+        return Err(format!("a process takes from 3 to {} descriptors", sys::MOST_DESCRIPTORS - 1));
+    }
+    // Everything that the child needs is moved above the numbers that it will fill.
+    let lifted = |descriptor: OwnedFd| sys::copy_above(descriptor.as_fd(), sys::MOST_DESCRIPTORS as RawFd).map_err(cannot("copy a descriptor"));
+    let mut sent = sent.into_iter();
+    let mut next_sent = || sent.next().ok_or("a descriptor is missing from the request");
+    let status = UnixStream::from(lifted(next_sent()?)?);
+    let mut descriptors = Vec::new();
+    for source in &spawn.descriptors {
+        descriptors.push(lifted(match source {
+            Source::Sent => next_sent()?,
+            Source::Null => OpenOptions::new().read(true).write(true).open("/dev/null").map_err(cannot("open /dev/null"))?.into(),
+            Source::Ruleset(id) => find(*id)?.kernel.ruleset()?,
+        })?);
+    }
+
+    let pid = sys::fork(|| {
+        let exit = match confine(spawn, confinement, &descriptors) {
+            Ok(()) => execute(spawn).map_or_else(Exit::NotStarted, |never| match never {}),
+            Err(why) => Exit::NotConfined(why),
+        };
+        let _ = frame::send_plainly(&status, &exit);
+        127
+    });
+    Ok((pid.map_err(cannot("start a process"))?, status))
+}
+
+fn confine(spawn: &Spawn, confinement: &Confinement, descriptors: &[OwnedFd]) -> Result<(), String> {
+    // A session of its own has no controlling terminal.
+    setsid().map_err(cannot("start a session"))?;
+    sys::restore_signals();
+    os::become_account()?;
+    chdir(spawn.directory.as_str()).map_err(cannot(format!("enter {}", spawn.directory)))?;
+    // In this order: the path rules need a descriptor of the keeper's, and the system-call rules may forbid the rest.
+    confinement.kernel.restrict_paths()?;
+    for (number, descriptor) in (0..).zip(descriptors) {
+        sys::place(descriptor, number).map_err(cannot("hand over a descriptor"))?;
+    }
+    set_limits(&confinement.limits)?;
+    confinement.kernel.restrict_calls()
+}
+
+fn set_limits(limits: &Limits) -> Result<(), String> {
+    // RLIMIT_AS is left alone: JavaScript engines reserve tens of gigabytes that they never touch.
+    for (resource, most) in [
+        (Resource::RLIMIT_CORE, 0),
+        (Resource::RLIMIT_NPROC, u64::from(limits.processes)),
+        (Resource::RLIMIT_NOFILE, u64::from(limits.descriptors)),
+        (Resource::RLIMIT_FSIZE, u64::from(limits.file_mib) << 20),
+        (Resource::RLIMIT_DATA, u64::from(limits.memory_mib) << 20),
+        (Resource::RLIMIT_STACK, LARGEST_STACK),
+    ] {
+        let (soft, hard) = getrlimit(resource).map_err(cannot(format!("read {resource:?}")))?;
+        let hard = hard.min(most);
+        // The soft limit of the stack is also the size of every thread's, so it is not raised.
+        let soft = if resource == Resource::RLIMIT_STACK { soft.min(8 << 20).min(hard) } else { hard };
+        setrlimit(resource, soft, hard).map_err(cannot(format!("set {resource:?}")))?;
+    }
+    Ok(())
+}
+
+fn execute(spawn: &Spawn) -> Result<Infallible, String> {
+    let c_string = |text: String| CString::new(text).map_err(|_| "an argument or a variable holds a NUL".to_owned());
+    let args = std::iter::once(&spawn.program).chain(&spawn.args).cloned().map(c_string).collect::<Result<Vec<_>, _>>()?;
+    let environment = spawn.environment.iter().map(|(name, value)| c_string(format!("{name}={value}")));
+    let environment = environment.collect::<Result<Vec<_>, _>>()?;
+    let candidates: Vec<String> = match spawn.environment.get("PATH") {
+        Some(path) if !spawn.program.contains('/') => path.split(':').map(|dir| format!("{dir}/{}", spawn.program)).collect(),
+        _ => vec![spawn.program.clone()],
+    };
+    let mut cause = Errno::ENOENT;
+    for candidate in candidates {
+        let Err(error) = execve(&c_string(candidate)?, &args, &environment);
+        if error != Errno::ENOENT && error != Errno::ENOTDIR {
+            cause = error;
+        }
+    }
+    Err(format!("cannot execute {}: {}", spawn.program, cause.desc()))
+}

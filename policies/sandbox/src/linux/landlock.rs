@@ -1,0 +1,107 @@
+//! The plan's paths and ports, as a Landlock ruleset.
+
+use std::os::fd::OwnedFd;
+
+use aumos_plan::{Access as Granted, Plan};
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, NetPort, PathBeneath, Ruleset, RulesetAttr,
+    RulesetCreated, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
+};
+use nix::errno::Errno;
+use nix::fcntl::{OFlag, open};
+use nix::sys::stat::{Mode, SFlag, fstat};
+
+use super::sys::landlock_abi;
+use crate::enforced::Enforced;
+use crate::error::cannot;
+
+const NEWEST_KNOWN: u8 = ABI::V10 as u8;
+
+/// What each ABI adds, under the name that a run's record gives it.
+const FEATURES: [(&str, u8); 7] = [
+    ("landlock-paths", 1),
+    ("landlock-rename", 2),
+    ("landlock-truncate", 3),
+    ("landlock-device-ioctl", 5),
+    ("landlock-signals", 6),
+    ("landlock-abstract-sockets", 6),
+    ("landlock-unix-sockets", 9),
+];
+
+pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCreated, String> {
+    let (needed, found) = (plan.landlock.minimum_abi, landlock_abi());
+    let used = found.min(plan.landlock.maximum_abi).min(NEWEST_KNOWN);
+    if found == 0 {
+        return Err(format!(
+            "the policy needs Landlock ABI {needed} and this kernel offers none; \
+             use Linux 5.19 or later with `landlock` in its `lsm=` boot parameter"
+        ));
+    }
+    if used < needed {
+        return Err(format!("the policy needs Landlock ABI {needed} and this machine offers {used}; upgrade the kernel"));
+    }
+    enforced.landlock_abi = used;
+    for (feature, since) in FEATURES {
+        enforced.note(feature, used >= since);
+    }
+
+    let abi = ABI::from(i32::from(used));
+    let mut ruleset = create(plan, abi).map_err(refused)?;
+    for grant in &plan.grants {
+        let opened = match open(grant.path.as_str(), OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()) {
+            // What the account cannot reach needs no grant, and leaving one out can only narrow.
+            Err(Errno::ENOENT | Errno::ENOTDIR | Errno::EACCES) => continue,
+            opened => opened.map_err(cannot(format!("open {}", grant.path)))?,
+        };
+        let kind = fstat(&opened).map_err(cannot(format!("look at {}", grant.path)))?.st_mode & SFlag::S_IFMT.bits();
+        let possible = if kind == SFlag::S_IFDIR.bits() { AccessFs::from_all(abi) } else { AccessFs::from_file(abi) };
+        let access = grant.access.iter().fold(BitFlags::EMPTY, |all, granted| all | rights(*granted)) & possible;
+        if !access.is_empty() {
+            ruleset = ruleset.add_rule(PathBeneath::new(opened, access)).map_err(refused)?;
+        }
+    }
+    if let Some(tcp) = &plan.tcp {
+        for port in &tcp.connect {
+            ruleset = ruleset.add_rule(NetPort::new(*port, AccessNet::ConnectTcp)).map_err(refused)?;
+        }
+        enforced.note("landlock-tcp-ports", true);
+    }
+    Ok(ruleset)
+}
+
+/// A ruleset that refuses everything that `abi` can refuse.
+fn create(plan: &Plan, abi: ABI) -> Result<RulesetCreated, RulesetError> {
+    let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::from_all(abi))?;
+    if plan.tcp.is_some() {
+        ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
+    }
+    if abi >= ABI::V6 {
+        ruleset = ruleset.scope(Scope::AbstractUnixSocket | Scope::Signal)?;
+    }
+    ruleset.create()
+}
+
+fn rights(granted: Granted) -> BitFlags<AccessFs> {
+    use AccessFs::*;
+    match granted {
+        Granted::Read => ReadFile | ReadDir,
+        Granted::Write => WriteFile | Truncate | RemoveDir | RemoveFile | MakeDir | MakeReg | MakeSock | MakeFifo | MakeSym | Refer,
+        Granted::Execute => Execute.into(),
+        Granted::Connect => ResolveUnix.into(),
+        Granted::Ioctl => IoctlDev.into(),
+    }
+}
+
+pub(super) fn descriptor(ruleset: &RulesetCreated) -> Result<OwnedFd, String> {
+    Option::from(ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?).ok_or_else(|| "Landlock is off".into())
+}
+
+/// Each call makes a new domain, so processes that share a ruleset still cannot look into one another.
+pub(super) fn enter(ruleset: &RulesetCreated) -> Result<(), String> {
+    let status = ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?.restrict_self().map_err(refused)?;
+    if status.ruleset == RulesetStatus::FullyEnforced { Ok(()) } else { Err("Landlock was applied in part only".into()) }
+}
+
+fn refused(error: RulesetError) -> String {
+    format!("cannot apply Landlock: {error}")
+}

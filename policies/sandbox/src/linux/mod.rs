@@ -1,0 +1,46 @@
+//! Linux: ids, Landlock, seccomp, cgroups and the sweep. Another system's module offers the same names.
+
+mod cgroup;
+mod identity;
+mod landlock;
+mod processes;
+mod seccomp;
+mod sys;
+
+use std::os::fd::OwnedFd;
+
+use aumos_plan::Plan;
+use seccompiler::BpfProgram;
+
+pub(crate) use self::cgroup::Cgroup;
+pub(crate) use self::identity::{become_account, become_keeper};
+pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays};
+pub use self::seccomp::seccomp_filters;
+pub use self::sys::landlock_abi;
+use crate::enforced::Enforced;
+
+/// A plan in the kernel's terms, compiled once in the keeper and applied in each child.
+pub(crate) struct Rules {
+    paths: ::landlock::RulesetCreated,
+    calls: Vec<BpfProgram>,
+}
+
+impl Rules {
+    pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, String> {
+        let rules = Self { paths: landlock::compile(plan, enforced)?, calls: seccomp::compile(plan)? };
+        enforced.note("seccomp", true);
+        Ok(rules)
+    }
+
+    pub fn ruleset(&self) -> Result<OwnedFd, String> {
+        landlock::descriptor(&self.paths)
+    }
+
+    pub fn restrict_paths(&self) -> Result<(), String> {
+        landlock::enter(&self.paths)
+    }
+
+    pub fn restrict_calls(&self) -> Result<(), String> {
+        seccomp::install(&self.calls)
+    }
+}
