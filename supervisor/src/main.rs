@@ -16,6 +16,12 @@ mod service;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
+    // A keeper must stay single-threaded and small, so it starts before anything else does.
+    if let [_, first, folder] = &std::env::args_os().collect::<Vec<_>>()[..]
+        && first == aumos_sandbox::keeper::ARGUMENT
+    {
+        return aumos_sandbox::keeper::main(folder.as_ref());
+    }
     match cli::main() {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),

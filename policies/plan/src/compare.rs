@@ -37,7 +37,10 @@ impl Policy {
         for ((name, now), (_, was)) in self.limits.named().into_iter().zip(base.limits.named()) {
             if now != was {
                 let show = |limit: Option<u32>| limit.map_or("none".into(), |limit| limit.to_string());
-                note(was.is_some() && now.is_none_or(|now| Some(now) > was), format!("limits.{name}: {} to {}", show(was), show(now)));
+                note(
+                    was.is_some() && now.is_none_or(|now| Some(now) > was),
+                    format!("limits.{name}: {} to {}", show(was), show(now)),
+                );
             }
         }
         for (name, now, was) in [
@@ -66,7 +69,9 @@ impl Policy {
     fn statements(&self) -> (BTreeSet<String>, BTreeSet<String>) {
         let (mut allowed, mut refused) = (BTreeSet::new(), BTreeSet::new());
         for rule in self.paths.values() {
-            allowed.extend(rule.paths.iter().flat_map(|path| rule.access.iter().map(move |access| format!("{access} {path}"))));
+            allowed.extend(
+                rule.paths.iter().flat_map(|path| rule.access.iter().map(move |access| format!("{access} {path}"))),
+            );
         }
         for rule in self.environment.values() {
             let under = rule.runtime.as_ref().map_or(String::new(), |runtime| format!(" under {runtime}"));
@@ -74,17 +79,18 @@ impl Policy {
             allowed.extend(rule.pass_paths.iter().map(|name| format!("read what the operator's {name} names{under}")));
             allowed.extend(rule.set.iter().map(|(name, value)| format!("see {name}={value}{under}")));
         }
-        for rule in self.syscalls.values() {
+        let fork = self.fork.as_ref().filter(|fork| fork.enabled);
+        allowed.extend(fork.map(|_| "fork items from a template".into()));
+        let in_template = fork.iter().flat_map(|fork| fork.syscalls.values());
+        let in_template = in_template.map(|rule| (rule, " in a fork template"));
+        for (rule, whose) in self.syscalls.values().map(|rule| (rule, "")).chain(in_template) {
             let when: Vec<String> = rule.when.iter().map(|condition| format!(" where {condition}")).collect();
-            let calls = rule.calls.iter().map(|call| format!("{call}{}", when.join(" and")));
+            let calls = rule.calls.iter().map(|call| format!("{call}{}{whose}", when.join(" and")));
             if rule.answer == Answer::Allow {
                 allowed.extend(calls.map(|call| format!("call {call}")));
-            } else {
+            } else if whose.is_empty() {
                 refused.extend(calls);
             }
-        }
-        if self.fork {
-            allowed.insert("fork recipe items from a template".into());
         }
         (allowed, refused)
     }

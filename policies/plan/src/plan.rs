@@ -69,7 +69,8 @@ impl Policy {
         for rule in self.environment.values().filter(|rule| rule.runtime.is_none() || rule.runtime == facts.runtime) {
             let passed = rule.pass.iter().chain(&rule.pass_paths);
             let passed = passed.filter_map(|name| Some((name, facts.operator_environment.get(name)?.clone())));
-            let set = rule.set.iter().filter_map(|(name, text)| Some((name, template::expand(text, &facts.places).pop()?)));
+            let set =
+                rule.set.iter().filter_map(|(name, text)| Some((name, template::expand(text, &facts.places).pop()?)));
             for (name, value) in passed.chain(set) {
                 environment.insert(name.clone(), Variable { value, why: rule.why.clone() });
             }
@@ -96,7 +97,8 @@ impl Plan {
         resolve: impl Fn(&Path) -> std::path::PathBuf,
     ) -> Option<&Grant> {
         let path = resolve(path);
-        let covers = |grant: &&Grant| grant.access.contains(&access) && path.starts_with(resolve(Path::new(&grant.path)));
+        let covers =
+            |grant: &&Grant| grant.access.contains(&access) && path.starts_with(resolve(Path::new(&grant.path)));
         self.grants.iter().filter(covers).max_by_key(|grant| grant.path.len())
     }
 }

@@ -79,9 +79,18 @@ pub struct Policy {
     pub limits: Limits,
     #[serde(default)]
     pub syscalls: BTreeMap<String, SyscallRule>,
-    /// Whether batches of recipe items may be forked from a template process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) fork: Option<Fork>,
+}
+
+/// Whether batches of recipe items may be forked from a template process, and what that process needs besides.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Fork {
+    pub enabled: bool,
+    pub why: String,
     #[serde(default)]
-    pub fork: bool,
+    pub syscalls: BTreeMap<String, SyscallRule>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -202,6 +211,15 @@ impl Policy {
         toml::to_string(self).expect("a policy came from TOML")
     }
 
+    /// The policy of a fork template: this one, with the rules of `fork.syscalls` added or in place of their
+    /// namesakes. `None` where forking is off.
+    pub fn template(&self) -> Option<Self> {
+        let fork = self.fork.as_ref().filter(|fork| fork.enabled)?;
+        let mut template = self.clone();
+        template.syscalls.extend(fork.syscalls.clone());
+        Some(template)
+    }
+
     /// The operator's variables that a run is handed as they are.
     pub fn passed_variables(&self) -> impl Iterator<Item = &str> {
         self.environment.values().flat_map(|rule| &rule.pass).map(String::as_str)
@@ -235,6 +253,12 @@ impl Policy {
         for (name, rule) in &self.syscalls {
             check_rule(&format!("syscalls.{name}"), &rule.why, rule.check())?;
         }
+        if let Some(fork) = &self.fork {
+            check_rule("fork", &fork.why, Ok(()))?;
+            for (name, rule) in &fork.syscalls {
+                check_rule(&format!("fork.syscalls.{name}"), &rule.why, rule.check())?;
+            }
+        }
         Ok(())
     }
 }
@@ -248,7 +272,11 @@ impl PathRule {
                 return Err(format!("`{path}` must be an absolute path with no `..`"));
             }
         }
-        if self.access.is_empty() { Err("`access` is empty; to drop a grant, write `paths = []`".into()) } else { Ok(()) }
+        if self.access.is_empty() {
+            Err("`access` is empty; to drop a grant, write `paths = []`".into())
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -284,7 +312,8 @@ fn flatten(text: &str) -> Result<toml::Table, PolicyError> {
     }
     let Some(extends) = file.remove("extends") else { return Ok(file) };
     let base = extends.as_str().and_then(Profile::named);
-    let mut table = flatten(base.ok_or_else(|| invalid("extends", "it must be agent, server or recipe"))?.built_in_text())?;
+    let mut table =
+        flatten(base.ok_or_else(|| invalid("extends", "it must be agent, server or recipe"))?.built_in_text())?;
     lay_over(&mut table, file, 2);
     Ok(table)
 }

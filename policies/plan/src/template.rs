@@ -64,7 +64,8 @@ pub(crate) fn expand(template: &str, places: &BTreeMap<Place, Vec<String>>) -> V
     let mut rest = template;
     while let Ok(Some((before, place, after))) = split(rest) {
         let values = places.get(&place).map_or(&[][..], Vec::as_slice);
-        results = results.iter().flat_map(|so_far| values.iter().map(move |v| format!("{so_far}{before}{v}"))).collect();
+        results =
+            results.iter().flat_map(|so_far| values.iter().map(move |v| format!("{so_far}{before}{v}"))).collect();
         rest = after;
     }
     results.into_iter().map(|so_far| so_far + rest).collect()

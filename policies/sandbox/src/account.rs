@@ -138,8 +138,11 @@ impl Account {
         let reply = self.ask(&Request::Confine(Box::new(plan.clone())), &[], &[])?;
         let Reply::Confined { id, mut enforced } = reply.message else { return Err(unexpected()) };
         let mut cgroup = self.cgroup.lock().unwrap_or_else(PoisonError::into_inner);
-        if cgroup.is_none() && let Some(keeper) = &*self.keeper() {
-            *cgroup = os::Cgroup::enclose(self.name(), keeper.process.id(), &plan.limits).map_err(Error::io("set up the delegated cgroup"))?;
+        if cgroup.is_none()
+            && let Some(keeper) = &*self.keeper()
+        {
+            *cgroup = os::Cgroup::enclose(self.name(), keeper.process.id(), &plan.limits)
+                .map_err(Error::io("set up the delegated cgroup"))?;
         }
         enforced.note("cgroup", cgroup.is_some());
         let environment = plan.environment.iter().map(|(name, set)| (name.clone(), set.value.clone())).collect();
@@ -206,7 +209,10 @@ impl Account {
 impl Drop for Account {
     fn drop(&mut self) {
         if let Err(error) = self.release() {
-            tracing::warn!("run account {} is not clean, and will be swept before its next lease: {error}", self.name());
+            tracing::warn!(
+                "run account {} is not clean, and will be swept before its next lease: {error}",
+                self.name()
+            );
         }
     }
 }
@@ -225,7 +231,10 @@ impl Keeper {
             .stdout(lock.try_clone().map_err(Error::io("share the account's lock"))?)
             .stderr(Stdio::piped())
             .spawn()
-            .map_err(|error| Error::BrokenSetup { path: LAUNCHER.into(), problem: format!("cannot be started ({error})") })?;
+            .map_err(|error| Error::BrokenSetup {
+                path: LAUNCHER.into(),
+                problem: format!("cannot be started ({error})"),
+            })?;
         Ok(Self { process, socket })
     }
 
@@ -252,7 +261,7 @@ impl Keeper {
 
     fn finish(&mut self, slot: &Slot) -> Result<(), Error> {
         let finished = self.ask(slot, &Request::Finish, &[], &[]).map(drop);
-        if finished.as_ref().err().is_none_or(|error| has_exited(error)) {
+        if finished.as_ref().err().is_none_or(has_exited) {
             let _ = self.process.wait();
         }
         finished
@@ -271,10 +280,10 @@ fn reply_of(slot: &Slot, received: io::Result<Frame<Reply>>) -> Result<Frame<Rep
     }
 }
 
-    /// Whether a keeper whose last word was `error` is on its way out, and not merely stuck.
-    fn has_exited(error: &Error) -> bool {
-        !matches!(error, Error::KeeperLost { source, .. } if source.kind() == io::ErrorKind::WouldBlock)
-    }
+/// Whether a keeper whose last word was `error` is on its way out, and not merely stuck.
+fn has_exited(error: &Error) -> bool {
+    !matches!(error, Error::KeeperLost { source, .. } if source.kind() == io::ErrorKind::WouldBlock)
+}
 
 fn unexpected() -> Error {
     Error::Keeper("the keeper gave an answer that does not fit the request".into())

@@ -15,9 +15,13 @@ pub enum Error {
     RootOperator,
     #[error("{path} {problem}; run `sudo aumos-setup install` again")]
     BrokenSetup { path: PathBuf, problem: String },
-    #[error("this run needs {needed} run accounts and there are {found}; run `sudo aumos-setup install --accounts {needed}`")]
+    #[error(
+        "this run needs {needed} run accounts and there are {found}; run `sudo aumos-setup install --accounts {needed}`"
+    )]
     TooFewAccounts { needed: usize, found: usize },
-    #[error("too few run accounts are usable: {reasons}; an administrator must clear them, or add more with `aumos-setup install --accounts N`")]
+    #[error(
+        "too few run accounts are usable: {reasons}; an administrator must clear them, or add more with `aumos-setup install --accounts N`"
+    )]
     AccountsSetAside { reasons: String },
     #[error("stopped waiting for a free run account")]
     GaveUpWaiting,

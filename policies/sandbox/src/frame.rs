@@ -29,7 +29,8 @@ pub(crate) fn send(
     let raw: Vec<RawFd> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
     let rights = [ControlMessage::ScmRights(&raw)];
     let control = if raw.is_empty() { &[][..] } else { &rights };
-    let sent = sys::retry(|| sendmsg::<()>(stream.as_raw_fd(), &[IoSlice::new(&bytes)], control, MsgFlags::empty(), None))?;
+    let sent =
+        sys::retry(|| sendmsg::<()>(stream.as_raw_fd(), &[IoSlice::new(&bytes)], control, MsgFlags::empty(), None))?;
     stream.write_all(&bytes[sent..])
 }
 

@@ -19,7 +19,9 @@ pub(crate) fn private_to(program: &Path) -> Vec<PathBuf> {
         let origin = object.parent().unwrap_or(&object).to_string_lossy();
         let search = search.iter().flat_map(|list| list.split(':'));
         let search = search.map(|folder| folder.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin));
-        folders.extend(search.filter(|folder| folder.starts_with('/')).filter_map(|folder| std::fs::canonicalize(folder).ok()));
+        folders.extend(
+            search.filter(|folder| folder.starts_with('/')).filter_map(|folder| std::fs::canonicalize(folder).ok()),
+        );
         for name in needed {
             let library = folders.iter().map(|folder| folder.join(&name)).find(|library| library.is_file());
             found.extend(library.filter(|library| !found.contains(library)));

@@ -43,7 +43,9 @@ impl Pool {
         }
         let broken = |problem| Error::BrokenSetup { path: ACCOUNTS_FILE.into(), problem };
         let slots = match std::fs::read_to_string(ACCOUNTS_FILE) {
-            Ok(text) => slots_of(&text, uid).ok_or_else(|| broken("is not in a format that this release reads".into()))?,
+            Ok(text) => {
+                slots_of(&text, uid).ok_or_else(|| broken("is not in a format that this release reads".into()))?
+            }
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             Err(error) => return Err(broken(format!("cannot be read ({error})"))),
         };
@@ -51,7 +53,8 @@ impl Pool {
             return Err(Error::NoAccounts { uid });
         }
         let mirrors = PathBuf::from(format!("{STATE}/programs/{uid}"));
-        let ourselves = program::expose(&mirrors, &program::current_exe().map_err(Error::io("find this program"))?, &[])?;
+        let ourselves =
+            program::expose(&mirrors, &program::current_exe().map_err(Error::io("find this program"))?, &[])?;
         Ok(Self { slots, mirrors, ourselves })
     }
 
@@ -126,7 +129,10 @@ impl Pool {
             if turn.is_none() {
                 turn = try_lock(&self.mirrors.join(".turn"))?;
             }
-            while turn.is_some() && locked.len() < count && let Some(free) = take_free(&mut slots)? {
+            while turn.is_some()
+                && locked.len() < count
+                && let Some(free) = take_free(&mut slots)?
+            {
                 locked.push(free);
             }
             if locked.len() == count {

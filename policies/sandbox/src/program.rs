@@ -79,7 +79,8 @@ fn try_expose(mirrors: &Path, program: &Path, beside: &[PathBuf]) -> io::Result<
         return Ok(program);
     }
 
-    let shared = program.path.ancestors().skip(1).find(|folder| program.parts.iter().all(|part| part.starts_with(folder)));
+    let shared =
+        program.path.ancestors().skip(1).find(|folder| program.parts.iter().all(|part| part.starts_with(folder)));
     let shared = shared.unwrap_or(Path::new("/")).to_path_buf();
     // The native installer names claude's file for its version, so versions are told apart by their folder too.
     let family = hex::encode(&Sha256::digest(family_of(&program.path))[..4]);
@@ -166,11 +167,15 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
 fn prune(mirrors: &Path, family: &str) {
     let entries = fs::read_dir(mirrors).into_iter().flatten().flatten();
     let kin = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(family) && entry.path().is_dir());
-    let mut kin: Vec<_> = kin.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    let mut kin: Vec<_> =
+        kin.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
     kin.sort();
     for (_, mirror) in kin.iter().rev().skip(MIRRORS_KEPT - 1) {
         let doomed = mirrors.join(".partial");
-        if let Ok(lock) = lock_file(mirror) && lock.try_lock().is_ok() && fs::rename(mirror, &doomed).is_ok() {
+        if let Ok(lock) = lock_file(mirror)
+            && lock.try_lock().is_ok()
+            && fs::rename(mirror, &doomed).is_ok()
+        {
             let _ = fs::remove_dir_all(doomed);
         }
     }

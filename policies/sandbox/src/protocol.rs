@@ -21,12 +21,23 @@ pub enum CopyMode {
 #[serde(deny_unknown_fields)]
 pub(crate) enum Request {
     /// Copies the folder whose descriptor comes with the request.
-    Copy { to: String, mode: CopyMode },
+    Copy {
+        to: String,
+        mode: CopyMode,
+    },
     /// The content is the frame's payload.
-    Write { path: String, mode: CopyMode },
-    Link { path: String, target: String },
+    Write {
+        path: String,
+        mode: CopyMode,
+    },
+    Link {
+        path: String,
+        target: String,
+    },
     /// The reply carries a listening socket.
-    Listen { path: String },
+    Listen {
+        path: String,
+    },
     Confine(Box<Plan>),
     /// Comes with the child's status socket, then one descriptor for each [`Source::Sent`].
     Spawn(Spawn),
@@ -58,8 +69,13 @@ pub(crate) enum Reply {
     /// The keeper's first word: the account has no process, and its folder is new.
     Vacant,
     Done,
-    Confined { id: usize, enforced: Enforced },
-    Spawned { pid: i32 },
+    Confined {
+        id: usize,
+        enforced: Enforced,
+    },
+    Spawned {
+        pid: i32,
+    },
     Failed(String),
 }
 

@@ -92,7 +92,11 @@ pub(crate) fn child_alarm() -> io::Result<UnixStream> {
     heard.set_nonblocking(true)?;
     rung.set_nonblocking(true)?;
     CHILD_ALARM.store(rung.into_raw_fd(), Ordering::Relaxed);
-    let action = SigAction::new(SigHandler::Handler(on_child_exit), SaFlags::SA_RESTART | SaFlags::SA_NOCLDSTOP, SigSet::empty());
+    let action = SigAction::new(
+        SigHandler::Handler(on_child_exit),
+        SaFlags::SA_RESTART | SaFlags::SA_NOCLDSTOP,
+        SigSet::empty(),
+    );
     // SAFETY: the handler makes one async-signal-safe call.
     unsafe { sigaction(Signal::SIGCHLD, &action) }?;
     SigSet::empty().thread_set_mask()?;

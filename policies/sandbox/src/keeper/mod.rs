@@ -54,13 +54,14 @@ struct Running {
 
 /// Call it before any thread is started. `root` is the account's folder.
 pub fn main(root: &Path) -> ExitCode {
-    let supervisor = match take_on_identity().and_then(|()| io::stdin().as_fd().try_clone_to_owned().map_err(cannot("use stdin"))) {
-        Ok(socket) => UnixStream::from(socket),
-        Err(why) => {
-            eprintln!("{why}");
-            return ExitCode::FAILURE;
-        }
-    };
+    let supervisor =
+        match take_on_identity().and_then(|()| io::stdin().as_fd().try_clone_to_owned().map_err(cannot("use stdin"))) {
+            Ok(socket) => UnixStream::from(socket),
+            Err(why) => {
+                eprintln!("{why}");
+                return ExitCode::FAILURE;
+            }
+        };
     let kept = Keeper::start(root, &supervisor).and_then(|mut keeper| {
         let served = keeper.serve();
         keeper.clean_up().and(served)
@@ -109,9 +110,13 @@ impl Keeper {
     fn serve(&mut self) -> Result<(), String> {
         frame::send(&self.supervisor, &Reply::Vacant, &[], &[]).map_err(cannot("reach the supervisor"))?;
         loop {
-            let sockets = [&self.supervisor, &self.child_alarm].into_iter().chain(self.children.iter().map(|child| &child.status));
-            let mut polled: Vec<PollFd> = sockets.map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
-            let timeout = self.watch.due_in().map_or(PollTimeout::NONE, |wait| wait.try_into().unwrap_or(PollTimeout::MAX));
+            let sockets = [&self.supervisor, &self.child_alarm]
+                .into_iter()
+                .chain(self.children.iter().map(|child| &child.status));
+            let mut polled: Vec<PollFd> =
+                sockets.map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLIN)).collect();
+            let timeout =
+                self.watch.due_in().map_or(PollTimeout::NONE, |wait| wait.try_into().unwrap_or(PollTimeout::MAX));
             match poll(&mut polled, timeout) {
                 Ok(_) | Err(Errno::EINTR) => {}
                 Err(error) => return Err(cannot("wait")(error)),

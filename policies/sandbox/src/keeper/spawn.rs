@@ -47,7 +47,9 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Confinement]) -> R
         return Err(format!("a process takes from 3 to {} descriptors", sys::MOST_DESCRIPTORS - 1));
     }
     // Everything that the child needs is moved above the numbers that it will fill.
-    let lifted = |descriptor: OwnedFd| sys::copy_above(descriptor.as_fd(), sys::MOST_DESCRIPTORS as RawFd).map_err(cannot("copy a descriptor"));
+    let lifted = |descriptor: OwnedFd| {
+        sys::copy_above(descriptor.as_fd(), sys::MOST_DESCRIPTORS as RawFd).map_err(cannot("copy a descriptor"))
+    };
     let mut sent = sent.into_iter();
     let mut next_sent = || sent.next().ok_or("a descriptor is missing from the request");
     let status = UnixStream::from(lifted(next_sent()?)?);
@@ -55,7 +57,9 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Confinement]) -> R
     for source in &spawn.descriptors {
         descriptors.push(lifted(match source {
             Source::Sent => next_sent()?,
-            Source::Null => OpenOptions::new().read(true).write(true).open("/dev/null").map_err(cannot("open /dev/null"))?.into(),
+            Source::Null => {
+                OpenOptions::new().read(true).write(true).open("/dev/null").map_err(cannot("open /dev/null"))?.into()
+            }
             Source::Ruleset(id) => find(*id)?.kernel.ruleset()?,
         })?);
     }
@@ -107,11 +111,14 @@ fn set_limits(limits: &Limits) -> Result<(), String> {
 
 fn execute(spawn: &Spawn) -> Result<Infallible, String> {
     let c_string = |text: String| CString::new(text).map_err(|_| "an argument or a variable holds a NUL".to_owned());
-    let args = std::iter::once(&spawn.program).chain(&spawn.args).cloned().map(c_string).collect::<Result<Vec<_>, _>>()?;
+    let args =
+        std::iter::once(&spawn.program).chain(&spawn.args).cloned().map(c_string).collect::<Result<Vec<_>, _>>()?;
     let environment = spawn.environment.iter().map(|(name, value)| c_string(format!("{name}={value}")));
     let environment = environment.collect::<Result<Vec<_>, _>>()?;
     let candidates: Vec<String> = match spawn.environment.get("PATH") {
-        Some(path) if !spawn.program.contains('/') => path.split(':').map(|dir| format!("{dir}/{}", spawn.program)).collect(),
+        Some(path) if !spawn.program.contains('/') => {
+            path.split(':').map(|dir| format!("{dir}/{}", spawn.program)).collect()
+        }
         _ => vec![spawn.program.clone()],
     };
     let mut cause = Errno::ENOENT;

@@ -25,7 +25,8 @@ impl Cgroup {
         hand_down_controllers(&root)?;
         let group = Self(root.join(account));
         fs::create_dir_all(&group.0)?;
-        let memory = limits.total_memory_mib.map_or("max".into(), |mib| ((u64::from(mib) + KEEPER_MIB) << 20).to_string());
+        let memory =
+            limits.total_memory_mib.map_or("max".into(), |mib| ((u64::from(mib) + KEEPER_MIB) << 20).to_string());
         fs::write(group.0.join("memory.max"), memory)?;
         fs::write(group.0.join("pids.max"), (u64::from(limits.processes) + 1).to_string())?;
         let swap = group.0.join("memory.swap.max");
@@ -49,7 +50,8 @@ fn delegated() -> Option<PathBuf> {
     let membership = fs::read_to_string("/proc/self/cgroup").ok()?;
     let own = Path::new(MOUNT).join(membership.lines().find_map(|line| line.strip_prefix("0::/"))?);
     let root = if own.ends_with(OPERATORS_LEAF) { own.parent()? } else { &own };
-    let ours = fs::metadata(root).ok()?.uid() == nix::unistd::getuid().as_raw() && sys::has_attribute(root, c"user.delegate");
+    let ours =
+        fs::metadata(root).ok()?.uid() == nix::unistd::getuid().as_raw() && sys::has_attribute(root, c"user.delegate");
     (ours && lists_both(&root.join("cgroup.controllers"))).then(|| root.into())
 }
 

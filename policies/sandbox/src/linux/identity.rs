@@ -22,6 +22,7 @@ pub(crate) fn become_account() -> Result<(), String> {
     setresgid(gid, gid, gid).map_err(cannot("take the account's group"))?;
     setresuid(uid, uid, uid).map_err(cannot("become the account"))?;
     let (uids, gids) = (getresuid().map_err(cannot("read ids"))?, getresgid().map_err(cannot("read ids"))?);
-    let whole = [uids.real, uids.effective, uids.saved] == [uid; 3] && [gids.real, gids.effective, gids.saved] == [gid; 3];
+    let whole =
+        [uids.real, uids.effective, uids.saved] == [uid; 3] && [gids.real, gids.effective, gids.saved] == [gid; 3];
     if whole && prctl::get_no_new_privs() == Ok(true) { Ok(()) } else { Err("the ids did not change as asked".into()) }
 }

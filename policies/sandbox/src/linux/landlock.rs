@@ -38,7 +38,9 @@ pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCre
         ));
     }
     if used < needed {
-        return Err(format!("the policy needs Landlock ABI {needed} and this machine offers {used}; upgrade the kernel"));
+        return Err(format!(
+            "the policy needs Landlock ABI {needed} and this machine offers {used}; upgrade the kernel"
+        ));
     }
     enforced.landlock_abi = used;
     for (feature, since) in FEATURES {
@@ -71,7 +73,8 @@ pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCre
 
 /// A ruleset that refuses everything that `abi` can refuse.
 fn create(plan: &Plan, abi: ABI) -> Result<RulesetCreated, RulesetError> {
-    let mut ruleset = Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::from_all(abi))?;
+    let mut ruleset =
+        Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::from_all(abi))?;
     if plan.tcp.is_some() {
         ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
     }
@@ -85,7 +88,9 @@ fn rights(granted: Granted) -> BitFlags<AccessFs> {
     use AccessFs::*;
     match granted {
         Granted::Read => ReadFile | ReadDir,
-        Granted::Write => WriteFile | Truncate | RemoveDir | RemoveFile | MakeDir | MakeReg | MakeSock | MakeFifo | MakeSym | Refer,
+        Granted::Write => {
+            WriteFile | Truncate | RemoveDir | RemoveFile | MakeDir | MakeReg | MakeSock | MakeFifo | MakeSym | Refer
+        }
         Granted::Execute => Execute.into(),
         Granted::Connect => ResolveUnix.into(),
         Granted::Ioctl => IoctlDev.into(),
@@ -93,13 +98,18 @@ fn rights(granted: Granted) -> BitFlags<AccessFs> {
 }
 
 pub(super) fn descriptor(ruleset: &RulesetCreated) -> Result<OwnedFd, String> {
-    Option::from(ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?).ok_or_else(|| "Landlock is off".into())
+    Option::from(ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?)
+        .ok_or_else(|| "Landlock is off".into())
 }
 
 /// Each call makes a new domain, so processes that share a ruleset still cannot look into one another.
 pub(super) fn enter(ruleset: &RulesetCreated) -> Result<(), String> {
     let status = ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?.restrict_self().map_err(refused)?;
-    if status.ruleset == RulesetStatus::FullyEnforced { Ok(()) } else { Err("Landlock was applied in part only".into()) }
+    if status.ruleset == RulesetStatus::FullyEnforced {
+        Ok(())
+    } else {
+        Err("Landlock was applied in part only".into())
+    }
 }
 
 fn refused(error: RulesetError) -> String {

@@ -60,7 +60,8 @@ fn reaped_all() -> bool {
 fn is_vacant() -> Result<bool, String> {
     let (alone, not_alone, broken) = (0, 1, 2);
     let asker = sys::fork(|| {
-        let limited = getrlimit(Resource::RLIMIT_NPROC).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NPROC, 2, most));
+        let limited =
+            getrlimit(Resource::RLIMIT_NPROC).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NPROC, 2, most));
         if become_account().is_err() || limited.is_err() {
             return broken;
         }
@@ -94,7 +95,9 @@ fn kill_children() {
 fn kill_visible() {
     for pid in signallable() {
         // The handle comes first: if the id changes hands before the check, the signal goes to nobody.
-        if let Ok(process) = PidFd::open(pid) && status_if_ours(pid).is_some() {
+        if let Ok(process) = PidFd::open(pid)
+            && status_if_ours(pid).is_some()
+        {
             let _ = process.kill();
         }
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use aumos_plan::{Answer, Condition, Plan, SyscallRule};
 use seccompiler::{
-    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
 };
 use syscalls::Sysno;
 
@@ -13,7 +14,8 @@ type Matches = BTreeMap<i64, Option<Vec<SeccompRule>>>;
 
 /// The filters of `plan` as the kernel takes them, eight bytes an instruction, to be installed in this order.
 pub fn seccomp_filters(plan: &Plan) -> Result<Vec<Vec<u8>>, String> {
-    let bytes = |op: &seccompiler::sock_filter| [&op.code.to_ne_bytes()[..], &[op.jt, op.jf], &op.k.to_ne_bytes()].concat();
+    let bytes =
+        |op: &seccompiler::sock_filter| [&op.code.to_ne_bytes()[..], &[op.jt, op.jf], &op.k.to_ne_bytes()].concat();
     Ok(compile(plan)?.iter().map(|filter| filter.iter().flat_map(bytes).collect()).collect())
 }
 
@@ -63,9 +65,14 @@ fn add(matches: &mut Matches, rule: &SyscallRule) -> Result<(), BackendError> {
     let mut alternatives = vec![Vec::new()];
     for condition in &rule.when {
         let ways = ways_to_hold(condition)?;
-        alternatives = alternatives.iter().flat_map(|all| ways.iter().map(move |way| [&all[..], way].concat())).collect();
+        alternatives =
+            alternatives.iter().flat_map(|all| ways.iter().map(move |way| [&all[..], way].concat())).collect();
     }
-    let alternatives = if rule.when.is_empty() { None } else { Some(alternatives.into_iter().map(SeccompRule::new).collect::<Result<Vec<_>, _>>()?) };
+    let alternatives = if rule.when.is_empty() {
+        None
+    } else {
+        Some(alternatives.into_iter().map(SeccompRule::new).collect::<Result<Vec<_>, _>>()?)
+    };
     for number in rule.calls.iter().filter_map(|call| number_of(call)) {
         match (matches.entry(number).or_insert(Some(Vec::new())), &alternatives) {
             (Some(so_far), Some(more)) => so_far.extend_from_slice(more),

@@ -31,13 +31,15 @@ impl PidFd {
     pub fn kill(&self) -> nix::Result<()> {
         let no_details = std::ptr::null::<libc::siginfo_t>();
         // SAFETY: a null pointer is allowed here, and the rest are integers.
-        let status = unsafe { libc::syscall(libc::SYS_pidfd_send_signal, self.0.as_raw_fd(), libc::SIGKILL, no_details, 0) };
+        let status =
+            unsafe { libc::syscall(libc::SYS_pidfd_send_signal, self.0.as_raw_fd(), libc::SIGKILL, no_details, 0) };
         Errno::result(status).map(drop)
     }
 }
 
 pub(super) fn has_attribute(path: &Path, name: &std::ffi::CStr) -> bool {
     // SAFETY: both strings end in a NUL, and with a size of 0 nothing is written.
-    let size = path.with_nix_path(|path| unsafe { libc::getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) });
+    let size =
+        path.with_nix_path(|path| unsafe { libc::getxattr(path.as_ptr(), name.as_ptr(), std::ptr::null_mut(), 0) });
     size.is_ok_and(|size| size > 0)
 }
