@@ -6,9 +6,9 @@ use std::ops::RangeInclusive;
 use crate::error::{Error, Result};
 
 const HELP: &str = "\
-Makes and removes what aumos-supervisor needs from root: run accounts and the launcher.
+Makes and removes what aumos-supervisor needs from root: run accounts, the launcher and the service.
 
-Usage: aumos-setup install [--operator USER] [--accounts N] [--first-id ID] [--dry-run]
+Usage: aumos-setup install [--operator USER] [--accounts N] [--first-id ID] [--service] [--dry-run]
        aumos-setup uninstall [--dry-run]
 
 install is safe to repeat. uninstall removes all that install made, for every operator, and no user data.
@@ -17,6 +17,7 @@ Options:
       --operator USER  The user who will run managers [default: the one who called sudo]
       --accounts N     How many run accounts that user has, from 1 to 256 [default: as now, or 16]
       --first-id ID    Where to start looking for free user and group ids [default: 60706]
+      --service        Also install and start `aumos-supervisor serve` for that user, with systemd or launchd
       --dry-run        Print every change, and make none
   -h, --help           Print help
   -V, --version        Print version";
@@ -37,6 +38,7 @@ pub struct Request {
     pub operator: Option<String>,
     pub accounts: Option<u32>,
     pub first_id: Option<u32>,
+    pub service: bool,
 }
 
 impl Arguments {
@@ -62,6 +64,7 @@ impl Arguments {
                 || attached.or_else(|| words.next()).ok_or_else(|| Error::Usage(format!("{option} needs a value")));
             match (option, &mut action) {
                 ("--dry-run", _) if attached.is_none() => dry_run = true,
+                ("--service", Action::Install(request)) if attached.is_none() => request.service = true,
                 ("--operator", Action::Install(request)) => request.operator = Some(value()?.into()),
                 ("--accounts", Action::Install(request)) => request.accounts = Some(number(option, value()?, 1..=256)?),
                 // Some programs take an id for a signed number, so the upper half is avoided.

@@ -29,6 +29,10 @@ pub enum Error {
     ProgramMissing { path: PathBuf, cause: io::Error },
     #[error("{0:?} is on a file system mounted nosuid, where the launcher cannot work; remount it without that option")]
     NoSuid(PathBuf),
+    #[error("--service needs systemd, which is not running; have your own init start `aumos-supervisor serve`")]
+    NoSystemd,
+    #[error("{0:?} cannot be written into a service definition; use a path without quotes or control characters")]
+    UnquotablePath(PathBuf),
     #[error("{path} starts with {found:?}, not {known:?}; if a newer aumos-setup wrote it, use that one")]
     UnknownFormat { path: &'static str, found: String, known: &'static str },
     #[error("line {line} of {path} is malformed; correct or delete that line, and try again")]

@@ -1,7 +1,7 @@
 //! What a machine that is set up looks like, in the order in which it is safe to get there.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::unistd::User;
@@ -14,7 +14,7 @@ use crate::layout::{self, numbered};
 use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::table::{self, Entry};
-use crate::{denials, lock};
+use crate::{denials, lock, service};
 
 const DEFAULT_ACCOUNTS: usize = 16;
 const ROOT_FOLDER: Access = Access::root(0o755);
@@ -22,7 +22,8 @@ const ROOT_FOLDER: Access = Access::root(0o755);
 pub fn plan(platform: Platform, request: &Request) -> Result<Plan> {
     let operator = find_operator(request.operator.clone())?;
     let operator_uid = operator.uid.as_raw();
-    let launcher = read_beside_setup("aumos-launcher")?;
+    let launcher = beside_setup("aumos-launcher")?;
+    let launcher = fs::read(&launcher).map_err(Error::io("read", &launcher))?;
     refuse_nosuid(Path::new(layout::LAUNCHER))?;
     let before = table::read()?;
     let slots = choose_slots(&before, operator_uid, request.accounts);
@@ -51,6 +52,9 @@ pub fn plan(platform: Platform, request: &Request) -> Result<Plan> {
     plan.file(layout::TABLE, table::render(&entries), Access::root(0o644))?;
     accounts::remove_others(&mut plan, platform, &all.iter().map(|account| &*account.name).collect::<Vec<_>>())?;
     remove_unlisted_slots(&mut plan, &entries)?;
+    if request.service {
+        service::install(&mut plan, platform, &operator, &beside_setup("aumos-supervisor")?)?;
+    }
     Ok(plan)
 }
 
@@ -108,10 +112,13 @@ fn remove_unlisted_slots(plan: &mut Plan, entries: &[Entry]) -> Result {
 }
 
 /// Whoever runs setup as root already trusts the folder that it is in.
-fn read_beside_setup(program: &str) -> Result<Vec<u8>> {
+fn beside_setup(program: &str) -> Result<PathBuf> {
     let setup = std::env::current_exe().and_then(fs::canonicalize).map_err(Error::io("find", "aumos-setup"))?;
     let path = setup.with_file_name(program);
-    fs::read(&path).map_err(|cause| Error::ProgramMissing { path, cause })
+    match path.metadata() {
+        Ok(_) => Ok(path),
+        Err(cause) => Err(Error::ProgramMissing { path, cause }),
+    }
 }
 
 fn refuse_nosuid(launcher: &Path) -> Result {

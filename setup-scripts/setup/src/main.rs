@@ -15,6 +15,7 @@ mod layout;
 mod lock;
 mod plan;
 mod platform;
+mod service;
 mod table;
 mod uninstall;
 

@@ -3,13 +3,14 @@
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::platform::Platform;
-use crate::{accounts, denials, layout, lock, table};
+use crate::{accounts, denials, layout, lock, service, table};
 
 pub fn plan(platform: Platform) -> Result<Plan> {
     let mut plan = Plan::new()?;
     for entry in table::read()? {
         plan.hold(lock::lease(&entry)?);
     }
+    service::uninstall(&mut plan, platform)?;
     // Without these two no run can start, whatever becomes of the steps after them.
     plan.remove_file(layout::TABLE)?;
     plan.remove_tree(layout::LIBEXEC)?;

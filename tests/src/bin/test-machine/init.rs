@@ -47,6 +47,7 @@ impl Request {
 pub fn run(request: &Request) -> i32 {
     nix::sys::prctl::set_pdeathsig(Signal::SIGKILL).expect("end with the parent");
     unshare(CloneFlags::CLONE_NEWNS | CloneFlags::CLONE_NEWNET | CloneFlags::CLONE_NEWIPC).expect("make namespaces");
+    close_inherited_descriptors();
     umask(Mode::from_bits_truncate(0o022));
     let programs = paths::built_programs();
     mounts::make_private(&[&programs, Path::new(&request.command[0])]);
@@ -73,6 +74,14 @@ pub fn run(request: &Request) -> i32 {
         Ok(pid) => reap_until(pid),
         Err(error) => panic!("cannot start {:?}: {error}", request.command[0]),
     }
+}
+
+/// Whatever started the tests may have left some open, and they lead out of the machine.
+fn close_inherited_descriptors() {
+    let entries = fs::read_dir("/proc/self/fd").expect("list descriptors").flatten();
+    let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    // The listing's own is closed already.
+    open.into_iter().filter(|&descriptor| descriptor > 2).for_each(|descriptor| _ = nix::unistd::close(descriptor));
 }
 
 fn install_programs(built: &Path) {
