@@ -195,6 +195,13 @@ fn relax(mut manifest: Value) -> Value {
     manifest
 }
 
+/// Whether `text` has the form of a package id: `name`, or `scope/name`.
+pub fn is_id(text: &str) -> bool {
+    let plain = |c: u8| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let word = |word: &str| word.bytes().next().is_some_and(plain) && word.bytes().all(|c| plain(c) || c == b'-');
+    text.splitn(2, '/').all(word)
+}
+
 /// Whether `tag` is one that translations are filed under: `ko`, or `pt-BR`.
 pub fn is_locale(tag: &str) -> bool {
     matches!(tag.as_bytes(), [b'a'..=b'z', b'a'..=b'z'] | [b'a'..=b'z', b'a'..=b'z', b'-', b'A'..=b'Z', b'A'..=b'Z'])

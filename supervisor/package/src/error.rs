@@ -26,6 +26,24 @@ pub enum PackageError {
         "{id} {version} was installed before with other bytes ({known}, and now {offered}); a version is published once, so this package needs a new one. While writing it, use `try`"
     )]
     VersionReused { id: String, version: String, known: String, offered: String },
+    #[error("{url:?} {cause}")]
+    BadUrl { url: String, cause: &'static str },
+    #[error("cannot fetch from {url}: {cause}")]
+    Fetch { url: String, cause: String },
+    #[error("{url} is not a catalogue that can be used: {cause}")]
+    BadCatalogue { url: String, cause: String },
+    #[error("no catalogue {0:?} has been added; `aumos-supervisor catalogue list` shows those that have")]
+    UnknownCatalogue(String),
+    #[error("{id} is no directory here, and no catalogue lists it{hint}")]
+    NotListed { id: String, hint: String },
+    #[error("{id} is listed by {}; choose one with --catalogue URL", urls.join(" and by "))]
+    Ambiguous { id: String, urls: Vec<String> },
+    #[error("the catalogue lists {listed}, but the commit that it pins holds {found}; tell the catalogue's owner")]
+    NotAsListed { listed: String, found: String },
+    #[error("{id} {version} has been withdrawn by {url}: {reason}; upgrade to another version, or remove it")]
+    Withdrawn { id: String, version: String, url: String, reason: String },
+    #[error("the withdrawal list of {url} has not been read ({cause}), so nothing from it can be used; run `aumos-supervisor catalogue add {url}`")]
+    NeverChecked { url: String, cause: String },
     #[error("{path:?} cannot be read: {cause}")]
     Record { path: PathBuf, cause: String },
     #[error("cannot {action}: {source}")]
@@ -36,11 +54,18 @@ impl PackageError {
     /// The published failure code.
     pub fn code(&self) -> &'static str {
         match self {
-            Self::NoDirectory { .. } => "package-not-found",
+            Self::NoDirectory { .. } | Self::NotListed { .. } => "package-not-found",
             Self::Invalid { .. } | Self::Unreadable { .. } | Self::HoldsState { .. } => "invalid-package",
             Self::TooLarge { .. } => "package-too-large",
             Self::Changed { .. } => "package-changed",
             Self::VersionReused { .. } => "version-reused",
+            Self::BadUrl { .. } => "bad-url",
+            Self::Fetch { .. } => "fetch-failed",
+            Self::BadCatalogue { .. } | Self::NotAsListed { .. } => "invalid-catalogue",
+            Self::UnknownCatalogue(_) => "unknown-catalogue",
+            Self::Ambiguous { .. } => "ambiguous-package",
+            Self::Withdrawn { .. } => "withdrawn",
+            Self::NeverChecked { .. } => "never-checked",
             Self::Record { .. } => "state-unreadable",
             Self::Io { .. } => "io",
         }
@@ -48,7 +73,7 @@ impl PackageError {
 
     /// Whether the fault lies in what the command was given, and not in the machine or its state.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Changed { .. } | Self::Record { .. } | Self::Io { .. })
+        !matches!(self, Self::Changed { .. } | Self::Fetch { .. } | Self::Withdrawn { .. } | Self::NeverChecked { .. } | Self::Record { .. } | Self::Io { .. })
     }
 
     /// For `map_err`: `action` completes "cannot …".

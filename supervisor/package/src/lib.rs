@@ -3,10 +3,12 @@
 #![forbid(unsafe_code)]
 
 pub mod carried;
+pub mod catalogue;
 mod error;
 mod folder;
 mod package;
 mod record;
+mod scratch;
 mod store;
 
 pub use error::PackageError;

@@ -2,17 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
-
-use tempfile::TempDir;
 
 use crate::error::{PackageError, Result};
 use crate::folder::{Folder, LITTER, Writer};
 use crate::package::{Package, digest_of};
 use crate::record;
-
-const STAGING: &str = "staging-";
+use crate::scratch::{Scratch, children, remove};
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -24,13 +20,6 @@ pub struct Store {
 pub struct Staged {
     pub package: Package,
     scratch: Scratch,
-}
-
-/// A directory that goes when dropped, or at the next staging if its process was killed.
-#[derive(Debug)]
-pub(crate) struct Scratch {
-    pub(crate) directory: TempDir,
-    _in_use: File,
 }
 
 /// The right to add and delete snapshots. Hold it until the instances that name them have been changed too.
@@ -76,26 +65,13 @@ impl Store {
             // Refuses it with all its faults, before anything is copied.
             Package::check(Folder::open(directory, LITTER)?, &name)?;
         }
-        let scratch = self.scratch()?;
-        source.copy_to(Writer::new(scratch.directory.path())?)?;
+        let scratch = Scratch::make(&self.root)?;
+        source.copy_to(Writer::new(scratch.path())?)?;
         Staged::check(scratch, &name)
     }
 
-    pub(crate) fn scratch(&self) -> Result<Scratch> {
-        let _one_at_a_time = self.lock()?;
-        let make = || -> io::Result<Scratch> {
-            for left in self.names()?.into_iter().filter(|name| name.starts_with(STAGING)) {
-                let left = self.root.join(left);
-                if File::open(&left).is_ok_and(|directory| directory.try_lock().is_ok()) {
-                    remove(&left)?;
-                }
-            }
-            let directory = tempfile::Builder::new().prefix(STAGING).tempdir_in(&self.root)?;
-            let in_use = File::open(directory.path())?;
-            in_use.lock()?;
-            Ok(Scratch { directory, _in_use: in_use })
-        };
-        make().map_err(PackageError::io(format!("make a directory in {}", self.root.display())))
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
     }
 
     /// Refuses `package` if its version has ever been installed here with other bytes.
@@ -124,15 +100,11 @@ impl Store {
     fn snapshot(&self, digest: &str) -> PathBuf {
         self.root.join(digest.replace([':', '/', '.'], "-"))
     }
-
-    fn names(&self) -> io::Result<Vec<String>> {
-        fs::read_dir(&self.root)?.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned())).collect()
-    }
 }
 
 impl Staged {
     pub(crate) fn check(scratch: Scratch, name: &str) -> Result<Self> {
-        Ok(Self { package: Package::check(Folder::open(scratch.directory.path(), &[])?, name)?, scratch })
+        Ok(Self { package: Package::check(Folder::open(scratch.path(), &[])?, name)?, scratch })
     }
 
     /// Waits until the copy would survive a power cut. A throw-away store has no need to.
@@ -150,7 +122,7 @@ impl StoreLock<'_> {
             let path = store.snapshot(&package.digest);
             let placed = remove(&path)
                 .and_then(|()| fs::write(path.with_extension("files"), &package.listing))
-                .and_then(|()| fs::rename(scratch.directory.path(), &path));
+                .and_then(|()| fs::rename(scratch.path(), &path));
             placed.map_err(PackageError::io(format!("write {}", path.display())))?;
         }
         let mut ledger = store.ledger()?;
@@ -164,8 +136,7 @@ impl StoreLock<'_> {
         let store = self.store;
         let kept: BTreeSet<PathBuf> = digests.into_iter().map(|digest| store.snapshot(digest)).collect();
         let sweep = || {
-            let paths =
-                store.names()?.into_iter().filter(|name| name.starts_with("sha256-")).map(|name| store.root.join(name));
+            let paths = children(&store.root, "sha256-")?.into_iter();
             paths.filter(|path| !kept.contains(&path.with_extension(""))).try_for_each(|path| remove(&path))
         };
         sweep().map_err(PackageError::io(format!("delete unused packages from {}", store.root.display())))
@@ -174,11 +145,6 @@ impl StoreLock<'_> {
 
 fn ledger_key(package: &Package) -> String {
     format!("{}@{}", package.manifest.id, package.manifest.version)
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    let removed = if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-    removed.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
 fn first_change(installed: &str, found: &str) -> String {
