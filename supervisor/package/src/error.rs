@@ -42,7 +42,9 @@ pub enum PackageError {
     NotAsListed { listed: String, found: String },
     #[error("{id} {version} has been withdrawn by {url}: {reason}; upgrade to another version, or remove it")]
     Withdrawn { id: String, version: String, url: String, reason: String },
-    #[error("the withdrawal list of {url} has not been read ({cause}), so nothing from it can be used; run `aumos-supervisor catalogue add {url}`")]
+    #[error(
+        "the withdrawal list of {url} has not been read ({cause}), so nothing from it can be used; run `aumos-supervisor catalogue add {url}`"
+    )]
     NeverChecked { url: String, cause: String },
     #[error("{path:?} cannot be read: {cause}")]
     Record { path: PathBuf, cause: String },
@@ -73,7 +75,15 @@ impl PackageError {
 
     /// Whether the fault lies in what the command was given, and not in the machine or its state.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Self::Changed { .. } | Self::Fetch { .. } | Self::Withdrawn { .. } | Self::NeverChecked { .. } | Self::Record { .. } | Self::Io { .. })
+        !matches!(
+            self,
+            Self::Changed { .. }
+                | Self::Fetch { .. }
+                | Self::Withdrawn { .. }
+                | Self::NeverChecked { .. }
+                | Self::Record { .. }
+                | Self::Io { .. }
+        )
     }
 
     /// For `map_err`: `action` completes "cannot …".

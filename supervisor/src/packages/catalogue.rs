@@ -62,7 +62,10 @@ fn open(home: &Home) -> Result<Catalogues> {
 fn fetch(catalogues: &Catalogues, url: &str) -> Result<Catalogue> {
     let catalogue = catalogues.fetch(url)?;
     for dropped in catalogue.dropped.iter().take(20) {
-        output::note(&text::line(&format!("warning: {} of {} is left out: {}", dropped.row, catalogue.url, dropped.cause)));
+        output::note(&text::line(&format!(
+            "warning: {} of {} is left out: {}",
+            dropped.row, catalogue.url, dropped.cause
+        )));
     }
     Ok(catalogue)
 }
@@ -80,14 +83,18 @@ pub fn find(home: &Home, kind: Kind, id: &str, only: Option<&str>) -> Result<Row
         None => catalogues.list()?,
     };
     if known.is_empty() {
-        let explain = |failure: Failure| Failure { message: format!("{id} is no directory here, and {failure}"), ..failure };
+        let explain =
+            |failure: Failure| Failure { message: format!("{id} is no directory here, and {failure}"), ..failure };
         known.push(fetch_public(&catalogues).map_err(explain)?);
     } else {
         let listed = known.iter().any(|catalogue| catalogue.row(kind, id).is_some());
         for catalogue in known.iter_mut().filter(|catalogue| !listed || catalogue.row(kind, id).is_some()) {
             match catalogues.fetch(&catalogue.url) {
                 Ok(current) => *catalogue = current,
-                Err(error) => output::note(&text::line(&format!("warning: {error}; using the copy of {}", time::format(catalogue.fetched_at)))),
+                Err(error) => output::note(&text::line(&format!(
+                    "warning: {error}; using the copy of {}",
+                    time::format(catalogue.fetched_at)
+                ))),
             }
         }
     }
@@ -101,7 +108,10 @@ pub fn find(home: &Home, kind: Kind, id: &str, only: Option<&str>) -> Result<Row
             );
             Err(PackageError::NotListed { id: id.into(), hint }.into())
         }
-        rows => Err(PackageError::Ambiguous { id: id.into(), urls: rows.iter().map(|row| row.catalogue.clone()).collect() }.into()),
+        rows => {
+            Err(PackageError::Ambiguous { id: id.into(), urls: rows.iter().map(|row| row.catalogue.clone()).collect() }
+                .into())
+        }
     }
 }
 
@@ -146,7 +156,8 @@ fn search(catalogues: &Catalogues, words: &[String], format: Format) -> Result {
         known.push(fetch_public(catalogues)?);
     }
     let rows = known.iter().flat_map(|catalogue| &catalogue.rows).filter(|row| row.matches(words));
-    let withdrawn = |row: &Row| matches!(catalogues.check(&row.id, &row.version, None), Err(PackageError::Withdrawn { .. }));
+    let withdrawn =
+        |row: &Row| matches!(catalogues.check(&row.id, &row.version, None), Err(PackageError::Withdrawn { .. }));
     let rows: Vec<(&Row, bool)> = rows.map(|row| (row, withdrawn(row))).collect();
     let as_json = rows.iter().map(|(row, withdrawn)| {
         let mut row = json!(row);
@@ -189,7 +200,8 @@ fn remove(home: &Home, catalogues: &Catalogues, url: &str) -> Result {
     let catalogue = catalogues.get(url)?;
     for instance in open_fund(home)?.instances()? {
         if Origin::of(&instance.package)?.catalogue() == Some(&catalogue.url) {
-            let message = format!("{} came from {url} and needs its withdrawal list; remove that instance first", instance.name);
+            let message =
+                format!("{} came from {url} and needs its withdrawal list; remove that instance first", instance.name);
             return Err(Failure::bad_input("catalogue-in-use", message));
         }
     }

@@ -2,8 +2,8 @@
 
 use std::io::{IsTerminal, Write};
 
-use aumos_package::catalogue::Notice;
 use aumos_package::Package;
+use aumos_package::catalogue::Notice;
 
 use super::origin::Origin;
 use super::resolve::check_withdrawals;
@@ -25,7 +25,10 @@ pub fn obtain(screen: &str, question: &str, yes: bool, format: Format) -> Result
         (true, true) => {}
     }
     if !yes && !std::io::stdin().is_terminal() {
-        return Err(Failure::bad_input("consent-needed", "there is no terminal to ask on, so nothing was changed; give --yes to agree"));
+        return Err(Failure::bad_input(
+            "consent-needed",
+            "there is no terminal to ask on, so nothing was changed; give --yes to agree",
+        ));
     }
     if yes { Ok(()) } else { ask(question) }
 }

@@ -7,11 +7,11 @@ use aumos_package::catalogue::Notice;
 use aumos_package::{Package, PackageError};
 use serde_json::json;
 
+use super::consent;
 use super::origin::Origin;
 use super::resolve::{self, Located, Named, Resolved};
 use super::settings::{self, Settings};
 use super::sheet::{self, Sheet};
-use super::consent;
 use crate::book::open_fund;
 use crate::failure::{Failure, Result};
 use crate::home::Home;
@@ -46,7 +46,9 @@ impl Inspect {
         let mut sheet = Sheet::new(package, origin, self.language.as_deref())?;
         let as_notice = |failure: Failure| vec![Notice { code: failure.code, message: failure.message }];
         sheet.notices.extend(consent::notices(home, package, origin).unwrap_or_else(as_notice));
-        sheet.notices.extend(resolve::store(home)?.check_version(package).map_err(Failure::from).err().into_iter().flat_map(as_notice));
+        sheet.notices.extend(
+            resolve::store(home)?.check_version(package).map_err(Failure::from).err().into_iter().flat_map(as_notice),
+        );
         self.format.print(&sheet.to_json(), || sheet.to_text())
     }
 }
@@ -88,7 +90,8 @@ impl Install {
         self.settings.apply(&resolved, &mut instance)?;
         fund.check_new_instance(&instance.name, &instance.portfolio)?;
 
-        let screen = format!("{}\nIt will be installed as:\n{}", sheet.to_text(), sheet::layout(&settings::describe(&instance)));
+        let screen =
+            format!("{}\nIt will be installed as:\n{}", sheet.to_text(), sheet::layout(&settings::describe(&instance)));
         let (id, version) = (&instance.package.id, &instance.package.version);
         consent::obtain(&screen, &format!("Install {id} {version}?"), self.yes, self.format)?;
         let (notices, origin) = (sheet.notices, resolved.origin.label());
@@ -104,7 +107,8 @@ impl Install {
 /// Installs a directory's present bytes into a throw-away state directory, without asking.
 pub fn install_scratch(home: &Home, fund: &Fund, directory: &Path, settings: &Settings) -> Result<Instance> {
     // The scratch store cannot know where the operator's real secrets are.
-    if directory.canonicalize().is_ok_and(|directory| Home::open().is_ok_and(|real| real.path().starts_with(directory))) {
+    if directory.canonicalize().is_ok_and(|directory| Home::open().is_ok_and(|real| real.path().starts_with(directory)))
+    {
         return Err(PackageError::HoldsState { path: directory.into() }.into());
     }
     let resolved = Located::Directory(directory.into()).stage(home)?;
@@ -127,7 +131,13 @@ pub fn keep<T>(home: &Home, fund: &Fund, resolved: Resolved, record: impl FnOnce
 /// The package's first manager on its first runtime, in the default portfolio. A manifest has at least one of each.
 fn first_instance(resolved: &Resolved) -> Instance {
     let (manifest, package) = (&resolved.manifest, resolved.origin.reference(resolved));
-    Instance::new(&manifest.id, package, &manifest.contributes.managers[0].id, DEFAULT_PORTFOLIO, manifest.runtimes[0].as_str())
+    Instance::new(
+        &manifest.id,
+        package,
+        &manifest.contributes.managers[0].id,
+        DEFAULT_PORTFOLIO,
+        manifest.runtimes[0].as_str(),
+    )
 }
 
 pub fn choose_manager(package: &Package, chosen: Option<String>) -> Result<String> {

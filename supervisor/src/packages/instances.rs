@@ -31,7 +31,8 @@ pub fn list(home: &Home, format: Format) -> Result {
         rows.push([instance.name, package, origin.label().into(), instance.portfolio, instance.runtime, state.into()]);
     }
     format.print(&as_json, || match rows.is_empty() {
-        true => "Nothing is installed. Start with `aumos-supervisor catalogue search` or `aumos-supervisor new NAME`.".into(),
+        true => "Nothing is installed. Start with `aumos-supervisor catalogue search` or `aumos-supervisor new NAME`."
+            .into(),
         false => output::table(["INSTANCE", "PACKAGE", "ORIGIN", "PORTFOLIO", "RUNTIME", "STATE"], rows),
     })
 }
@@ -57,7 +58,10 @@ impl Configure {
             instance = save(&fund, instance)?;
         }
         let package = &instance.package;
-        let mut rows = vec![("Package", format!("{} {}", package.id, package.version)), ("Origin", Origin::of(package)?.to_string())];
+        let mut rows = vec![
+            ("Package", format!("{} {}", package.id, package.version)),
+            ("Origin", Origin::of(package)?.to_string()),
+        ];
         rows.extend(settings::describe(&instance));
         self.format.print(&json!({ "instance": instance }), || sheet::layout(&rows))
     }
@@ -66,7 +70,9 @@ impl Configure {
 /// Stores the package and settings of `changed`, and leaves what the service and runs keep as it is now.
 pub fn save(fund: &Fund, changed: Instance) -> Result<Instance> {
     let id = changed.id.clone();
-    Ok(fund.update_instance(&id, |now| *now = Instance { paused: now.paused, on_host_book: now.on_host_book, ..changed })?)
+    Ok(fund.update_instance(&id, |now| {
+        *now = Instance { paused: now.paused, on_host_book: now.on_host_book, ..changed }
+    })?)
 }
 
 #[derive(clap::Args)]
@@ -92,7 +98,9 @@ impl Remove {
         secrets.map_err(|error| Failure::failed("io", error))?;
         let folder = home.path().join("instances").join(&instance.id);
         match std::fs::remove_dir_all(&folder) {
-            Err(error) if error.kind() != ErrorKind::NotFound => return Err(Failure::io(format!("delete {}", folder.display()))(error)),
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(Failure::io(format!("delete {}", folder.display()))(error));
+            }
             _ => {}
         }
         let store = resolve::store(home)?;

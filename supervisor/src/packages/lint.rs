@@ -35,10 +35,13 @@ impl Lint {
         let passed = errors == 0 && (warnings == 0 || !self.strict);
         let counted = |count: usize, what: &str| format!("{count} {what}{}", if count == 1 { "" } else { "s" });
         let name = aumos_amp::text::line(&self.named.package);
-        self.format.print(&json!({ "ok": passed, "errors": errors, "warnings": warnings, "findings": findings }), || {
-            let lines: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
-            format!("{lines}{name} ({origin}): {}, {}", counted(errors, "error"), counted(warnings, "warning"))
-        })?;
+        self.format.print(
+            &json!({ "ok": passed, "errors": errors, "warnings": warnings, "findings": findings }),
+            || {
+                let lines: String = findings.iter().map(|finding| format!("{finding}\n")).collect();
+                format!("{lines}{name} ({origin}): {}, {}", counted(errors, "error"), counted(warnings, "warning"))
+            },
+        )?;
         if passed { Ok(()) } else { Err(Failure::failed("lint-failed", format!("{name} does not pass lint"))) }
     }
 }

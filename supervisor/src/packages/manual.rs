@@ -40,7 +40,8 @@ pub struct Completions {
 
 impl Completions {
     pub fn run(self) -> Result {
-        let unknown = || Failure::bad_input("unknown-shell", "$SHELL names no shell known here; give one, such as bash");
+        let unknown =
+            || Failure::bad_input("unknown-shell", "$SHELL names no shell known here; give one, such as bash");
         let shell = self.shell.or_else(clap_complete::Shell::from_env).ok_or_else(unknown)?;
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut public_commands(), "aumos-supervisor", &mut script);
@@ -58,7 +59,8 @@ pub struct Manual {
 impl Manual {
     pub fn run(self) -> Result {
         let Some(directory) = self.man else { return output::text(&reference()) };
-        let written = std::fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(public_commands(), &directory));
+        let written =
+            std::fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(public_commands(), &directory));
         written.map_err(Failure::io(format!("write man pages into {}", directory.display())))
     }
 }
@@ -68,7 +70,11 @@ fn public_commands() -> clap::Command {
     let all = Cli::command();
     let public = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let about = all.get_about().cloned().unwrap_or_default();
-    clap::Command::new("aumos-supervisor").version(env!("CARGO_PKG_VERSION")).about(about).args(all.get_arguments().cloned()).subcommands(public)
+    clap::Command::new("aumos-supervisor")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about(about)
+        .args(all.get_arguments().cloned())
+        .subcommands(public)
 }
 
 fn reference() -> String {
@@ -88,13 +94,19 @@ fn reference() -> String {
 fn describe(page: &mut String, command: &clap::Command, parents: &str) {
     let name = format!("{parents}{}", command.get_name());
     let about = command.get_long_about().or(command.get_about()).map(ToString::to_string).unwrap_or_default();
-    let _ = writeln!(page, "\n{} {name}\n\n{}.", if parents.is_empty() { "##" } else { "###" }, about.trim_end_matches('.'));
+    let _ = writeln!(
+        page,
+        "\n{} {name}\n\n{}.",
+        if parents.is_empty() { "##" } else { "###" },
+        about.trim_end_matches('.')
+    );
     if !command.has_subcommands() || command.get_positionals().next().is_some() {
         let usage = command.clone().render_usage().to_string();
         let usage: Vec<&str> = usage.trim_start_matches("Usage:").lines().map(str::trim).collect();
         let _ = writeln!(page, "\n```\n{}\n```", usage.join("\n"));
     }
-    let arguments: Vec<&Arg> = command.get_arguments().filter(|arg| !arg.is_hide_set() && arg.get_id() != "help").collect();
+    let arguments: Vec<&Arg> =
+        command.get_arguments().filter(|arg| !arg.is_hide_set() && arg.get_id() != "help").collect();
     if !arguments.is_empty() {
         page.push_str("\n| Argument | Meaning |\n|---|---|\n");
     }

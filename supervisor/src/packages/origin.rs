@@ -36,7 +36,12 @@ impl Origin {
     }
 
     pub fn listed(row: Row) -> Self {
-        Self::Downloaded { catalogue: row.catalogue, repository: row.repository, commit: row.commit, publisher: row.publisher }
+        Self::Downloaded {
+            catalogue: row.catalogue,
+            repository: row.repository,
+            commit: row.commit,
+            publisher: row.publisher,
+        }
     }
 
     pub fn catalogue(&self) -> Option<&str> {

@@ -37,7 +37,11 @@ impl Named {
     }
 
     pub fn locate(&self, home: &Home) -> Result<Located> {
-        Ok(if self.is_id() { Located::Listed(self.row(home)?.into()) } else { Located::Directory(self.package.clone().into()) })
+        Ok(if self.is_id() {
+            Located::Listed(self.row(home)?.into())
+        } else {
+            Located::Directory(self.package.clone().into())
+        })
     }
 
     pub fn row(&self, home: &Home) -> Result<Row> {
@@ -97,7 +101,10 @@ pub fn installed(home: &Home, instance: &Instance) -> Result<Package> {
     store(home)?.get(&package.digest).map_err(|error| match error {
         PackageError::Changed { .. } => {
             let (id, version) = (&package.id, &package.version);
-            Failure::failed(error.code(), format!("{id} {version}: {error}; `aumos-supervisor upgrade {name}` restores it"))
+            Failure::failed(
+                error.code(),
+                format!("{id} {version}: {error}; `aumos-supervisor upgrade {name}` restores it"),
+            )
         }
         other => other.into(),
     })

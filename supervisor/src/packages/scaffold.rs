@@ -39,7 +39,9 @@ impl New {
             return refuse("a package's name is 1 to 100 printable characters".into());
         }
         let Some(id) = self.id.or_else(|| id_for(&name)) else {
-            return refuse(format!("an id takes only a to z, digits and hyphens, and none follows from {name:?}; give one with --id"));
+            return refuse(format!(
+                "an id takes only a to z, digits and hyphens, and none follows from {name:?}; give one with --id"
+            ));
         };
         if !manifest::is_id(&id) || id.contains('/') || id.len() > 100 {
             return refuse(format!("{id:?} is not an id; use up to 100 lower-case letters, digits and hyphens"));
@@ -67,7 +69,11 @@ fn write(authored: &Path, path: &Path, id: &str, name: &str) -> std::io::Result<
     let draft = tempfile::tempdir_in(authored)?;
     for (file, template) in FILES {
         let text = template.replace("@ID@", id).replace("@HOST@", &engines::COMPATIBILITY.to_string());
-        let text = if file.ends_with(".json") { text.replace("\"@NAME@\"", &json!(name).to_string()) } else { text.replace("@NAME@", name) };
+        let text = if file.ends_with(".json") {
+            text.replace("\"@NAME@\"", &json!(name).to_string())
+        } else {
+            text.replace("@NAME@", name)
+        };
         let file = draft.path().join(file);
         file.parent().map_or(Ok(()), fs::create_dir_all)?;
         fs::write(file, text)?;

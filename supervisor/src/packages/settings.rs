@@ -49,7 +49,9 @@ pub struct Settings {
 impl Settings {
     /// Changes `instance` as the flags say, and then checks all its settings against `package`.
     pub fn apply(&self, package: &Package, instance: &mut Instance) -> Result {
-        if let Some(runtime) = self.runtime.as_deref().map(str::to_lowercase).filter(|runtime| *runtime != instance.runtime) {
+        if let Some(runtime) =
+            self.runtime.as_deref().map(str::to_lowercase).filter(|runtime| *runtime != instance.runtime)
+        {
             // One vendor's model names mean nothing to another.
             (instance.runtime, instance.model) = (runtime, None);
         }
@@ -75,11 +77,20 @@ impl Settings {
         let mut schedule = match &self.schedule[..] {
             [] => before.to_vec(),
             [none] if none.eq_ignore_ascii_case(NONE) => Vec::new(),
-            crons if crons.len() > MAX_SCHEDULES => return Err(refuse(format!("an instance takes at most {MAX_SCHEDULES} schedules"))),
+            crons if crons.len() > MAX_SCHEDULES => {
+                return Err(refuse(format!("an instance takes at most {MAX_SCHEDULES} schedules")));
+            }
             crons => {
-                let shared = before.first().map(|first| &first.time_zone).filter(|zone| before.iter().all(|other| other.time_zone == **zone));
-                let time_zone = shared.cloned().unwrap_or_else(|| TimeZone::system().iana_name().unwrap_or("UTC").into());
-                crons.iter().map(|cron| Schedule { cron: cron.trim().into(), time_zone: time_zone.clone(), label: None }).collect()
+                let shared = before
+                    .first()
+                    .map(|first| &first.time_zone)
+                    .filter(|zone| before.iter().all(|other| other.time_zone == **zone));
+                let time_zone =
+                    shared.cloned().unwrap_or_else(|| TimeZone::system().iana_name().unwrap_or("UTC").into());
+                crons
+                    .iter()
+                    .map(|cron| Schedule { cron: cron.trim().into(), time_zone: time_zone.clone(), label: None })
+                    .collect()
             }
         };
         if schedule.is_empty() && self.time_zone.is_some() {
@@ -87,7 +98,11 @@ impl Settings {
         }
         for entry in &mut schedule {
             entry.time_zone = self.time_zone.as_ref().unwrap_or(&entry.time_zone).trim().into();
-            let theirs = if self.schedule.is_empty() && self.time_zone.is_none() { " (--schedule replaces the package's own)" } else { "" };
+            let theirs = if self.schedule.is_empty() && self.time_zone.is_none() {
+                " (--schedule replaces the package's own)"
+            } else {
+                ""
+            };
             let (_, zone) = entry.parse().map_err(|error| refuse(format!("{error}{theirs}")))?;
             entry.time_zone = zone.iana_name().unwrap_or(&entry.time_zone).into();
         }
@@ -102,7 +117,9 @@ impl Settings {
                 let what = match (&self.config, config) {
                     (_, None) => format!("{id} needs a config; give one with --config FILE"),
                     (Some(file), _) => format!("{} does not fit the config schema of {id}", file.display()),
-                    (None, _) => format!("the present config does not fit the schema of {id}; give another with --config FILE"),
+                    (None, _) => {
+                        format!("the present config does not fit the schema of {id}; give another with --config FILE")
+                    }
                 };
                 format!("{what}:{}", issues.iter().map(|issue| format!("\n  {issue}")).collect::<String>())
             }
@@ -118,7 +135,10 @@ fn check_runtime(package: &Package, runtime: &str) -> Result {
         return Ok(());
     }
     let (id, listed) = (&package.manifest.id, listed.join(" or "));
-    Err(Failure::bad_input("runtime-not-supported", format!("aumos.json: runtimes: {id} is not written for {runtime}; give --runtime {listed}")))
+    Err(Failure::bad_input(
+        "runtime-not-supported",
+        format!("aumos.json: runtimes: {id} is not written for {runtime}; give --runtime {listed}"),
+    ))
 }
 
 fn read_config(file: &Path) -> Result<Value> {
@@ -134,7 +154,9 @@ fn read_config(file: &Path) -> Result<Value> {
 /// Reads a JSON file that a person named. It may be a pipe.
 pub fn read_json(file: &Path, limit: u64) -> std::result::Result<Value, String> {
     let mut bytes = Vec::new();
-    File::open(file).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes)).map_err(|error| error.to_string())?;
+    File::open(file)
+        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
+        .map_err(|error| error.to_string())?;
     if bytes.len() as u64 > limit {
         return Err(format!("it is past the limit of {} MiB", limit >> 20));
     }
@@ -150,20 +172,28 @@ pub fn describe(instance: &Instance) -> Vec<(&'static str, String)> {
         ("Language", instance.language.clone()),
     ];
     rows.extend(instance.config.as_ref().map(|config| ("Config", config.to_string())));
-    rows.extend(instance.timeout_seconds.map(|seconds| ("Timeout", time::format_duration(Duration::from_secs(seconds)))));
+    rows.extend(
+        instance.timeout_seconds.map(|seconds| ("Timeout", time::format_duration(Duration::from_secs(seconds)))),
+    );
     rows.extend(instance.schedule.iter().map(|entry| ("Schedule", describe_schedule(entry))));
     rows.extend(instance.schedule.is_empty().then(|| ("Schedule", NONE.into())));
     rows
 }
 
 pub fn describe_schedule(entry: &Schedule) -> String {
-    let in_words = entry.parse().map(|(cron, _)| format!(" ({})", cron.describe().trim_end_matches('.'))).unwrap_or_default();
+    let in_words =
+        entry.parse().map(|(cron, _)| format!(" ({})", cron.describe().trim_end_matches('.'))).unwrap_or_default();
     format!("{} in {}{in_words}", entry.cron, entry.time_zone)
 }
 
 fn model(typed: &str) -> std::result::Result<String, String> {
-    let sound = typed.starts_with(char::is_alphanumeric) && typed.len() <= 200 && typed.chars().all(|c| c.is_ascii_graphic());
-    if sound { Ok(typed.into()) } else { Err("a model's name starts with a letter or a digit, and has no spaces".into()) }
+    let sound =
+        typed.starts_with(char::is_alphanumeric) && typed.len() <= 200 && typed.chars().all(|c| c.is_ascii_graphic());
+    if sound {
+        Ok(typed.into())
+    } else {
+        Err("a model's name starts with a letter or a digit, and has no spaces".into())
+    }
 }
 
 fn timeout(typed: &str) -> std::result::Result<Duration, String> {
@@ -193,7 +223,9 @@ mod tests {
 
     #[test]
     fn a_language_is_spelled_one_way() {
-        for (typed, tag) in [("KO-kr", "ko-KR"), ("ko_KR.UTF-8", "ko-KR"), ("zh-hant-tw", "zh-Hant-TW"), ("es-419", "es-419")] {
+        for (typed, tag) in
+            [("KO-kr", "ko-KR"), ("ko_KR.UTF-8", "ko-KR"), ("zh-hant-tw", "zh-Hant-TW"), ("es-419", "es-419")]
+        {
             assert_eq!(language(typed).as_deref(), Ok(tag));
         }
         for typed in ["", "C", "korean", "ko-", "../x", "한국어"] {

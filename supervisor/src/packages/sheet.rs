@@ -32,10 +32,15 @@ pub struct Sheet<'a> {
 impl<'a> Sheet<'a> {
     /// `language` defaults to the terminal's.
     pub fn new(package: &'a Package, origin: &'a Origin, language: Option<&str>) -> Result<Self> {
-        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].iter().find_map(|name| std::env::var(name).ok().filter(|locale| !locale.is_empty()));
+        let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
+            .iter()
+            .find_map(|name| std::env::var(name).ok().filter(|locale| !locale.is_empty()));
         let locale = locale.and_then(|locale| settings::language(&locale).ok());
         let language = language.or(locale.as_deref()).unwrap_or("en");
-        let notices = package.findings.iter().map(|finding| Notice { code: finding.rule.as_str(), message: format!("{}: {} {}", finding.file, finding.field, finding.cause) });
+        let notices = package.findings.iter().map(|finding| Notice {
+            code: finding.rule.as_str(),
+            message: format!("{}: {} {}", finding.file, finding.field, finding.cause),
+        });
         let (readme, translation) = (package.readme(language), package.translation(language));
         Ok(Self { package, origin, carried: Carried::of(package)?, readme, translation, notices: notices.collect() })
     }
@@ -78,9 +83,11 @@ impl<'a> Sheet<'a> {
         }
         screen += &layout(&self.identity());
         screen += &format!("\nIt carries (none of this has been examined):\n{}", layout(&carries));
-        screen += &format!("\nIt may use (no manager can trade, and every order needs your approval):\n{}", layout(&asks));
+        screen +=
+            &format!("\nIt may use (no manager can trade, and every order needs your approval):\n{}", layout(&asks));
         if !self.notices.is_empty() {
-            screen += &format!("\n{}", layout(&self.notices.iter().map(|notice| ("Note", notice.message.clone())).collect()));
+            screen +=
+                &format!("\n{}", layout(&self.notices.iter().map(|notice| ("Note", notice.message.clone())).collect()));
         }
         screen
     }
@@ -90,13 +97,21 @@ impl<'a> Sheet<'a> {
         let manifest = &self.package.manifest;
         let asked = manifest.capabilities.iter().map(|capability| ("Capability", scope(capability)));
         let mut rows: Rows = asked.chain(self.carries()).collect();
-        rows.extend([("Publisher", self.publisher_line()), ("Network", network(manifest)), ("Memory", memory(manifest))]);
+        rows.extend([
+            ("Publisher", self.publisher_line()),
+            ("Network", network(manifest)),
+            ("Memory", memory(manifest)),
+        ]);
         rows.push(("Origin", self.origin.catalogue().unwrap_or(self.origin.label()).into()));
         rows
     }
 
     fn description(&self) -> Option<&String> {
-        self.translation.as_ref().and_then(|ours| ours.description.as_ref()).or(self.package.manifest.description.as_ref())
+        self.translation.as_ref().and_then(|ours| ours.description.as_ref()).or(self
+            .package
+            .manifest
+            .description
+            .as_ref())
     }
 
     /// The publisher, and the catalogue that vouches for the name.
@@ -125,7 +140,13 @@ impl<'a> Sheet<'a> {
             ("Licence", manifest.license.clone().unwrap_or_else(|| "none stated".into())),
         ]);
         rows.extend(manifest.provenance.iter().map(|from| {
-            ("Derived from", format!("{} at {} ({}, {}; see {})", from.source_repo, from.commit, from.license, from.license_holder, from.notice))
+            (
+                "Derived from",
+                format!(
+                    "{} at {} ({}, {}; see {})",
+                    from.source_repo, from.commit, from.license, from.license_holder, from.notice
+                ),
+            )
         }));
         rows.extend(manifest.homepage.clone().map(|homepage| ("Homepage", homepage)));
         rows.push(("Runs on", words(&manifest.runtimes)));
@@ -144,15 +165,23 @@ impl<'a> Sheet<'a> {
         let (manifest, carried) = (&self.package.manifest, &self.carried);
         let mut rows = Rows::new();
         let mut add = |label, values: Vec<String>| rows.extend(values.into_iter().map(|value| (label, value)));
-        let described = |name: &str, about: &Option<String>| about.as_ref().map_or_else(|| name.to_owned(), |about| format!("{name}: {about}"));
+        let described = |name: &str, about: &Option<String>| {
+            about.as_ref().map_or_else(|| name.to_owned(), |about| format!("{name}: {about}"))
+        };
         add("Skills", carried.skills.clone());
         add("Subagents", carried.subagents.clone());
-        add("Servers", carried.servers.iter().map(|(name, declared)| format!("{name}: {}", server(declared))).collect());
+        add(
+            "Servers",
+            carried.servers.iter().map(|(name, declared)| format!("{name}: {}", server(declared))).collect(),
+        );
         add("Credentials", manifest.credentials.iter().map(|key| described(&key.name, &key.description)).collect());
         add("Hooks", carried.hooks.iter().map(hook).collect());
         add("Executables", carried.executables.clone());
         add("Recipes", manifest.recipes.iter().map(|recipe| format!("{}: {}", recipe.id, recipe.entrypoint)).collect());
-        add("Validates", manifest.validates.iter().map(|(recipe, globs)| format!("{}, by {recipe}", words(globs))).collect());
+        add(
+            "Validates",
+            manifest.validates.iter().map(|(recipe, globs)| format!("{}, by {recipe}", words(globs))).collect(),
+        );
         add("CLI settings", carried.cli_settings.clone());
         add("Symlinks", carried.links.iter().map(|(link, target)| format!("{link} -> {target}")).collect());
         rows
@@ -165,13 +194,16 @@ impl<'a> Sheet<'a> {
         for capability in &manifest.capabilities {
             let kind = capability.kind;
             let idle = if kind.tools().is_empty() { "(reserved: grants nothing) " } else { "" };
-            let reason = capability.reason.as_deref().filter(|reason| !reason.trim().is_empty()).unwrap_or("no reason is given");
+            let reason =
+                capability.reason.as_deref().filter(|reason| !reason.trim().is_empty()).unwrap_or("no reason is given");
             let named = [&capability.sources[..], &capability.connectors[..]].concat();
             let named = if named.is_empty() { String::new() } else { format!("[{}] ", words(&named)) };
             let after = rows.iter().rposition(|(label, _)| *label == kind.as_str()).map_or(rows.len(), |last| last + 1);
             rows.insert(after, (kind.as_str(), format!("{idle}{named}{reason}")));
         }
-        rows.extend(rows.is_empty().then(|| ("Capabilities", "none: it reads its invocation and submits a judgement".into())));
+        rows.extend(
+            rows.is_empty().then(|| ("Capabilities", "none: it reads its invocation and submits a judgement".into())),
+        );
         rows.extend([("Memory", memory(manifest)), ("Network", network(manifest))]);
         rows
     }
@@ -183,7 +215,8 @@ pub fn layout(rows: &Rows) -> String {
     let mut lines = String::new();
     for group in rows.chunk_by(|a, b| a.0 == b.0) {
         for (index, (label, value)) in group.iter().take(MAX_ROWS_OF_A_KIND).enumerate() {
-            let _ = writeln!(lines, "  {:width$}  {}", if index == 0 { label } else { "" }, clip(value, MAX_CHARACTERS));
+            let _ =
+                writeln!(lines, "  {:width$}  {}", if index == 0 { label } else { "" }, clip(value, MAX_CHARACTERS));
         }
         if let Some(more @ 1..) = group.len().checked_sub(MAX_ROWS_OF_A_KIND) {
             let _ = writeln!(lines, "  {:width$}  and {more} more, which --json lists", "");

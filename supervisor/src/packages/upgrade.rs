@@ -48,7 +48,8 @@ impl Upgrade {
         let mut new = Instance { package: resolved.origin.reference(&resolved), ..old.clone() };
         self.check_succession(&old.package, &new.package)?;
         resolve::store(home)?.check_version(&resolved)?;
-        let mut sheet = Sheet::new(&resolved, &resolved.origin, Some(self.settings.language.as_ref().unwrap_or(&old.language)))?;
+        let mut sheet =
+            Sheet::new(&resolved, &resolved.origin, Some(self.settings.language.as_ref().unwrap_or(&old.language)))?;
         sheet.notices.extend(consent::notices(home, &resolved, &resolved.origin)?);
         new.manager = install::choose_manager(&resolved, self.manager.or(Some(new.manager)))?;
         self.settings.apply(&resolved, &mut new)?;
@@ -65,7 +66,11 @@ impl Upgrade {
         let PackageRef { id, version, .. } = new.package.clone();
         if !same_bytes || !added.is_empty() {
             let changes = describe_changes(&old.package.version, &added, &removed);
-            let screen = format!("{}\nIt will run as:\n{}\n{changes}", sheet.to_text(), sheet::layout(&settings::describe(&new)));
+            let screen = format!(
+                "{}\nIt will run as:\n{}\n{changes}",
+                sheet.to_text(),
+                sheet::layout(&settings::describe(&new))
+            );
             consent::obtain(&screen, &format!("Move {} to {id} {version}?", old.name), self.yes, self.format)?;
         }
 
@@ -73,7 +78,10 @@ impl Upgrade {
         resolved.staged.sync()?;
         let new = install::keep(home, &fund, resolved, || {
             if (Instance { paused: old.paused, on_host_book: old.on_host_book, ..fund.instance(&old.id)? }) != old {
-                return Err(Failure::failed("instance-changed", format!("{} was changed meanwhile; upgrade it again", old.name)));
+                return Err(Failure::failed(
+                    "instance-changed",
+                    format!("{} was changed meanwhile; upgrade it again", old.name),
+                ));
             }
             instances::save(&fund, new)
         })?;
@@ -82,7 +90,8 @@ impl Upgrade {
             (true, false) => ("restored", "has been restored to"),
             (false, _) => ("upgraded", "now runs"),
         };
-        let listed = |rows: &Rows| rows.iter().map(|(kind, what)| json!({ "kind": kind, "what": what })).collect::<Vec<_>>();
+        let listed =
+            |rows: &Rows| rows.iter().map(|(kind, what)| json!({ "kind": kind, "what": what })).collect::<Vec<_>>();
         let report = json!({ "result": result, "instance": new, "from": old.package, "added": listed(&added), "removed": listed(&removed), "notices": notices });
         self.format.print(&report, || format!("{} {said} {id} {version} ({origin}).", new.name))
     }
@@ -90,22 +99,33 @@ impl Upgrade {
     fn locate(&self, home: &Home, id: &str, origin: &Origin) -> Result<Located> {
         match (&self.from, origin) {
             (Some(package), _) => Named { package: package.clone(), catalogue: None }.locate(home),
-            (None, Origin::Authored { directory }) if std::path::Path::new(directory).is_dir() => Ok(Located::Directory(directory.into())),
+            (None, Origin::Authored { directory }) if std::path::Path::new(directory).is_dir() => {
+                Ok(Located::Directory(directory.into()))
+            }
             (None, Origin::Authored { directory }) => {
-                let message = format!("{id} was installed from {directory}, which is gone; say where it is with --from");
+                let message =
+                    format!("{id} was installed from {directory}, which is gone; say where it is with --from");
                 Err(Failure::bad_input("package-not-found", message))
             }
-            (None, Origin::Downloaded { catalogue, .. }) => Ok(Located::Listed(catalogue::find(home, Kind::Manager, id, Some(catalogue))?.into())),
+            (None, Origin::Downloaded { catalogue, .. }) => {
+                Ok(Located::Listed(catalogue::find(home, Kind::Manager, id, Some(catalogue))?.into()))
+            }
         }
     }
 
     fn check_succession(&self, old: &PackageRef, new: &PackageRef) -> Result {
         if new.id != old.id {
-            let message = format!("{} is another package than {}, and cannot inherit its credentials or record; install it", new.id, old.id);
+            let message = format!(
+                "{} is another package than {}, and cannot inherit its credentials or record; install it",
+                new.id, old.id
+            );
             return Err(Failure::bad_input("other-package", message));
         }
         if !self.allow_downgrade && Version::parse(&new.version).ok() < Version::parse(&old.version).ok() {
-            let message = format!("{} {} is older than the installed {}; give --allow-downgrade to go back to it", new.id, new.version, old.version);
+            let message = format!(
+                "{} {} is older than the installed {}; give --allow-downgrade to go back to it",
+                new.id, new.version, old.version
+            );
             return Err(Failure::bad_input("older-version", message));
         }
         Ok(())
@@ -121,5 +141,9 @@ fn missing_from(other: &Rows, rows: &Rows) -> Rows {
 fn describe_changes(since: &str, added: &Rows, removed: &Rows) -> String {
     let parts = [("New since", added), ("Gone since", removed)].into_iter().filter(|(_, rows)| !rows.is_empty());
     let parts: Vec<String> = parts.map(|(title, rows)| format!("{title} {since}:\n{}", sheet::layout(rows))).collect();
-    if parts.is_empty() { format!("It asks for nothing that {since} did not. Its prompt and code may differ.") } else { parts.join("\n") }
+    if parts.is_empty() {
+        format!("It asks for nothing that {since} did not. Its prompt and code may differ.")
+    } else {
+        parts.join("\n")
+    }
 }

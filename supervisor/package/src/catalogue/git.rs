@@ -24,7 +24,14 @@ const SETTINGS: &[&str] = &[
 ];
 
 /// Set when we are started from inside a git hook, and they would point git at that repository.
-const REDIRECTING: &[&str] = &["GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE", "GIT_QUARANTINE_PATH"];
+const REDIRECTING: &[&str] = &[
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+    "GIT_QUARANTINE_PATH",
+];
 
 /// One commit of a repository, in a bare copy of our own.
 pub(super) struct Fetched {
@@ -41,7 +48,10 @@ impl Fetched {
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
         match this.run(&[&fetch[..], &["--depth=1", "--", url, commit.unwrap_or("HEAD")]].concat()) {
             // Not every server hands out a commit by its id.
-            Err(error) if commit.is_some() && ["unadvertised", "not our ref"].iter().any(|said| error.to_string().contains(said)) => {
+            Err(error)
+                if commit.is_some()
+                    && ["unadvertised", "not our ref"].iter().any(|said| error.to_string().contains(said)) =>
+            {
                 this.run(&[&fetch[..], &["--", url, "+refs/heads/*:refs/heads/*"]].concat())?;
             }
             fetched => drop(fetched?),
@@ -89,13 +99,27 @@ impl Fetched {
         let (mut blobs, mut budget) = (Vec::new(), Budget::default());
         loop {
             let mut row = Vec::new();
-            if listing.output.by_ref().take(MAX_PATH_BYTES).read_until(0, &mut row).map_err(|error| self.failed(error))? == 0 {
+            if listing
+                .output
+                .by_ref()
+                .take(MAX_PATH_BYTES)
+                .read_until(0, &mut row)
+                .map_err(|error| self.failed(error))?
+                == 0
+            {
                 break;
             }
-            let bad = |cause| PackageError::unreadable(String::from_utf8_lossy(&row).rsplit('\t').next().unwrap_or_default().trim_end_matches('\0'), cause);
+            let bad = |cause| {
+                PackageError::unreadable(
+                    String::from_utf8_lossy(&row).rsplit('\t').next().unwrap_or_default().trim_end_matches('\0'),
+                    cause,
+                )
+            };
             let text = str::from_utf8(&row).ok().and_then(|text| text.strip_suffix('\0')?.split_once('\t'));
             let (about, path) = text.ok_or_else(|| bad("its name is too long, or is not UTF-8"))?;
-            let [mode, kind, id, size] = about.split_whitespace().collect::<Vec<_>>()[..] else { return Err(bad("git lists it strangely")) };
+            let [mode, kind, id, size] = about.split_whitespace().collect::<Vec<_>>()[..] else {
+                return Err(bad("git lists it strangely"));
+            };
             let size: Option<u64> = size.parse().ok();
             budget.spend(path, size)?;
             if path.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
@@ -109,14 +133,25 @@ impl Fetched {
             }
         }
         let listed = listing.child.wait().is_ok_and(|status| status.success());
-        if listed { Ok(blobs) } else { Err(self.failed(format!("commit {} has no directory {directory:?}", self.commit))) }
+        if listed {
+            Ok(blobs)
+        } else {
+            Err(self.failed(format!("commit {} has no directory {directory:?}", self.commit)))
+        }
     }
 
     fn git(&self, arguments: &[&str]) -> Command {
         let mut git = Command::new("git");
         git.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
-        git.current_dir(self.scratch.path()).env("GIT_DIR", self.scratch.path()).env("GIT_ALLOW_PROTOCOL", "https:ssh:file");
-        git.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_NO_REPLACE_OBJECTS", "1"), ("LC_ALL", "C")]);
+        git.current_dir(self.scratch.path())
+            .env("GIT_DIR", self.scratch.path())
+            .env("GIT_ALLOW_PROTOCOL", "https:ssh:file");
+        git.envs([
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_NO_LAZY_FETCH", "1"),
+            ("GIT_NO_REPLACE_OBJECTS", "1"),
+            ("LC_ALL", "C"),
+        ]);
         for name in REDIRECTING {
             git.env_remove(name);
         }
@@ -128,7 +163,8 @@ impl Fetched {
     }
 
     fn stream(&self, arguments: &[&str]) -> Result<Stream> {
-        let mut child = self.start(self.git(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
+        let mut child =
+            self.start(self.git(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()))?;
         let output = child.stdout.take().map(BufReader::new).ok_or_else(|| self.failed("git has no output"))?;
         Ok(Stream { child, output })
     }
@@ -149,14 +185,20 @@ impl Fetched {
             if bytes > MAX_FETCH_BYTES || started.elapsed() > MAX_FETCH_TIME {
                 end(&mut child);
                 let (gibibytes, minutes) = (MAX_FETCH_BYTES >> 30, MAX_FETCH_TIME.as_secs() / 60);
-                return Err(self.failed(format!("the download is past the limit of {gibibytes} GiB or {minutes} minutes")));
+                return Err(
+                    self.failed(format!("the download is past the limit of {gibibytes} GiB or {minutes} minutes"))
+                );
             }
             std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(2), Duration::from_millis(200)));
         };
         let mut said = Vec::new();
         File::open(&log).and_then(|log| log.take(2000).read_to_end(&mut said)).map_err(|error| self.failed(error))?;
         let said = String::from_utf8_lossy(&said);
-        if status.success() { Ok(said.into()) } else { Err(self.failed(format!("git says: {}", said.split_whitespace().collect::<Vec<_>>().join(" ")))) }
+        if status.success() {
+            Ok(said.into())
+        } else {
+            Err(self.failed(format!("git says: {}", said.split_whitespace().collect::<Vec<_>>().join(" "))))
+        }
     }
 
     fn failed(&self, cause: impl ToString) -> PackageError {

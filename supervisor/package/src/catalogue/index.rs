@@ -71,8 +71,10 @@ impl Row {
             Err(path::PathError::Empty(_)) => String::new(),
             directory => directory.map_err(|error| format!("source.path {error}"))?,
         };
-        let about = ["name", "methodology", "vendor", "assetClasses", "markets", "tasks", "hosts"].map(|key| &row["metadata"][key]);
-        let keywords = about.into_iter().flat_map(|one| one.as_array().map_or(std::slice::from_ref(one), Vec::as_slice));
+        let about = ["name", "methodology", "vendor", "assetClasses", "markets", "tasks", "hosts"]
+            .map(|key| &row["metadata"][key]);
+        let keywords =
+            about.into_iter().flat_map(|one| one.as_array().map_or(std::slice::from_ref(one), Vec::as_slice));
         Ok(Self {
             kind,
             id,

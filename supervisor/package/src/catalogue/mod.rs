@@ -61,7 +61,8 @@ impl Catalogues {
 
     /// The added catalogue at the address `typed`.
     pub fn get(&self, typed: &str) -> Result<Catalogue> {
-        record::read(&self.file(INDEX, &url::normalise(typed)?))?.ok_or_else(|| PackageError::UnknownCatalogue(typed.into()))
+        record::read(&self.file(INDEX, &url::normalise(typed)?))?
+            .ok_or_else(|| PackageError::UnknownCatalogue(typed.into()))
     }
 
     /// Adds a catalogue, or brings it up to date. If it cannot be fetched, what was known of it stays.
@@ -69,17 +70,28 @@ impl Catalogues {
         let url = url::normalise(typed)?;
         let fetched = Fetched::new(&self.root, &url, None)?;
         let fetched_at = time::now();
-        let list = withdrawal::FILES.iter().find_map(|path| fetched.read(path, MAX_INDEX_BYTES).transpose()).transpose()?;
-        let withdrawals = Withdrawals { url: url.clone(), fetched_at, list: list.map_or(List::Absent, |list| List::read(&list)) };
+        let list =
+            withdrawal::FILES.iter().find_map(|path| fetched.read(path, MAX_INDEX_BYTES).transpose()).transpose()?;
+        let withdrawals =
+            Withdrawals { url: url.clone(), fetched_at, list: list.map_or(List::Absent, |list| List::read(&list)) };
         let has_withdrawal_list = matches!(withdrawals.list, List::Entries(_));
-        let mut catalogue = Catalogue { url, commit: fetched.commit.clone(), fetched_at, rows: Vec::new(), dropped: Vec::new(), has_withdrawal_list };
+        let mut catalogue = Catalogue {
+            url,
+            commit: fetched.commit.clone(),
+            fetched_at,
+            rows: Vec::new(),
+            dropped: Vec::new(),
+            has_withdrawal_list,
+        };
         let indexed = catalogue.read_rows(&fetched);
         let (index_file, list_file) = (self.file(INDEX, &catalogue.url), self.file(WITHDRAWALS, &catalogue.url));
 
         // A broken index must not hold back a withdrawal, and a broken list must not undo one.
         if let List::Unreadable(cause) = &withdrawals.list {
             if let Ok(Some(Withdrawals { list: List::Entries(_), .. })) = record::read(&list_file) {
-                return Err(catalogue.unusable(format!("its withdrawal list cannot be read ({cause}), so the last one stays in force")));
+                return Err(catalogue.unusable(format!(
+                    "its withdrawal list cannot be read ({cause}), so the last one stays in force"
+                )));
             }
             catalogue.dropped.push(Dropped { row: "the withdrawal list".into(), cause: cause.clone() });
         }
@@ -93,7 +105,9 @@ impl Catalogues {
 
     pub fn remove(&self, catalogue: &Catalogue) -> Result {
         let files = [WITHDRAWALS, INDEX].map(|kind| self.file(kind, &catalogue.url));
-        files.iter().try_for_each(|file| scratch::remove(file).map_err(PackageError::io(format!("delete {}", file.display()))))
+        files
+            .iter()
+            .try_for_each(|file| scratch::remove(file).map_err(PackageError::io(format!("delete {}", file.display()))))
     }
 
     /// Holds a version against every withdrawal list, without the network. `from` is the catalogue that it came from,
@@ -126,7 +140,8 @@ impl Catalogues {
     }
 
     fn read_all<T: serde::de::DeserializeOwned>(&self, kind: &str) -> Result<Vec<T>> {
-        let files = scratch::children(&self.root, kind).map_err(PackageError::io(format!("read {}", self.root.display())))?;
+        let files =
+            scratch::children(&self.root, kind).map_err(PackageError::io(format!("read {}", self.root.display())))?;
         files.iter().filter_map(|file| record::read(file).transpose()).collect()
     }
 }
@@ -156,7 +171,11 @@ impl Catalogue {
             }
             found_an_index = true;
         }
-        if found_an_index { Ok(()) } else { Err(self.unusable(format!("its last commit has no {}", Kind::Manager.index().0))) }
+        if found_an_index {
+            Ok(())
+        } else {
+            Err(self.unusable(format!("its last commit has no {}", Kind::Manager.index().0)))
+        }
     }
 
     fn unusable(&self, cause: String) -> PackageError {
@@ -182,7 +201,11 @@ impl Row {
     }
 
     fn confirm(&self, id: &str, version: &str) -> Result {
-        if (id, version) == (&self.id, &self.version) { Ok(()) } else { Err(self.not_as_listed(format!("{id:?} {version:?}"))) }
+        if (id, version) == (&self.id, &self.version) {
+            Ok(())
+        } else {
+            Err(self.not_as_listed(format!("{id:?} {version:?}")))
+        }
     }
 
     fn not_as_listed(&self, found: String) -> PackageError {

@@ -26,7 +26,9 @@ fn transport(url: &str) -> Result<Transport> {
         Some(("ssh", _)) => Ok(Transport::Ssh),
         Some(("file", _)) => Ok(Transport::File),
         None if url.starts_with('/') => Ok(Transport::File),
-        None if url.split_once(':').is_some_and(|(host, path)| host.contains('@') && !path.starts_with(':')) => Ok(Transport::Ssh),
+        None if url.split_once(':').is_some_and(|(host, path)| host.contains('@') && !path.starts_with(':')) => {
+            Ok(Transport::Ssh)
+        }
         _ => refuse("is not an https or ssh address, nor a directory on this machine"),
     }
 }
@@ -34,7 +36,8 @@ fn transport(url: &str) -> Result<Transport> {
 /// The one spelling of an address that an operator typed. A directory becomes its absolute path.
 pub(super) fn normalise(typed: &str) -> Result<String> {
     let local = std::fs::canonicalize(typed.strip_prefix("file://").unwrap_or(typed)).ok();
-    let url = local.map_or_else(|| typed.trim().trim_end_matches('/').to_owned(), |path| path.to_string_lossy().into_owned());
+    let url =
+        local.map_or_else(|| typed.trim().trim_end_matches('/').to_owned(), |path| path.to_string_lossy().into_owned());
     transport(&url).map(|_| url)
 }
 
@@ -55,9 +58,19 @@ mod tests {
     #[test]
     fn a_row_cannot_choose_a_transport_that_its_catalogue_was_not_given() {
         let remote = "https://example.com/catalogue";
-        assert!(check_row("https://example.org/x", remote).is_ok() && check_row("file:///srv/x", "/srv/catalogue").is_ok());
+        assert!(
+            check_row("https://example.org/x", remote).is_ok() && check_row("file:///srv/x", "/srv/catalogue").is_ok()
+        );
         assert!(check_row("git@example.com:x", "ssh://example.com/catalogue").is_ok());
-        for url in ["/home/me/x", "file:///x", "git@example.com:x", "ext::sh -c x", "a@b::x", "--upload-pack=x", "http://example.com/x"] {
+        for url in [
+            "/home/me/x",
+            "file:///x",
+            "git@example.com:x",
+            "ext::sh -c x",
+            "a@b::x",
+            "--upload-pack=x",
+            "http://example.com/x",
+        ] {
             assert!(check_row(url, remote).is_err(), "{url}");
         }
     }

@@ -52,10 +52,13 @@ impl List {
             Ok(document) => document,
             Err(error) => return Self::Unreadable(error.to_string()),
         };
-        let Some(entries) = document["entries"].as_array() else { return Self::Unreadable("it has no list of entries".into()) };
+        let Some(entries) = document["entries"].as_array() else {
+            return Self::Unreadable("it has no list of entries".into());
+        };
         let entries = entries.iter().filter_map(|entry| {
             let versions = entry["versions"].as_array().map_or(std::slice::from_ref(&entry["versions"]), Vec::as_slice);
-            let versions: Option<Vec<String>> = versions.iter().map(|one| Value::as_str(one).map(String::from)).collect();
+            let versions: Option<Vec<String>> =
+                versions.iter().map(|one| Value::as_str(one).map(String::from)).collect();
             Some(Entry {
                 id: entry["id"].as_str()?.trim().to_lowercase(),
                 versions: versions.unwrap_or_default(),
@@ -85,7 +88,12 @@ impl Withdrawals {
     pub(super) fn judge(&self, id: &str, version: &str) -> Result<Vec<Notice>> {
         let (url, List::Entries(entries)) = (&self.url, &self.list) else { return Ok(Vec::new()) };
         let verdict = |Entry { blocks, reason, .. }: &Entry| match blocks {
-            true => Err(PackageError::Withdrawn { id: id.into(), version: version.into(), url: url.clone(), reason: reason.clone() }),
+            true => Err(PackageError::Withdrawn {
+                id: id.into(),
+                version: version.into(),
+                url: url.clone(),
+                reason: reason.clone(),
+            }),
             false => Ok(Notice { code: "warned", message: format!("{url} warns about {id} {version}: {reason}") }),
         };
         entries.iter().filter(|entry| entry.covers(id, version)).map(verdict).collect()
@@ -96,14 +104,20 @@ impl Withdrawals {
         let url = &self.url;
         let days = (now.as_second() - self.fetched_at.as_second()) / 86_400;
         Ok(match &self.list {
-            List::Unreadable(cause) => return Err(PackageError::NeverChecked { url: url.clone(), cause: cause.clone() }),
+            List::Unreadable(cause) => {
+                return Err(PackageError::NeverChecked { url: url.clone(), cause: cause.clone() });
+            }
             List::Absent => Some(Notice {
                 code: "no-kill-list",
-                message: format!("{url} has no withdrawal list, so it cannot tell you if this version turns out to be harmful"),
+                message: format!(
+                    "{url} has no withdrawal list, so it cannot tell you if this version turns out to be harmful"
+                ),
             }),
             List::Entries(_) => (days >= STALE_AFTER_DAYS).then(|| Notice {
                 code: "stale-kill-list",
-                message: format!("the withdrawal list of {url} is {days} days old; run `aumos-supervisor catalogue refresh`"),
+                message: format!(
+                    "the withdrawal list of {url} is {days} days old; run `aumos-supervisor catalogue refresh`"
+                ),
             }),
         })
     }
@@ -122,10 +136,15 @@ mod tests {
 
     #[test]
     fn an_entry_covers_its_versions_and_all_if_they_are_unclear() {
-        let blocked = |versions: Value, version| listing(json!({ "id": "a", "versions": versions })).judge("a", version).is_err();
+        let blocked =
+            |versions: Value, version| listing(json!({ "id": "a", "versions": versions })).judge("a", version).is_err();
         assert!(blocked(json!(["1.0.0"]), "1.0.0") && blocked(json!("<2"), "1.0.0-beta"));
         assert!(!blocked(json!(["1.0.0"]), "1.0.1") && !blocked(json!("<2"), "2.0.0"));
-        assert!([json!(null), json!([]), json!([1]), json!("old ones")].into_iter().all(|versions| blocked(versions, "3.0.0")));
+        assert!(
+            [json!(null), json!([]), json!([1]), json!("old ones")]
+                .into_iter()
+                .all(|versions| blocked(versions, "3.0.0"))
+        );
         assert_eq!(listing(json!({ "id": "a" })).judge("b", "1.0.0").unwrap(), []);
     }
 
