@@ -30,6 +30,8 @@ type Sources = Box<dyn Fn(&str) -> Vec<Arc<dyn PriceSource>> + Send + Sync>;
 pub struct Fund {
     connection: Mutex<Connection>,
     log: PathBuf,
+    /// Where large Evidence is kept, beside the database.
+    pub(crate) evidence_folder: PathBuf,
     clock: Clock,
     pub(crate) sources: Sources,
 }
@@ -54,6 +56,7 @@ impl Fund {
         Ok(Self {
             connection: Mutex::new(connection),
             log: log.into(),
+            evidence_folder: path.with_file_name("evidence"),
             clock: Box::new(Timestamp::now),
             sources: Box::new(|_| Vec::new()),
         })

@@ -5,6 +5,8 @@ use aumos_amp::canonical::InexactInteger;
 use rusqlite::ErrorCode;
 
 use crate::journal::Fault;
+use crate::kernel::Finding;
+use crate::orders::OrderState;
 
 pub type Result<T> = std::result::Result<T, FundError>;
 
@@ -24,6 +26,8 @@ pub enum FundError {
     JournalDamaged(Fault),
     #[error("a record of the fund cannot be read: {0}")]
     Record(#[from] serde_json::Error),
+    #[error("cannot use the Evidence file {}: {cause}", path.display())]
+    EvidenceFile { path: std::path::PathBuf, cause: std::io::Error },
     #[error("cannot write the export: {0}")]
     Export(std::io::Error),
     #[error(transparent)]
@@ -46,6 +50,19 @@ pub enum FundError {
     AlreadySealed,
     #[error("run {0} has ended")]
     RunEnded(String),
+    #[error("{what} may take up at most {limit}")]
+    TooLarge { what: &'static str, limit: &'static str },
+    #[error("there are no orders {0}; `aumos-supervisor orders list --all` shows them")]
+    UnknownOrders(String),
+    #[error("the orders {id} do not wait any more: they are {state}")]
+    NotWaiting { id: String, state: OrderState },
+    #[error("the orders cannot be approved today: {}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
+    NotApprovable(Vec<Finding>),
+    #[error("that is not the hash of what would be done now; look again with `aumos-supervisor orders show {0}`")]
+    ReviewChanged(String),
+    /// A request that makes no sense for the fund as it is. The text names the cause and the remedy.
+    #[error("{0}")]
+    Refused(String),
 }
 
 impl FundError {
@@ -64,7 +81,7 @@ impl FundError {
             Self::DiskFull => ("disk-full", false),
             Self::Locked => ("fund-locked", false),
             Self::Damaged(_) | Self::Record(_) | Self::JournalDamaged(_) => ("fund-damaged", false),
-            Self::Database(_) | Self::Export(_) => ("io", false),
+            Self::Database(_) | Self::Export(_) | Self::EvidenceFile { .. } => ("io", false),
             Self::NewerFormat { .. } => ("newer-format", false),
             Self::InexactInteger(_) => ("invalid-arguments", true),
             Self::BadName(..) => ("bad-name", true),
@@ -76,6 +93,12 @@ impl FundError {
             Self::InvalidProposal(_) => ("invalid-proposal", true),
             Self::AlreadySealed => ("already-submitted", true),
             Self::RunEnded(_) => ("run-sealed", true),
+            Self::TooLarge { .. } => ("too-large", true),
+            Self::UnknownOrders(_) => ("unknown-orders", true),
+            Self::NotWaiting { .. } => ("orders-not-waiting", false),
+            Self::NotApprovable(_) => ("orders-not-approvable", false),
+            Self::ReviewChanged(_) => ("review-changed", false),
+            Self::Refused(_) => ("invalid-arguments", true),
         }
     }
 }

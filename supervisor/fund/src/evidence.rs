@@ -5,6 +5,7 @@ use aumos_amp::time::{self, Timestamp};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
+use crate::contents::{self, LARGEST_INLINE};
 use crate::database::{At, Db, Fund, Json, body};
 use crate::error::Result;
 use crate::journal::sha256;
@@ -78,8 +79,12 @@ impl Fund {
         let symbol = new.subject.map(|asset| symbol_key(&asset.symbol));
         let shared = run.mode != Mode::Replay;
         let owner = new.private.then_some(&run.instance_id);
+        let inline = new.content.len() <= LARGEST_INLINE;
+        if !inline {
+            contents::store(&self.evidence_folder, &evidence.content_hash, new.content)?;
+        }
         self.write(|db| {
-            if db.number("SELECT 1 FROM contents WHERE hash = ?", [&evidence.content_hash])? == 0 {
+            if inline && db.number("SELECT 1 FROM contents WHERE hash = ?", [&evidence.content_hash])? == 0 {
                 db.execute("INSERT INTO contents VALUES (?, ?)", params![evidence.content_hash, new.content])?;
             }
             let (id, as_of) = (&evidence.evidence_id, At(run.as_of));
@@ -94,8 +99,9 @@ impl Fund {
         self.read(|db| {
             let Some(evidence) = db.evidence(run, as_of, id)? else { return Ok(None) };
             let select = "SELECT bytes FROM contents WHERE hash = ?";
-            let content = db.first(select, [&evidence.content_hash], |row| row.get(0))?;
-            Ok(content.map(|content| (evidence, content)))
+            let inline = db.first(select, [&evidence.content_hash], |row| row.get(0))?;
+            let content = inline.map_or_else(|| contents::load(&self.evidence_folder, &evidence.content_hash), Ok)?;
+            Ok(Some((evidence, content)))
         })
     }
 

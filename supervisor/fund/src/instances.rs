@@ -42,6 +42,9 @@ pub struct Instance {
     pub on_host_book: bool,
     #[serde(with = "time::wire")]
     pub installed_at: Timestamp,
+    /// When it was installed, resumed or last given a schedule. No tick of the schedule before this is owed.
+    #[serde(with = "time::wire")]
+    pub awake_since: Timestamp,
 }
 
 impl Instance {
@@ -52,6 +55,7 @@ impl Instance {
         portfolio: impl Into<String>,
         runtime: impl Into<String>,
     ) -> Self {
+        let now = time::now();
         Self {
             name: name.into(),
             id: new_id("agt"),
@@ -66,7 +70,8 @@ impl Instance {
             timeout_seconds: None,
             paused: false,
             on_host_book: false,
-            installed_at: time::now(),
+            installed_at: now,
+            awake_since: now,
         }
     }
 
@@ -110,6 +115,9 @@ impl Fund {
             let old = db.instance(name)?;
             let mut new = old.clone();
             change(&mut new);
+            if new.schedule != old.schedule {
+                new.awake_since = db.now;
+            }
             let new = Instance { name: old.name.clone(), id: old.id.clone(), portfolio: old.portfolio.clone(), ..new };
             if new != old {
                 db.store_instance(&new)?;
@@ -119,11 +127,14 @@ impl Fund {
         })
     }
 
-    /// Its runs and judgements stay on record.
+    /// Its runs, judgements, theses and briefs stay. Its memory goes, and its waiting orders lapse.
     pub fn remove_instance(&self, name: &str) -> Result<Instance> {
         self.write(|db| {
             let instance = db.instance(name)?;
             db.execute("DELETE FROM instances WHERE id = ?", [&instance.id])?;
+            db.lapse_orders_of(&instance.id, "their manager was removed")?;
+            db.depart(&instance.portfolio, &instance.id)?;
+            db.forget_instance(&instance.id)?;
             db.append("instance-removed", json!({"id": instance.id, "name": instance.name}))?;
             Ok(instance)
         })

@@ -6,6 +6,8 @@ use aumos_amp::invocation::Position;
 use aumos_amp::{Asset, AssetClass};
 use serde::{Deserialize, Serialize};
 
+use crate::kernel::Order;
+
 /// Like an [`Asset`], but with a class only where one was given.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Listing {
@@ -23,7 +25,8 @@ pub struct Listing {
 pub(crate) enum Match {
     None,
     One(usize),
-    Several(Vec<usize>),
+    /// Their descriptions.
+    Several(Vec<String>),
 }
 
 impl Listing {
@@ -49,24 +52,32 @@ impl Listing {
         }
         let family = |class| if class == AssetClass::Etf { AssetClass::Equity } else { class };
         let coin = [self.class, other.class].contains(&Some(AssetClass::Crypto));
-        self.key() == other.key()
+        key_characters(&self.symbol).eq(key_characters(&other.symbol))
             && agree(self.class.map(family), other.class.map(family))
             && agree(self.currency.as_ref(), other.currency.as_ref())
             && (coin || agree(self.market.as_deref().map(region), other.market.as_deref().map(region)))
     }
 
-    /// Finds this asset among `listings`. Where several could be it, only the very same venue settles it.
+    /// Finds this asset among `listings`. Where several could be it, only the very same name or venue settles it.
     pub(crate) fn find<'a>(&self, listings: impl IntoIterator<Item = &'a Self>) -> Match {
         let found: Vec<_> = listings.into_iter().enumerate().filter(|(_, other)| self.could_be(other)).collect();
-        let exact: Vec<_> = found
-            .iter()
-            .filter(|(_, other)| *other == self || self.market.is_some() && other.market == self.market)
-            .collect();
-        match (&found[..], &exact[..]) {
-            ([], _) => Match::None,
-            ([(index, _)], _) | (_, [(index, _)]) => Match::One(*index),
-            _ => Match::Several(found.iter().map(|(index, _)| *index).collect()),
+        let only = |suits: &dyn Fn(&Self) -> bool| {
+            let mut suitable = found.iter().filter(|(_, other)| suits(other));
+            suitable.next().filter(|_| suitable.next().is_none()).map(|(index, _)| Match::One(*index))
+        };
+        let settled = only(&|_| true)
+            .or_else(|| only(&|other| other == self))
+            .or_else(|| only(&|other| self.market.is_some() && other.market == self.market));
+        match settled {
+            Some(one) => one,
+            None if found.is_empty() => Match::None,
+            None => Match::Several(found.iter().map(|(_, other)| other.described()).collect()),
         }
+    }
+
+    /// Says what [`Match::Several`] found.
+    pub(crate) fn ambiguous(&self, names: &[String]) -> String {
+        format!("{self} could be {}; give its market or its currency", names.join(" or "))
     }
 
     /// With all that tells it from another of the same symbol.
@@ -116,6 +127,12 @@ impl From<&Position> for Listing {
     }
 }
 
+impl From<&Order> for Listing {
+    fn from(order: &Order) -> Self {
+        Self { class: (!order.class_assumed).then_some(order.asset.class), ..Self::from(&order.asset) }
+    }
+}
+
 impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.asset().fmt(f)
@@ -124,12 +141,28 @@ impl fmt::Display for Listing {
 
 /// One spelling for `brk-b` and `BRK.B`, and for `005930` and what a spreadsheet makes of it.
 pub(crate) fn symbol_key(symbol: &str) -> String {
-    let key = symbol.trim().to_uppercase().replace(['-', '/', ' '], ".");
-    if key.bytes().all(|byte| byte.is_ascii_digit()) { key.trim_start_matches('0').into() } else { key }
+    key_characters(symbol).collect()
 }
 
-/// Venues among which a symbol is unique.
-fn region(market: &str) -> &str {
+fn key_characters(symbol: &str) -> impl Iterator<Item = char> {
+    let symbol = symbol.trim();
+    let symbol = if symbol.bytes().all(|byte| byte.is_ascii_digit()) { symbol.trim_start_matches('0') } else { symbol };
+    symbol.chars().map(|c| if "-/ ".contains(c) { '.' } else { c.to_ascii_uppercase() })
+}
+
+/// A symbol is plain ASCII, so that none can pass for another before an approver or slip by an exclusion.
+pub(crate) fn check_symbol(symbol: &str) -> Result<(), String> {
+    let plain = symbol.chars().all(|c| c.is_ascii_alphanumeric() || ".-/ _&^=+!".contains(c));
+    if plain && symbol.len() <= 32 && symbol.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '^') {
+        Ok(())
+    } else {
+        let shown: String = symbol.chars().take(40).collect();
+        Err(format!("{shown:?} is not a symbol: one has up to 32 Latin letters, digits and marks such as . and -"))
+    }
+}
+
+/// `US` or `KR` for the venues among which a symbol is unique, and any other market as it is.
+pub fn region(market: &str) -> &str {
     match market {
         "XNAS" | "XNYS" | "ARCX" | "BATS" | "XASE" | "XNGS" | "XNMS" | "XNCM" | "IEXG" | "OTCM" | "US" => "US",
         "XKRX" | "XKOS" | "XKON" | "KR" => "KR",

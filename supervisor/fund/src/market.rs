@@ -13,6 +13,7 @@ use crate::database::Fund;
 use crate::error::FundError;
 use crate::listing::Listing;
 use crate::prices::Imported;
+use crate::remembered::Remembered;
 
 pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
 
@@ -119,6 +120,9 @@ pub enum PriceError {
 /// The id under which imported prices answer.
 pub const IMPORTED: &str = "imported";
 
+/// Why a source that answered was passed over all the same.
+pub const NO_BARS: &str = "it has no readable bar in that window";
+
 /// One portfolio's sources in their order: its connections, and then imported prices.
 pub struct Market<'a> {
     pub(crate) fund: &'a Fund,
@@ -136,6 +140,14 @@ impl Fund {
 type Reply<T> = Result<Option<Result<T, String>>, FundError>;
 
 impl Market<'_> {
+    /// For looking at many instants from `from` to `to`: each source is asked for each asset's bars only once.
+    pub(crate) fn remembering(self, from: Timestamp, to: Timestamp) -> Self {
+        let from = from.checked_sub(LOOKBACK + DAY).unwrap_or(from);
+        let remembered = |source| Arc::new(Remembered::new(source, from, to)) as Arc<dyn PriceSource>;
+        let sources: Vec<_> = (self.fund.sources)(self.portfolio).into_iter().map(remembered).collect();
+        Self { sources: sources.into(), ..self }
+    }
+
     /// The last close that was readable at `as_of`. `prefer` names a source to ask first, and excludes none.
     pub fn quote(&self, asset: &Asset, as_of: Timestamp, prefer: Option<&str>) -> Result<Priced<Quote>, PriceError> {
         self.quote_listing(&asset.into(), as_of, prefer)
@@ -177,7 +189,7 @@ impl Market<'_> {
                 None => Some(self.fund.read(|db| Imported(db).bars(&listing, from, latest, i64::MAX))?),
             };
             let filled = |series: Series| Some(series).filter(|series| !series.bars.is_empty());
-            Ok(series.map(|series| filled(series?).ok_or_else(|| "it has no readable bar in that window".into())))
+            Ok(series.map(|series| filled(series?).ok_or_else(|| NO_BARS.into())))
         })
     }
 

@@ -8,10 +8,15 @@ use serde_json::json;
 
 use crate::database::{At, Db, Fund, Json, body};
 use crate::error::{FundError, Result};
+use crate::ledger::Ledger;
+use crate::mark::Known;
 use crate::names::{check_name, new_id};
 
 /// The paper portfolio that is made on first use.
 pub const DEFAULT_PORTFOLIO: &str = "default";
+
+/// The dollars that it has always had, so that a run at any asOf finds them.
+const OPENING_CASH: u32 = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,6 +46,14 @@ impl Fund {
         self.portfolio(portfolio)?;
         self.read(|db| db.mandate(portfolio, db.now))
     }
+
+    /// Puts the next version of the mandate in force from now on, unless `change` leaves it as it is.
+    pub fn change_mandate(&self, portfolio: &str, change: impl FnOnce(&mut Mandate) -> Known<()>) -> Result<Mandate> {
+        self.write(|db| {
+            db.portfolio_or_default(portfolio)?;
+            db.change_mandate(portfolio, change)
+        })
+    }
 }
 
 impl Db<'_> {
@@ -54,6 +67,8 @@ impl Db<'_> {
             Err(FundError::UnknownPortfolio(_)) if id == DEFAULT_PORTFOLIO => {
                 let portfolio = Portfolio { id: id.into(), base_currency: "USD".into(), paper: true };
                 self.create_portfolio(&portfolio)?;
+                let opening = Ledger { holdings: Vec::new(), cash: [("USD".into(), OPENING_CASH.into())].into() };
+                self.record_snapshot(id, Timestamp::UNIX_EPOCH, &opening)?;
                 Ok(portfolio)
             }
             found => found,
@@ -74,6 +89,34 @@ impl Db<'_> {
         };
         self.store_mandate(&portfolio.id, &mandate)?;
         self.append("portfolio-created", json!({"portfolio": portfolio, "mandate": mandate})).map(drop)
+    }
+
+    pub fn change_mandate(&self, portfolio: &str, change: impl FnOnce(&mut Mandate) -> Known<()>) -> Result<Mandate> {
+        let old = self.mandate(portfolio, Timestamp::MAX)?;
+        let mut new = old.clone();
+        change(&mut new).and_then(|()| new.constraints.check()).map_err(FundError::Refused)?;
+        let base = &old.constraints.base_currency;
+        if new.constraints.base_currency != *base {
+            return Err(FundError::Refused(format!(
+                "{portfolio} is kept in {base}; for another currency, import a new portfolio"
+            )));
+        }
+        if new != old {
+            (new.version, new.effective_from) = (old.version + 1, self.now);
+            self.store_mandate(portfolio, &new)?;
+            self.revise(portfolio)?;
+            self.append("mandate-changed", json!({"portfolio": portfolio, "mandate": new}))?;
+        }
+        Ok(new)
+    }
+
+    /// Makes every review that is under way start again.
+    pub fn revise(&self, portfolio: &str) -> Result<()> {
+        self.execute("UPDATE portfolios SET revision = revision + 1 WHERE id = ?", [portfolio]).map(drop)
+    }
+
+    pub fn revision(&self, portfolio: &str) -> Result<i64> {
+        self.number("SELECT revision FROM portfolios WHERE id = ?", [portfolio])
     }
 
     fn store_mandate(&self, portfolio: &str, mandate: &Mandate) -> Result<()> {

@@ -4,15 +4,25 @@ use jiff::Timestamp;
 use rusqlite::params;
 use rust_decimal::Decimal;
 
+use crate::amounts::{product, quotient};
 use crate::database::{At, Db, Json, body};
 use crate::error::Result;
 use crate::listing::{Listing, Match};
+use crate::mark::Known;
 use crate::market::{Bar, DAY, Rate, Series};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum CorporateAction {
+    /// New units for each old one. It takes effect as its ex-date begins.
+    Split(Decimal),
+    /// It is credited when the close of its ex-date becomes readable, which is when the mark falls by it.
+    Dividend { per_unit: Decimal, currency: String },
+}
 
 /// Reads imported prices. The inner error of each answer says why there is none.
 pub(crate) struct Imported<'a>(pub &'a Db<'a>);
 
-type Answer<T> = Result<std::result::Result<T, String>>;
+type Answer<T> = Result<Known<T>>;
 
 impl Imported<'_> {
     /// The series that `listing` means, and the listing that it was imported under.
@@ -21,14 +31,11 @@ impl Imported<'_> {
         Ok(match listing.find(known.iter().map(|(_, known)| known)) {
             Match::One(index) => Ok(known.swap_remove(index)),
             Match::None => Err(format!("no prices of {listing} were imported")),
-            Match::Several(indexes) => {
-                let names: Vec<String> = indexes.iter().map(|index| known[*index].1.described()).collect();
-                Err(format!("{listing} could be {}; give its market", names.join(" or ")))
-            }
+            Match::Several(names) => Err(listing.ambiguous(&names)),
         })
     }
 
-    fn all_series(&self, listing: &Listing) -> Result<Vec<(i64, Listing)>> {
+    pub fn all_series(&self, listing: &Listing) -> Result<Vec<(i64, Listing)>> {
         self.0.all("SELECT body, id FROM series WHERE symbol = ?", [listing.key()], |row| Ok((row.get(1)?, body(row)?)))
     }
 
@@ -38,13 +45,39 @@ impl Imported<'_> {
             Ok(found) => found,
             Err(reason) => return Ok(Err(reason)),
         };
-        let Some(currency) = known.completed_by(listing).currency_or_venues() else {
-            return Ok(Err(format!("nothing says which currency {listing} is priced in; import it with --currency")));
-        };
         let select = "SELECT body FROM bars WHERE series = ? AND start BETWEEN ? AND ? ORDER BY start DESC LIMIT ?";
         let mut bars: Vec<Bar> = self.0.all(select, params![id, At(from), At(to), limit], body)?;
         bars.reverse();
-        Ok(Ok(Series { currency, bars }))
+        Ok(Ok(Series { currency: known.currency.unwrap_or_default(), bars }))
+    }
+
+    /// The splits and dividends that take effect after `since` and by `until`, in order.
+    pub fn actions(
+        &self,
+        listing: &Listing,
+        since: Timestamp,
+        until: Timestamp,
+    ) -> Result<Vec<(Timestamp, CorporateAction)>> {
+        let Ok((id, known)) = self.series(listing)? else { return Ok(Vec::new()) };
+        let select = "SELECT amount, at, kind FROM actions WHERE series = ? AND at > ? AND at <= ? ORDER BY at, kind";
+        self.0.all(select, params![id, At(since), At(until)], |row| {
+            let action = match row.get_ref(2)?.as_str()? {
+                "split" => CorporateAction::Split(body(row)?),
+                _ => CorporateAction::Dividend {
+                    per_unit: body(row)?,
+                    currency: known.currency.clone().unwrap_or_default(),
+                },
+            };
+            Ok((row.get::<_, At>(1)?.0, action))
+        })
+    }
+
+    /// How many units one unit at `since` has become by `until`.
+    pub fn split_between(&self, listing: &Listing, since: Timestamp, until: Timestamp) -> Result<Decimal> {
+        Ok(self.actions(listing, since, until)?.iter().fold(Decimal::ONE, |units, (_, action)| match action {
+            CorporateAction::Split(ratio) => units.saturating_mul(*ratio),
+            CorporateAction::Dividend { .. } => units,
+        }))
     }
 
     /// The newest rate of the pair, either way round, or else the cross through a currency that both are quoted against.
@@ -57,7 +90,7 @@ impl Imported<'_> {
         }
         for through in ["USD", "EUR"] {
             if let (Some(first), Some(second)) = (self.pair(base, through, as_of)?, self.pair(through, quote, as_of)?)
-                && let Some(rate) = first.rate.checked_mul(second.rate).and_then(significant)
+                && let Some(rate) = product(first.rate, second.rate).and_then(|cross| quotient(cross, Decimal::ONE))
             {
                 return Ok(Ok(Rate { rate, valid_from: first.valid_from.min(second.valid_from), valid_until: None }));
             }
@@ -75,14 +108,8 @@ impl Imported<'_> {
                 Ok((row.get::<_, Json<Decimal>>(0)?.0, row.get::<_, At>(1)?.0))
             })
         };
-        let inverse =
-            newest(quote, base)?.and_then(|(rate, start)| Some((significant(Decimal::ONE.checked_div(rate)?)?, start)));
+        let inverse = newest(quote, base)?.and_then(|(rate, start)| Some((quotient(Decimal::ONE, rate)?, start)));
         let found = inverse.into_iter().chain(newest(base, quote)?).max_by_key(|(_, start)| *start);
         Ok(found.map(|(rate, start)| Rate { rate, valid_from: start + DAY, valid_until: None }))
     }
-}
-
-/// A derived rate is cut to 12 digits, so that amounts multiplied by it stay exact.
-fn significant(rate: Decimal) -> Option<Decimal> {
-    rate.round_sf(12).map(|rate| rate.normalize())
 }

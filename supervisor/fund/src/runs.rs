@@ -133,6 +133,7 @@ impl Fund {
             run.outcome = Some(if run.sealed_at.is_some() { Outcome::Decided } else { outcome });
             run.finished_at = Some(db.now);
             let head = db.append("run-finished", json!({"run": run, "record": record}))?;
+            db.forget_run(id)?;
             // Only sealing needed the invocation, and the run's folder has a copy.
             let update = "UPDATE runs SET finished = ?, body = ?, invocation = NULL WHERE id = ?";
             db.execute(update, params![head.seq, Json(&run), id])?;

@@ -38,19 +38,22 @@ CREATE INDEX decisions_with_levels ON decisions (instance, scope, as_of) WHERE l
 
 CREATE TABLE theses (scope TEXT, id TEXT, version, as_of, body TEXT, PRIMARY KEY (scope, id, version));
 
-CREATE TABLE plans (id TEXT PRIMARY KEY, instance TEXT, decision TEXT, armed, ended, fate TEXT, body TEXT);
+CREATE TABLE plans (id TEXT PRIMARY KEY, instance TEXT, decision TEXT, ended, fate TEXT, body TEXT);
 CREATE INDEX plans_by_end ON plans (instance, ended);
 CREATE INDEX plans_of_decision ON plans (decision);
 
 -- One row for each instance that an event is for. `used` is the asOf of the judgement that answered it.
-CREATE TABLE events (instance TEXT, at, wakes, used, body TEXT);
+CREATE TABLE events (instance TEXT, id TEXT, at, wakes, used, body TEXT);
+CREATE UNIQUE INDEX events_by_id ON events (id, instance);
 CREATE INDEX events_by_use ON events (instance, used);
 
--- One row for all of a judgement's orders. `seq` is the judgement's journal entry, and `closed` when they stopped waiting.
+-- One row for all of a judgement's orders. `seq` is the judgement's journal entry, and `closed` when they stopped
+-- being pending.
 CREATE TABLE orders (id TEXT PRIMARY KEY, seq, portfolio TEXT, instance TEXT, as_of, lapses, closed, state TEXT, body TEXT);
-CREATE INDEX orders_by_state ON orders (state, portfolio);
-CREATE INDEX orders_by_close ON orders (portfolio, closed);
+CREATE INDEX orders_by_close ON orders (closed);
 
--- Memory and briefs. `shelf` says whose, and `only_for` is set where a replay wrote the row.
-CREATE TABLE notes (shelf TEXT, key TEXT, revision, as_of, run TEXT, only_for TEXT, bytes, body TEXT);
+-- Memory and briefs. `shelf` says whose, and `only_for` names the run that a row is thrown away with.
+CREATE TABLE notes (shelf TEXT, key TEXT, revision, as_of, author TEXT, only_for TEXT, total, body TEXT);
+CREATE INDEX notes_by_author ON notes (shelf, author, total);
+CREATE INDEX notes_of_one_run ON notes (only_for) WHERE only_for IS NOT NULL;
 CREATE INDEX notes_by_key ON notes (shelf, key, revision);

@@ -1,0 +1,63 @@
+//! Checks what a proposal cites, and turns its thesis updates into revisions.
+
+use std::collections::BTreeSet;
+
+use aumos_amp::invocation::Thesis;
+
+use super::{Case, Finding};
+use crate::listing::Listing;
+
+/// The revisions that the proposal makes. An update that rests on unknown evidence, or changes the subject, is dropped.
+pub(super) fn revise_theses(case: &Case, notes: &mut Vec<Finding>) -> Vec<Thesis> {
+    let mut revised: Vec<Thesis> = Vec::new();
+    for (index, update) in case.proposal.thesis_updates.iter().enumerate() {
+        let id = update.thesis_id.clone().unwrap_or_else(|| case.id("ths", index));
+        let previous = revised.iter().rfind(|thesis| thesis.thesis_id == id).or(case.theses.get(&id));
+        let about = Listing::from(&update.subject);
+        if let Some(other) = previous.filter(|previous| !about.could_be(&(&previous.subject).into())) {
+            let message = format!("thesis {id} is about {}, so an update about {about} was dropped", other.subject);
+            notes.push(Finding::new("thesis-subject-mismatch", message));
+        } else if case.knows_all_citations && !update.evidence_ids.iter().all(|cited| case.evidence.contains(cited)) {
+            notes.push(Finding::new("thesis-not-revised", format!("the update about {about} cites unknown evidence")));
+        } else {
+            revised.push(Thesis {
+                version: previous.map_or(1, |previous| previous.version.saturating_add(1)),
+                thesis_id: id,
+                subject: update.subject.clone(),
+                stance: update.stance,
+                status: update.status,
+                claim: update.claim.clone(),
+                supporting_reasons: update.supporting_reasons.clone(),
+                invalidation_conditions: update.invalidation_conditions.clone(),
+                evidence_ids: update.evidence_ids.clone(),
+                change_summary: update.change_summary.clone(),
+                as_of: Some(case.as_of),
+                manager_instance_id: Some(case.instance_id.into()),
+                extra: serde_json::Map::new(),
+            });
+        }
+    }
+    revised
+}
+
+/// The citations that point at nothing. A proposal may cite a revision that it makes itself.
+pub(super) fn unknown(case: &Case, revised: &[Thesis]) -> Vec<Finding> {
+    let exists = |cited: &&String| {
+        let versioned = cited.rsplit_once('@').and_then(|(id, version)| Some((id, version.parse::<u32>().ok()?)));
+        let (id, version) = versioned.unwrap_or((cited, 1));
+        let newest = revised.iter().rfind(|thesis| thesis.thesis_id == id).or(case.theses.get(id));
+        newest.is_some_and(|newest| (1..=newest.version).contains(&version))
+    };
+    let evidence = cited_evidence(case.proposal).into_iter().filter(|cited| !case.evidence.contains(*cited));
+    let theses = case.proposal.thesis_refs.iter().filter(|cited| !exists(cited));
+    let evidence = evidence.map(|id| {
+        Finding::new("unknown-evidence", format!("it cites {id}, which is no Evidence that this run could see"))
+    });
+    evidence
+        .chain(theses.map(|id| Finding::new("unknown-thesis", format!("it cites thesis {id}, which does not exist"))))
+        .collect()
+}
+
+pub(crate) fn cited_evidence(proposal: &aumos_amp::Proposal) -> BTreeSet<&String> {
+    proposal.evidence_ids.iter().chain(proposal.thesis_updates.iter().flat_map(|update| &update.evidence_ids)).collect()
+}
