@@ -1,7 +1,8 @@
 //! macOS has no capabilities, so there the launcher is set-uid root. This file has never been run on a Mac.
 
 use nix::errno::Errno;
-use nix::unistd::{Uid, getegid, geteuid, getgid, getuid, seteuid, setgid, setuid};
+use nix::libc::{setgroups, setregid, setreuid};
+use nix::unistd::{Uid, getegid, geteuid, getgid, getuid, seteuid};
 
 use crate::accounts::Grant;
 use crate::{Refusal, cannot};
@@ -13,16 +14,18 @@ pub fn require_privilege() -> Result<(), Refusal> {
     if geteuid().is_root() { Ok(()) } else { Err(Refusal(void.into())) }
 }
 
-/// Every id becomes the run account's. Here it is Seatbelt that keeps a run from signalling its keeper.
-#[expect(unsafe_code, reason = "nix does not wrap setgroups on macOS")]
-pub fn drop_privileges_for_good(&Grant { run, keeper: _unused }: &Grant) -> Result<(), Refusal> {
+/// The real ids become the keeper account's, and the effective and saved ids the run account's.
+#[expect(unsafe_code, reason = "nix wraps none of these three calls on macOS")]
+pub fn drop_privileges_for_good(&Grant { keeper, run }: &Grant) -> Result<(), Refusal> {
     // SAFETY: the pointer is to one group id that outlives the call, and the count is one.
-    Errno::result(unsafe { nix::libc::setgroups(1, &run.gid.as_raw()) }).map_err(cannot("clear the groups"))?;
-    // For root, these two set the real, effective and saved ids alike. The user goes last, as it ends the privilege.
-    setgid(run.gid).map_err(cannot("set the group ids"))?;
-    setuid(run.uid).map_err(cannot("set the user ids"))?;
+    Errno::result(unsafe { setgroups(1, &run.gid.as_raw()) }).map_err(cannot("clear the groups"))?;
+    // SAFETY: it takes only integers.
+    Errno::result(unsafe { setregid(keeper.gid.as_raw(), run.gid.as_raw()) }).map_err(cannot("set the group ids"))?;
+    // SAFETY: it takes only integers. It comes last, because it ends the privilege that the others need.
+    Errno::result(unsafe { setreuid(keeper.uid.as_raw(), run.uid.as_raw()) }).map_err(cannot("set the user ids"))?;
 
-    let dropped = (getuid(), geteuid(), getgid(), getegid()) == (run.uid, run.uid, run.gid, run.gid)
+    // The saved id cannot be read, but it shows in what the process can still become.
+    let dropped = (getuid(), geteuid(), getgid(), getegid()) == (keeper.uid, run.uid, keeper.gid, run.gid)
         && seteuid(Uid::from_raw(0)).is_err();
     if dropped { Ok(()) } else { Err(Refusal("an id outlived the drop".into())) }
 }

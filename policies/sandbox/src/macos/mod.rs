@@ -1,0 +1,18 @@
+//! macOS: ids, Seatbelt and the sweep, under the same names as the Linux module.
+//!
+//! None of it has been run on a Mac. The profile is made by a pure function, which is tested everywhere.
+
+mod seatbelt;
+
+#[cfg(target_os = "macos")]
+mod processes;
+#[cfg(target_os = "macos")]
+mod rules;
+#[cfg(target_os = "macos")]
+mod sys;
+
+#[cfg(target_os = "macos")]
+pub(crate) use self::{
+    processes::{Cgroup, become_account, become_keeper, held_by_account, sweep_descendants, sweep_strays},
+    rules::Rules,
+};
