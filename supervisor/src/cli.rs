@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use crate::failure::Result;
-use crate::{book, client, data, packages, recipes, service};
+use crate::home::Home;
+use crate::{book, client, credentials, data, packages, recipes, run, service, vendor};
 
 /// Runs AI fund managers under their own OS accounts, and seals what they decide.
 #[derive(Parser)]
@@ -16,7 +17,14 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     #[command(flatten)]
-    Packages(packages::Command),
+    Run(Box<run::Command>),
+    #[command(flatten)]
+    Packages(Box<packages::Command>),
+    /// Give a package's own MCP server a key
+    #[command(subcommand)]
+    Credential(credentials::Command),
+    /// Give runs a vendor token, from stdin or a hidden prompt, in place of the CLI's own login
+    Login(vendor::login::Args),
     #[command(flatten)]
     Book(book::Command),
     #[command(flatten)]
@@ -27,18 +35,38 @@ enum Command {
     Service(service::Command),
     #[command(flatten)]
     Client(client::Command),
-    /// Print the state directory
-    Home,
 }
 
 pub fn main() -> Result {
-    match Cli::parse().command {
+    let Cli { command } = Cli::try_parse().unwrap_or_else(|error| {
+        run::report_usage_error(&error);
+        error.exit()
+    });
+    // The service sets up its own logs, and a client is inside a run, where there is no state directory.
+    if !matches!(command, Command::Service(_) | Command::Client(_)) {
+        let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN);
+        logs.without_time().with_target(false).init();
+    }
+    if !matches!(command, Command::Client(_)) && let Err(failure) = close_orphaned_runs() {
+        crate::output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
+    }
+    match command {
+        Command::Run(command) => command.run(),
         Command::Packages(command) => command.run(),
+        Command::Credential(command) => command.run(),
+        Command::Login(args) => args.run(),
         Command::Book(command) => command.run(),
         Command::Recipes(command) => command.run(),
         Command::Data(command) => command.run(),
         Command::Service(command) => command.run(),
         Command::Client(command) => command.run(),
-        Command::Home => crate::output::text(&crate::home::Home::open()?.path().to_string_lossy()),
     }
+}
+
+fn close_orphaned_runs() -> Result {
+    if Home::named().is_some_and(|state| run::has_orphans(&state)) {
+        let home = Home::open()?;
+        run::recover(&home, &book::open_fund(&home)?)?;
+    }
+    Ok(())
 }

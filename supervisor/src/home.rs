@@ -13,11 +13,14 @@ use crate::failure::{Failure, Result};
 pub struct Home(PathBuf);
 
 impl Home {
-    pub fn open() -> Result<Self> {
+    /// Where it is or would be, without making it.
+    pub fn named() -> Option<PathBuf> {
         let named = std::env::var_os("AUMOS_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-        let path = named
-            .or_else(|| Some(std::env::home_dir()?.join(".aumos")))
-            .ok_or_else(|| Failure::bad_input("no-state-directory", "there is no home directory; set AUMOS_HOME"))?;
+        named.or_else(|| Some(std::env::home_dir()?.join(".aumos")))
+    }
+
+    pub fn open() -> Result<Self> {
+        let path = Self::named().ok_or_else(|| Failure::bad_input("no-state-directory", "there is no home directory; set AUMOS_HOME"))?;
         Self::at(&path)
     }
 

@@ -11,7 +11,12 @@ mod home;
 mod output;
 mod packages;
 mod recipes;
+mod credentials;
+mod policy;
+mod programs;
+mod run;
 mod service;
+mod vendor;
 
 use std::process::ExitCode;
 

@@ -1,0 +1,59 @@
+//! Throw-away state directories, for runs that must leave the fund as it was.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Arc;
+
+use aumos_fund::{Fund, Mode};
+
+use super::{Job, Options};
+use crate::failure::{Failure, Result};
+use crate::home::Home;
+use crate::{book, packages};
+
+/// An author wants the transcript of the run just tried, so the latest few are kept.
+const KEPT: usize = 5;
+
+pub struct Scratch {
+    operator: Home,
+    pub home: Home,
+    pub fund: Arc<Fund>,
+    _in_use: File,
+}
+
+impl Scratch {
+    pub fn new(operator: &Home) -> Result<Self> {
+        let all = operator.folder("scratch")?;
+        prune(&all);
+        let home = Home::at(&all.join(aumos_fund::new_id("try")))?;
+        let in_use = File::open(home.path()).and_then(|folder| folder.lock().map(|()| folder));
+        let in_use = in_use.map_err(Failure::io(format!("lock {}", home.path().display())))?;
+        Ok(Self { operator: operator.clone(), fund: Arc::new(book::open_fund(&home)?), home, _in_use: in_use })
+    }
+
+    /// Installs the present bytes of `directory` here, and returns a run of them.
+    pub fn job(&self, directory: &Path, settings: &packages::Settings, options: Options) -> Result<Job> {
+        Ok(Job {
+            operator: self.operator.clone(),
+            home: self.home.clone(),
+            fund: self.fund.clone(),
+            instance: packages::install_scratch(&self.home, &self.fund, directory, settings)?,
+            mode: Mode::Scratch,
+            invocation: None,
+            timeout: None,
+            options,
+        })
+    }
+}
+
+/// One that cannot be removed costs only space.
+fn prune(all: &Path) {
+    let entries = fs::read_dir(all).into_iter().flatten().flatten();
+    let mut dated: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    dated.sort();
+    for (_, old) in dated.iter().rev().skip(KEPT - 1) {
+        if let Ok(folder) = File::open(old) && folder.try_lock().is_ok() {
+            let _ = fs::remove_dir_all(old);
+        }
+    }
+}
