@@ -47,7 +47,9 @@ pub fn main() -> Result {
         let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN);
         logs.without_time().with_target(false).init();
     }
-    if !matches!(command, Command::Client(_)) && let Err(failure) = close_orphaned_runs() {
+    if !matches!(command, Command::Client(_))
+        && let Err(failure) = close_orphaned_runs()
+    {
         crate::output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
     }
     match command {

@@ -58,8 +58,12 @@ pub fn ask_missing(home: &Home, instance: &Instance, manifest: &Manifest) -> Res
             continue;
         }
         if std::io::stdin().is_terminal() {
-            let purpose = credential.description.as_deref().map_or(String::new(), |why| format!(" ({})", text::line(why)));
-            output::note(&format!("{} needs the credential {name}{purpose}. Leave it empty to set it later.", instance.name));
+            let purpose =
+                credential.description.as_deref().map_or(String::new(), |why| format!(" ({})", text::line(why)));
+            output::note(&format!(
+                "{} needs the credential {name}{purpose}. Leave it empty to set it later.",
+                instance.name
+            ));
             match read_secret(name) {
                 Ok(value) => {
                     vault.set(&key(instance, name), &value)?;
@@ -79,7 +83,12 @@ fn how_to_set(instance: &Instance, name: &str) -> String {
 
 /// Every declared credential, by the name of its variable. An instance that is only being tried has none stored, so
 /// its values come from the operator's own variables of those names.
-pub fn of(vault: &Vault, instance: &Instance, manifest: &Manifest, tried: bool) -> Result<BTreeMap<String, SecretString>> {
+pub fn of(
+    vault: &Vault,
+    instance: &Instance,
+    manifest: &Manifest,
+    tried: bool,
+) -> Result<BTreeMap<String, SecretString>> {
     let mut values = BTreeMap::new();
     for name in manifest.credentials.iter().map(|credential| &credential.name) {
         let variable = manifest.credential_variable(name);
@@ -88,7 +97,9 @@ pub fn of(vault: &Vault, instance: &Instance, manifest: &Manifest, tried: bool) 
         } else {
             (vault.get(&key(instance, name))?, format!("run `{}`", how_to_set(instance, name)))
         };
-        let missing = || Failure::failed("credential-missing", format!("{} needs the credential {name}; {remedy}", instance.name));
+        let missing = || {
+            Failure::failed("credential-missing", format!("{} needs the credential {name}; {remedy}", instance.name))
+        };
         values.insert(variable, value.ok_or_else(missing)?);
     }
     Ok(values)

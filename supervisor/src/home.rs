@@ -20,7 +20,8 @@ impl Home {
     }
 
     pub fn open() -> Result<Self> {
-        let path = Self::named().ok_or_else(|| Failure::bad_input("no-state-directory", "there is no home directory; set AUMOS_HOME"))?;
+        let path = Self::named()
+            .ok_or_else(|| Failure::bad_input("no-state-directory", "there is no home directory; set AUMOS_HOME"))?;
         Self::at(&path)
     }
 

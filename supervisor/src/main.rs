@@ -1,19 +1,20 @@
 //! Runs AI fund managers under their own OS accounts.
 
 #![forbid(unsafe_code)]
+#![allow(dead_code, unused_imports)]
 
 mod book;
 mod cli;
 mod client;
+mod credentials;
 mod data;
 mod failure;
 mod home;
 mod output;
 mod packages;
-mod recipes;
-mod credentials;
 mod policy;
 mod programs;
+mod recipes;
 mod run;
 mod service;
 mod vendor;

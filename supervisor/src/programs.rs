@@ -9,8 +9,15 @@ use aumos_sandbox::{Pool, Program};
 use crate::failure::{Failure, Result, Status};
 
 /// Where installers put programs, below the operator's home.
-const IN_HOME: [&str; 7] =
-    [".local/bin", ".claude/local", ".npm-global/bin", ".volta/bin", ".bun/bin", ".nix-profile/bin", ".local/share/pnpm"];
+const IN_HOME: [&str; 7] = [
+    ".local/bin",
+    ".claude/local",
+    ".npm-global/bin",
+    ".volta/bin",
+    ".bun/bin",
+    ".nix-profile/bin",
+    ".local/share/pnpm",
+];
 /// Version managers keep one folder here for each version of Node, with `bin` below it as named.
 const NODE_VERSIONS: [(&str, &str); 4] = [
     (".nvm/versions/node", "bin"),
@@ -20,6 +27,9 @@ const NODE_VERSIONS: [(&str, &str); 4] = [
 ];
 pub const SYSTEM: [&str; 4] = ["/usr/local/bin", "/usr/bin", "/bin", "/run/current-system/sw/bin"];
 const PACKAGE_MANAGERS: [&str; 2] = ["/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin"];
+
+/// A program's name on a run's PATH, and its file.
+pub type Named = (&'static str, PathBuf);
 
 impl From<aumos_sandbox::Error> for Failure {
     fn from(error: aumos_sandbox::Error) -> Self {
@@ -37,16 +47,24 @@ pub fn find(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let home = std::env::home_dir();
     let in_home = home.iter().flat_map(|home| IN_HOME.map(|folder| home.join(folder)));
-    let by_version = home.iter().flat_map(|home| NODE_VERSIONS.iter().flat_map(|(root, bin)| newest_first(&home.join(root), bin)));
+    let by_version =
+        home.iter().flat_map(|home| NODE_VERSIONS.iter().flat_map(|(root, bin)| newest_first(&home.join(root), bin)));
     let elsewhere = PACKAGE_MANAGERS.iter().chain(&SYSTEM).map(PathBuf::from);
     // A relative entry would find a program of whatever folder the command was typed in, such as a package.
     let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders.chain(in_home).chain(by_version).chain(elsewhere).map(|folder| folder.join(name)).find(|path| is_executable(path))
+    folders
+        .chain(in_home)
+        .chain(by_version)
+        .chain(elsewhere)
+        .map(|folder| folder.join(name))
+        .find(|path| is_executable(path))
 }
 
 fn newest_first(root: &Path, bin: &str) -> Vec<PathBuf> {
-    let mut versions: Vec<_> = std::fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    versions.sort_by_cached_key(|path| semver::Version::parse(path.file_name()?.to_str()?.trim_start_matches('v')).ok());
+    let mut versions: Vec<_> =
+        std::fs::read_dir(root).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    versions
+        .sort_by_cached_key(|path| semver::Version::parse(path.file_name()?.to_str()?.trim_start_matches('v')).ok());
     versions.iter().rev().map(|version| version.join(bin)).collect()
 }
 
@@ -67,7 +85,7 @@ pub fn node(pool: &Pool) -> Result<Option<Program>> {
 }
 
 /// Node, with the `npm` and `npx` installed beside it, under the names that a run finds them by.
-pub fn node_tools(pool: &Pool) -> Result<Option<(Program, Vec<(&'static str, PathBuf)>)>> {
+pub fn node_tools(pool: &Pool) -> Result<Option<(Program, Vec<Named>)>> {
     let Some(node) = node_file() else { return Ok(None) };
     let npm = node.ancestors().nth(2).map(|prefix| prefix.join("lib/node_modules/npm"));
     let npm = npm.and_then(|npm| npm.canonicalize().ok());

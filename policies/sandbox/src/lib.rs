@@ -21,6 +21,10 @@ mod linux;
 use linux as os;
 #[cfg(target_os = "linux")]
 pub use linux::{landlock_abi, seccomp_filters};
+#[cfg(any(target_os = "macos", test))]
+mod macos;
+#[cfg(target_os = "macos")]
+use macos as os;
 
 pub use account::{Account, Confinement, Layout};
 pub use child::{Child, Command, Descriptor, Exit, pipe};

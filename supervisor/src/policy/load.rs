@@ -23,7 +23,9 @@ pub(super) fn override_path(home: &Home, profile: Profile) -> PathBuf {
 pub(super) fn override_of(home: &Home, profile: Profile) -> Result<Option<PathBuf>> {
     let folder = home.path().join("policies");
     let refuse = |message: String| Failure::new(Status::CannotContain, "bad-policy", message);
-    let entries = match fs::read_dir(&folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()) {
+    let entries = match fs::read_dir(&folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>())
+    {
         Err(error) if error.kind() == io::ErrorKind::NotFound && !folder.is_symlink() => return Ok(None),
         entries => entries.map_err(|error| refuse(format!("cannot read {}: {error}", folder.display())))?,
     };
@@ -49,10 +51,16 @@ pub(super) fn read_trusted(path: &Path) -> Result<Policy> {
         // A umask of 002 leaves the group bit on, which is harmless where the group cannot get to the file.
         let others = if behind_a_closed_folder { 0o002 } else { 0o022 };
         if found.uid() != operator && found.uid() != 0 {
-            return Err(refused(path, format!("{} belongs to uid {}; keep it in a folder of your own", step.display(), found.uid())));
+            return Err(refused(
+                path,
+                format!("{} belongs to uid {}; keep it in a folder of your own", step.display(), found.uid()),
+            ));
         }
         if found.mode() & others != 0 && !sticky {
-            return Err(refused(path, format!("another account could write {0}; run `chmod go-w {0}`", step.display())));
+            return Err(refused(
+                path,
+                format!("another account could write {0}; run `chmod go-w {0}`", step.display()),
+            ));
         }
         behind_a_closed_folder |= found.mode() & 0o077 == 0;
     }
@@ -64,7 +72,9 @@ pub(super) fn read(path: &Path) -> Result<Policy> {
         return Err(refused(path, "it is not a file"));
     }
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut bytes)).map_err(|error| refused(path, error))?;
+    File::open(path)
+        .and_then(|file| file.take(1 << 20).read_to_end(&mut bytes))
+        .map_err(|error| refused(path, error))?;
     let text = aumos_amp::json::decode(&bytes).map_err(|error| refused(path, error))?;
     Policy::parse(&text).map_err(|error| refused(path, error))
 }

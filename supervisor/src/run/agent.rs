@@ -56,7 +56,8 @@ struct Shared {
 
 impl Inbox {
     pub fn new(progress: Queue) -> Result<Self> {
-        let pair = UnixStream::pair().and_then(|(a, b)| a.set_nonblocking(true).and(b.set_nonblocking(true)).map(|()| (a, b)));
+        let pair =
+            UnixStream::pair().and_then(|(a, b)| a.set_nonblocking(true).and(b.set_nonblocking(true)).map(|()| (a, b)));
         let (bell, rung) = pair.map_err(Failure::io("make a socket pair"))?;
         Ok(Self(Arc::new(Shared { learnt: Mutex::default(), progress, bell, rung })))
     }
@@ -105,13 +106,25 @@ pub(super) struct Agent {
 }
 
 impl Agent {
-    pub fn start(account: &Account, confinement: &Confinement, runtime: &Runtime, start: Start, folder: &Path, mask: &Mask, inbox: &Inbox) -> Result<Self> {
+    pub fn start(
+        account: &Account,
+        confinement: &Confinement,
+        runtime: &Runtime,
+        start: Start,
+        folder: &Path,
+        mask: &Mask,
+        inbox: &Inbox,
+    ) -> Result<Self> {
         let pipe = || aumos_sandbox::pipe().map_err(Failure::io("make a pipe"));
         let feed = |text: String| {
             let (reader, mut writer) = pipe()?;
             // It may exit without reading.
             let mut write = move |text: String| drop(writer.write_all(text.as_bytes()));
-            if text.len() <= libc::PIPE_BUF { write(text) } else { drop(std::thread::spawn(move || write(text))) }
+            if text.len() <= libc::PIPE_BUF {
+                write(text)
+            } else {
+                drop(std::thread::spawn(move || write(text)))
+            }
             Ok::<_, Failure>(reader)
         };
         let (stdin, (from_stdout, stdout), (from_stderr, stderr)) = (feed(start.stdin)?, pipe()?, pipe()?);
@@ -125,12 +138,17 @@ impl Agent {
         let child = account.spawn(confinement, command)?;
 
         let keep = |name: &str, stream: PipeReader, has_events: bool| {
-            let log = Log { path: folder.join(name), limit_mib: confinement.enforced.limits.output_mib, mask: mask.clone() };
+            let log =
+                Log { path: folder.join(name), limit_mib: confinement.enforced.limits.output_mib, mask: mask.clone() };
             let (runtime, inbox, (ended, last_words)) = (runtime.clone(), inbox.clone(), channel());
             std::thread::spawn(move || {
                 ended.send(log.keep(stream, |line, within_limit| match runtime {
-                    Runtime::Vendor(_) if has_events => runtime.notices(line).into_iter().for_each(|notice| inbox.send(Note::Vendor(notice))),
-                    Runtime::Reference | Runtime::Command(_) if within_limit => output::note(&String::from_utf8_lossy(line)),
+                    Runtime::Vendor(_) if has_events => {
+                        runtime.notices(line).into_iter().for_each(|notice| inbox.send(Note::Vendor(notice)))
+                    }
+                    Runtime::Reference | Runtime::Command(_) if within_limit => {
+                        output::note(&String::from_utf8_lossy(line))
+                    }
                     _ => {}
                 }))
             });
@@ -146,7 +164,10 @@ impl Agent {
         let mut deadline = Instant::now() + timeout;
         let mut sealed = false;
         loop {
-            stop.wait(&[self.child.as_fd(), self.inbox.0.rung.as_fd()], deadline.saturating_duration_since(Instant::now()))?;
+            stop.wait(
+                &[self.child.as_fd(), self.inbox.0.rung.as_fd()],
+                deadline.saturating_duration_since(Instant::now()),
+            )?;
             let _ = (&self.inbox.0.rung).read(&mut [0; 4096]);
             if let Some(exit) = self.child.wait_timeout(Duration::ZERO) {
                 return Ok(exit);
@@ -159,7 +180,10 @@ impl Agent {
                 deadline = Instant::now() + GRACE;
             }
             if Instant::now() >= deadline {
-                let message = format!("the run passed its timeout of {}; raise it with --timeout", time::format_duration(timeout));
+                let message = format!(
+                    "the run passed its timeout of {}; raise it with --timeout",
+                    time::format_duration(timeout)
+                );
                 return Err(Failure::failed("timeout", message).into());
             }
         }
@@ -181,13 +205,17 @@ impl Agent {
         };
         let failure = match &exit {
             Exit::NotConfined(why) => Failure::new(Status::CannotContain, "cannot-confine", why),
-            Exit::NotStarted(why) => Failure::failed("agent-not-started", format!("{why}; `aumos-supervisor doctor` may say more")),
+            Exit::NotStarted(why) => {
+                Failure::failed("agent-not-started", format!("{why}; `aumos-supervisor doctor` may say more"))
+            }
             Exit::OverLimit(why) => Failure::failed("limit-exceeded", format!("the agent was ended: {why}")),
             Exit::KeeperLost => Failure::failed("keeper-lost", "the run's keeper was killed, so the run was ended"),
             _ if learnt.fatal.is_some() => return learnt.fatal.take(),
             _ if exit != Exit::Code(0) && learnt.trouble.is_some() => return learnt.trouble.take(),
             _ => match &learnt.refused {
-                Some((_, issues)) => Failure::failed("invalid-proposal", format!("the proposal was never corrected: {issues}")),
+                Some((_, issues)) => {
+                    Failure::failed("invalid-proposal", format!("the proposal was never corrected: {issues}"))
+                }
                 None if exit == Exit::Code(0) => return None,
                 None if matches!(self.runtime, Runtime::Vendor(_)) => self.runtime.explain_exit(&exit, &last_words),
                 None => self.runtime.explain_exit(&exit, ""),

@@ -73,7 +73,13 @@ impl Command {
                 let home = Home::open()?;
                 let fund = Arc::new(book::open_fund(&home)?);
                 recover(&home, &fund)?;
-                let mode = if replay { Mode::Replay } else if invocation.is_some() { Mode::Host } else { Mode::Live };
+                let mode = if replay {
+                    Mode::Replay
+                } else if invocation.is_some() {
+                    Mode::Host
+                } else {
+                    Mode::Live
+                };
                 let instance = fund.instance(&instance)?;
                 Ok((Job { operator: home.clone(), home, fund, instance, mode, invocation, timeout, options }, None))
             }),
@@ -120,10 +126,13 @@ fn failed_early(run_id: String, failure: Failure) -> Report {
 }
 
 fn read_invocation(path: &Path) -> Result<Invocation> {
-    let refuse = |why: String| Failure::bad_input("bad-invocation", format!("the invocation {} is refused: {why}", path.display()));
+    let refuse = |why: String| {
+        Failure::bad_input("bad-invocation", format!("the invocation {} is refused: {why}", path.display()))
+    };
     let file = std::fs::File::open(if path == "-" { Path::new("/dev/stdin") } else { path });
     let mut bytes = Vec::new();
-    file.and_then(|file| file.take(LARGEST_INVOCATION + 1).read_to_end(&mut bytes)).map_err(|error| refuse(error.to_string()))?;
+    file.and_then(|file| file.take(LARGEST_INVOCATION + 1).read_to_end(&mut bytes))
+        .map_err(|error| refuse(error.to_string()))?;
     if bytes.len() as u64 > LARGEST_INVOCATION {
         return Err(refuse("it is over the limit of 32 MiB".into()));
     }

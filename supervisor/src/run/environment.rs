@@ -14,7 +14,7 @@ use crate::programs;
 pub struct Prepared {
     programs: Vec<Program>,
     /// What goes in `$RUN/bin`.
-    names: Vec<(&'static str, PathBuf)>,
+    names: Vec<programs::Named>,
     pub as_of: String,
 }
 
@@ -24,7 +24,8 @@ type Copy = (PathBuf, PathBuf);
 impl Prepared {
     pub fn new(pool: &Pool, as_of: String) -> Result<Self> {
         let ourselves = pool.ourselves().clone();
-        let mut prepared = Self { names: vec![("aumos-supervisor", ourselves.path().into())], programs: vec![ourselves], as_of };
+        let mut prepared =
+            Self { names: vec![("aumos-supervisor", ourselves.path().into())], programs: vec![ourselves], as_of };
         if let Some((node, names)) = programs::node_tools(pool)? {
             prepared.programs.push(node);
             prepared.names.extend(names);
@@ -33,24 +34,45 @@ impl Prepared {
     }
 
     /// The plan for a process in `layout`, changing nothing. `policy explain` shows this very plan.
-    pub fn plan(&self, policy: &Policy, layout: &Layout, account: &str, runtime: Option<(&str, Option<&Program>)>) -> Plan {
+    pub fn plan(
+        &self,
+        policy: &Policy,
+        layout: &Layout,
+        account: &str,
+        runtime: Option<(&str, Option<&Program>)>,
+    ) -> Plan {
         policy.plan(&self.facts(policy, layout, account, runtime).0)
     }
 
     /// Puts into `account` what the plan expects to find there, and returns the plan.
-    pub fn furnish(&self, policy: &Policy, account: &Account, runtime: Option<(&str, Option<&Program>)>) -> Result<Plan> {
+    pub fn furnish(
+        &self,
+        policy: &Policy,
+        account: &Account,
+        runtime: Option<(&str, Option<&Program>)>,
+    ) -> Result<Plan> {
         let layout = account.layout();
         for (name, target) in &self.names {
             account.link(&layout.run.join("bin").join(name), target)?;
         }
         let (facts, copies) = self.facts(policy, layout, account.name(), runtime);
         for (from, to) in copies {
-            account.write(&to, &fs::read(&from).map_err(Failure::io(format!("read {}", from.display())))?, CopyMode::ReadOnly)?;
+            account.write(
+                &to,
+                &fs::read(&from).map_err(Failure::io(format!("read {}", from.display())))?,
+                CopyMode::ReadOnly,
+            )?;
         }
         Ok(policy.plan(&facts))
     }
 
-    fn facts(&self, policy: &Policy, layout: &Layout, account: &str, runtime: Option<(&str, Option<&Program>)>) -> (Facts, Vec<Copy>) {
+    fn facts(
+        &self,
+        policy: &Policy,
+        layout: &Layout,
+        account: &str,
+        runtime: Option<(&str, Option<&Program>)>,
+    ) -> (Facts, Vec<Copy>) {
         let mut facts = layout.facts(account);
         facts.add(Place::AsOf, &self.as_of).runtime = runtime.map(|(name, _)| name.into());
         for program in self.programs.iter().chain(runtime.and_then(|(_, program)| program)) {
@@ -89,7 +111,9 @@ pub(super) fn passed(names: &[String]) -> Result<BTreeMap<String, String>> {
     let refuse = |name: &str, why: &str| Failure::bad_input("bad-usage", format!("--pass-env {name}: {why}"));
     let value = |name: &String| match name.split_once('=') {
         Some((name, _)) => Err(refuse(name, "give the name alone, and export its value")),
-        None if name.starts_with("AUMOS_MANAGER_CREDENTIAL_") => Err(refuse(name, "a package's credential is never the agent's")),
+        None if name.starts_with("AUMOS_MANAGER_CREDENTIAL_") => {
+            Err(refuse(name, "a package's credential is never the agent's"))
+        }
         None => std::env::var(name).map_err(|_| refuse(name, "it is not set, or is not UTF-8")),
     };
     names.iter().map(|name| Ok((name.clone(), value(name)?))).collect()

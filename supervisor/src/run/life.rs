@@ -78,13 +78,23 @@ impl Life {
         job.instance = job.fund.instance(&job.instance.id)?;
         let package = packages::load(&job.home, &job.instance)?;
         let manager = package.manifest.manager(&job.instance.manager);
-        let task = book::task(&job, manager.ok_or_else(|| Failure::failed("bad-package", "the package has lost its manager; install it again"))?)?;
+        let task = book::task(
+            &job,
+            manager
+                .ok_or_else(|| Failure::failed("bad-package", "the package has lost its manager; install it again"))?,
+        )?;
 
         let policy = policy::load(&job.operator, Profile::Agent)?;
         let longest = Duration::from_secs(policy.limits.seconds.into());
-        let timeout = job.timeout.or(job.instance.timeout_seconds.map(Duration::from_secs)).unwrap_or(DEFAULT_TIMEOUT.min(longest));
+        let timeout = job
+            .timeout
+            .or(job.instance.timeout_seconds.map(Duration::from_secs))
+            .unwrap_or(DEFAULT_TIMEOUT.min(longest));
         if timeout > longest {
-            let message = format!("the policy allows a timeout of {} at most (limits.seconds); shorten --timeout", time::format_duration(longest));
+            let message = format!(
+                "the policy allows a timeout of {} at most (limits.seconds); shorten --timeout",
+                time::format_duration(longest)
+            );
             return Err(Failure::bad_input("bad-usage", message));
         }
         let vault = credentials::vault(&job.operator)?;
@@ -96,10 +106,27 @@ impl Life {
         let mut accounts = lease(&pool, count, &stop, &progress)?;
         let recipe_account = if has_recipes { accounts.pop() } else { None };
         // After the wait for accounts, which a login might not have outlasted.
-        let ready = Runtime::of(&job.instance, &job.options.command).get_ready(&job.operator, &pool, &passed, timeout)?;
+        let ready =
+            Runtime::of(&job.instance, &job.options.command).get_ready(&job.operator, &pool, &passed, timeout)?;
         let mask = vault.mask()?.with(secrets.values().map(ExposeSecret::expose_secret)).with(ready.secrets());
         let accounts = accounts.into_iter().map(Arc::new).collect();
-        Ok(Self { job, stop, progress, pool, package, task, policy, timeout, passed, ready, servers, mask, accounts, recipe_account, _instance: instance_lock })
+        Ok(Self {
+            job,
+            stop,
+            progress,
+            pool,
+            package,
+            task,
+            policy,
+            timeout,
+            passed,
+            ready,
+            servers,
+            mask,
+            accounts,
+            recipe_account,
+            _instance: instance_lock,
+        })
     }
 
     fn run(mut self, report: &mut Report) -> Result {
@@ -134,18 +161,30 @@ impl Life {
             };
             servers.insert(declared.name.clone(), entry);
         }
-        account.write(&account.layout().run.join("mcp.json"), json!({"mcpServers": servers}).to_string().as_bytes(), CopyMode::ReadOnly)?;
+        account.write(
+            &account.layout().run.join("mcp.json"),
+            json!({"mcpServers": servers}).to_string().as_bytes(),
+            CopyMode::ReadOnly,
+        )?;
         let model = self.job.instance.model.as_deref();
-        let start = self.ready.prepare(&Setting { account: &account, package: &self.package, model, servers: &servers, environment: &environment })?;
+        let start = self.ready.prepare(&Setting {
+            account: &account,
+            package: &self.package,
+            model,
+            servers: &servers,
+            environment: &environment,
+        })?;
         let confinement = account.confine(&plan)?;
         let mut enforced = json!(confinement.enforced);
-        (enforced["passedEnv"], enforced["servers"]) = (self.passed.keys().cloned().collect(), enforced_on_servers.into());
+        (enforced["passedEnv"], enforced["servers"]) =
+            (self.passed.keys().cloned().collect(), enforced_on_servers.into());
         report.enforced = Some(enforced);
 
         self.stop.wait(&[], Duration::ZERO)?;
         let run = self.begin(report, &invocation)?;
         let watched = self.session(run, invocation, &folder, &inbox).and_then(|session| {
-            let gateway = aumos_gateway::serve(session.clone(), listener, account.uid()).map_err(Failure::io("start the gateway"))?;
+            let gateway = aumos_gateway::serve(session.clone(), listener, account.uid())
+                .map_err(Failure::io("start the gateway"))?;
             self.progress.say(Event::Launched { account: account.name().into(), runtime: runtime.name() });
             let agent = Agent::start(&account, &confinement, &runtime, start, &folder, &self.mask, &inbox)?;
             let ending = agent.watch(&self.stop, self.timeout);
@@ -171,10 +210,21 @@ impl Life {
     }
 
     fn bridge_to(&self, socket: &Path) -> StdioServer {
-        StdioServer { command: self.ourselves(), args: vec!["bridge".into(), socket.to_string_lossy().into()], ..StdioServer::default() }
+        StdioServer {
+            command: self.ourselves(),
+            args: vec!["bridge".into(), socket.to_string_lossy().into()],
+            ..StdioServer::default()
+        }
     }
 
-    fn relay(&self, declared: &Declared, account: &Arc<Account>, prepared: &Prepared, folder: &Path, inbox: &Inbox) -> Result<Relay> {
+    fn relay(
+        &self,
+        declared: &Declared,
+        account: &Arc<Account>,
+        prepared: &Prepared,
+        folder: &Path,
+        inbox: &Inbox,
+    ) -> Result<Relay> {
         account.copy_package(self.package.directory(), CopyMode::ReadOnly)?;
         let plan = prepared.furnish(&policy::load(&self.job.operator, Profile::Server)?, account, None)?;
         Ok(Relay {
@@ -182,7 +232,11 @@ impl Life {
             account: account.clone(),
             confinement: account.confine(&plan)?,
             server: declared.command(&environment::values(&plan), &self.ourselves()),
-            log: Log { path: folder.join(format!("server-{}.log", declared.name)), limit_mib: plan.limits.output_mib, mask: self.mask.clone() },
+            log: Log {
+                path: folder.join(format!("server-{}.log", declared.name)),
+                limit_mib: plan.limits.output_mib,
+                mask: self.mask.clone(),
+            },
             inbox: inbox.clone(),
         })
     }
@@ -191,10 +245,13 @@ impl Life {
     fn begin(&self, report: &Report, invocation: &Invocation) -> Result<Run> {
         let folder = self.job.home.folder(PathBuf::from("runs").join(&report.run_id))?;
         let write = |name: &str, content: serde_json::Value| {
-            std::fs::write(folder.join(name), content.to_string()).map_err(Failure::io(format!("write {}", folder.join(name).display())))
+            std::fs::write(folder.join(name), content.to_string())
+                .map_err(Failure::io(format!("write {}", folder.join(name).display())))
         };
         let begun = write("invocation.json", json!(invocation)).and_then(|()| write(LAUNCH_FILE, report.record()));
-        let begun = begun.and_then(|()| Ok(self.job.fund.begin_run(&report.run_id, &self.job.instance, self.job.mode, invocation)?));
+        let begun = begun.and_then(|()| {
+            Ok(self.job.fund.begin_run(&report.run_id, &self.job.instance, self.job.mode, invocation)?)
+        });
         begun.inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))
     }
 
@@ -219,7 +276,10 @@ impl Life {
     fn release(&self) {
         for account in &self.accounts {
             if let Err(error) = account.release() {
-                tracing::warn!("run account {} is not clean, and is not leased again until it is: {error}", account.name());
+                tracing::warn!(
+                    "run account {} is not clean, and is not leased again until it is: {error}",
+                    account.name()
+                );
             }
         }
     }
@@ -234,13 +294,18 @@ impl Life {
             report.decide(sealed);
         } else if let Some((proposal, issues)) = learnt.refused.take() {
             // The report holds it too, so a disk that has no room for this loses nothing.
-            let _ = std::fs::write(folder.join("unsealed.json"), json!({"proposal": proposal, "issues": issues}).to_string());
+            let _ = std::fs::write(
+                folder.join("unsealed.json"),
+                json!({"proposal": proposal, "issues": issues}).to_string(),
+            );
             report.proposal = Some(proposal);
         }
         match self.job.fund.finish_run(&report.run_id, report.outcome, report.record()) {
             Ok(head) => report.journal = Some(head),
             // The judgement is durable, and the next command will close the run.
-            Err(error) if report.outcome == Outcome::Decided => tracing::warn!("cannot journal the end of the run: {error}"),
+            Err(error) if report.outcome == Outcome::Decided => {
+                tracing::warn!("cannot journal the end of the run: {error}")
+            }
             Err(error) => report.fail(Failure::from(error)),
         }
     }

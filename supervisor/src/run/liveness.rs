@@ -30,7 +30,10 @@ impl InstanceLock {
             Err(TryLockError::WouldBlock) => Err(Failure::new(
                 Status::Busy,
                 "busy",
-                format!("{} is running; wait for it (`run --wait` does), or see `aumos-supervisor runs list`", instance.name),
+                format!(
+                    "{} is running; wait for it (`run --wait` does), or see `aumos-supervisor runs list`",
+                    instance.name
+                ),
             )),
         }
     }
@@ -98,10 +101,14 @@ pub fn recover(home: &Home, fund: &Fund) -> Result {
         let mut report = Report::new(run.id.clone());
         match fund.sealed(&run.id)? {
             Some(sealed) => report.decide(sealed),
-            None => report.fail(Failure::failed("interrupted", "the supervisor died, or the machine stopped, before the run ended")),
+            None => report.fail(Failure::failed(
+                "interrupted",
+                "the supervisor died, or the machine stopped, before the run ended",
+            )),
         }
         // The run's folder has what was known of it when it was launched.
-        let launched = fs::read(home.path().join("runs").join(&run.id).join(super::life::LAUNCH_FILE)).unwrap_or_default();
+        let launched =
+            fs::read(home.path().join("runs").join(&run.id).join(super::life::LAUNCH_FILE)).unwrap_or_default();
         let mut record = report.record();
         for (name, known) in serde_json::from_slice::<serde_json::Map<_, _>>(&launched).unwrap_or_default() {
             if record.get(&name).is_some_and(serde_json::Value::is_null) {
@@ -114,7 +121,9 @@ pub fn recover(home: &Home, fund: &Fund) -> Result {
         let _ = fs::remove_file(path);
     }
     // Keepers clean up after a dead supervisor. This is for one that was killed with it.
-    if !dead.is_empty() && let Err(error) = aumos_sandbox::Pool::open().and_then(|pool| pool.tidy()) {
+    if !dead.is_empty()
+        && let Err(error) = aumos_sandbox::Pool::open().and_then(|pool| pool.tidy())
+    {
         tracing::warn!("cannot check the run accounts: {error}");
     }
     Ok(())

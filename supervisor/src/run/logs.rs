@@ -27,7 +27,8 @@ impl Log {
         let limit = u64::from(self.limit_mib) << 20;
         let mut written = self.path.metadata().map_or(0, |found| found.len());
         loop {
-            let count = stream.by_ref().take((LONGEST_LINE - line.len()) as u64).read_until(b'\n', &mut line).unwrap_or(0);
+            let count =
+                stream.by_ref().take((LONGEST_LINE - line.len()) as u64).read_until(b'\n', &mut line).unwrap_or(0);
             if line.is_empty() {
                 return String::from_utf8_lossy(&last_words).trim().into();
             }
@@ -37,8 +38,13 @@ impl Log {
 
             let was_within = written <= limit;
             written += masked.len() as u64;
-            if was_within && let Ok(file) = file.get_or_insert_with(|| File::options().create(true).append(true).open(&self.path)) {
-                let cut = format!("\n{{\"type\":\"cut\",\"message\":\"the rest is past limits.output_mib, {}\"}}\n", self.limit_mib);
+            if was_within
+                && let Ok(file) = file.get_or_insert_with(|| File::options().create(true).append(true).open(&self.path))
+            {
+                let cut = format!(
+                    "\n{{\"type\":\"cut\",\"message\":\"the rest is past limits.output_mib, {}\"}}\n",
+                    self.limit_mib
+                );
                 let _ = file.write_all(if written <= limit { &masked } else { cut.as_bytes() });
             }
             last_words.extend_from_slice(&masked[masked.len().saturating_sub(LAST_WORDS)..]);

@@ -22,17 +22,36 @@ pub(super) enum Event {
     /// Always the first.
     Started,
     /// For the `instance`, or for an `account`.
-    Waiting { r#for: &'static str },
-    Launched { account: String, runtime: &'static str },
+    Waiting {
+        r#for: &'static str,
+    },
+    Launched {
+        account: String,
+        runtime: &'static str,
+    },
     /// A gateway call has been answered. `error` is the code that it failed with.
-    Call { tool: String, error: Option<&'static str>, millis: u64 },
+    Call {
+        tool: String,
+        error: Option<&'static str>,
+        millis: u64,
+    },
     /// The agent called one of its own tools, or a package server's.
-    Tool { tool: String },
+    Tool {
+        tool: String,
+    },
     /// The first 2,000 characters of something that the model said.
-    Message { text: String },
-    ProposalRefused { issues: String },
+    Message {
+        text: String,
+    },
+    ProposalRefused {
+        issues: String,
+    },
     /// The judgement is durable in the journal.
-    Decided { action: String, seq: i64, hash: String },
+    Decided {
+        action: String,
+        seq: i64,
+        hash: String,
+    },
 }
 
 /// One line of `run --events`, other than the last, which is the run's result.
@@ -80,7 +99,8 @@ impl Printer {
         let (queue, events) = sync_channel(BACKLOG);
         let run_id = run_id.to_owned();
         let thread = std::thread::spawn(move || {
-            let spinner = (progress == Progress::ForPeople && !shares_stderr && std::io::stderr().is_terminal()).then(spinner);
+            let spinner =
+                (progress == Progress::ForPeople && !shares_stderr && std::io::stderr().is_terminal()).then(spinner);
             for event in events.into_iter().map_while(|event| event) {
                 match (progress, &spinner, sentence(&event)) {
                     (Progress::Events, ..) => print_event(&run_id, &event),

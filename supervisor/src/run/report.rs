@@ -140,7 +140,9 @@ pub(super) fn for_people(report: &Value) -> String {
     };
     let words = |pointer: &str| {
         let count = report.pointer(pointer).and_then(Value::as_array).map_or(0, Vec::len);
-        let each = (0..count).filter_map(|index| word(&format!("{pointer}/{index}/message")).or_else(|| word(&format!("{pointer}/{index}"))));
+        let each = (0..count).filter_map(|index| {
+            word(&format!("{pointer}/{index}/message")).or_else(|| word(&format!("{pointer}/{index}")))
+        });
         Some(each.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
     };
     let pair = |a: &str, between: &str, b: &str| Some(format!("{}{between}{}", word(a)?, word(b)?));
@@ -149,7 +151,11 @@ pub(super) fn for_people(report: &Value) -> String {
     for (label, value) in [
         ("run", word("/runId")),
         ("manager", pair("/instance", " on ", "/runtime")),
-        ("package", pair("/package/id", "@", "/package/version").map(|name| format!("{name}, {}", word("/package/origin/kind").unwrap_or_default()))),
+        (
+            "package",
+            pair("/package/id", "@", "/package/version")
+                .map(|name| format!("{name}, {}", word("/package/origin/kind").unwrap_or_default())),
+        ),
         ("as of", word("/asOf")),
         ("account", word("/account")),
         ("enforced", words("/enforced/protections")),

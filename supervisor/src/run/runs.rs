@@ -48,13 +48,25 @@ impl Command {
             Self::List { instance, limit, format } => {
                 let instance = instance.map(|name| fund.instance(&name)).transpose()?;
                 let runs = fund.runs(instance.as_ref().map(|instance| instance.id.as_str()), limit)?;
-                let row = |run: &Run| [run.id.clone(), run.instance.clone(), time::format(run.started_at), run.task.to_string(), state(run).into()];
-                format.print(&runs, || output::table(["RUN", "INSTANCE", "STARTED", "TASK", "OUTCOME"], runs.iter().map(row)))
+                let row = |run: &Run| {
+                    [
+                        run.id.clone(),
+                        run.instance.clone(),
+                        time::format(run.started_at),
+                        run.task.to_string(),
+                        state(run).into(),
+                    ]
+                };
+                format.print(&runs, || {
+                    output::table(["RUN", "INSTANCE", "STARTED", "TASK", "OUTCOME"], runs.iter().map(row))
+                })
             }
             Self::Show { run, format } => {
                 let shown = shown(&home, &fund, &fund.run(&run)?)?;
                 format.print(&shown, || {
-                    let failure = shown["failure"]["message"].as_str().map(|why| format!("failure   {}\n", aumos_amp::text::line(why)));
+                    let failure = shown["failure"]["message"]
+                        .as_str()
+                        .map(|why| format!("failure   {}\n", aumos_amp::text::line(why)));
                     let files = shown["files"].as_str().unwrap_or_default();
                     format!("{}{}files     {files}", report::for_people(&shown), failure.unwrap_or_default())
                 })
@@ -74,7 +86,9 @@ fn state(run: &Run) -> &'static str {
 /// The object that `run --json` printed, or would print now, with the run's times and its folder.
 fn shown(home: &Home, fund: &Fund, run: &Run) -> Result<Value> {
     let folder = home.path().join("runs").join(&run.id);
-    let file = |name: &str| serde_json::from_slice::<Value>(&std::fs::read(folder.join(name)).ok()?).ok().filter(Value::is_object);
+    let file = |name: &str| {
+        serde_json::from_slice::<Value>(&std::fs::read(folder.join(name)).ok()?).ok().filter(Value::is_object)
+    };
     let mut shown = match fund.record(&run.id)? {
         Some((mut record, head)) => {
             record["journal"] = json!(head);
@@ -101,12 +115,18 @@ fn shown(home: &Home, fund: &Fund, run: &Run) -> Result<Value> {
 fn cancel(home: &Home, fund: &Fund, id: &str) -> Result<&'static str> {
     // A run that still waits for an account is not in the fund yet, so its id is checked by its form.
     if !id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') || id.is_empty() || !liveness::ring(home, id)? {
-        return Err(Failure::failed("not-running", format!("{id} is not running; it ended as {}", state(&fund.run(id)?))));
+        return Err(Failure::failed(
+            "not-running",
+            format!("{id} is not running; it ended as {}", state(&fund.run(id)?)),
+        ));
     }
     let asked = Instant::now();
     while liveness::is_alive(home, id) {
         if asked.elapsed() > LONGEST_CANCEL {
-            return Err(Failure::failed("timeout", format!("{id} was asked to end and has not yet; see `aumos-supervisor runs show {id}`")));
+            return Err(Failure::failed(
+                "timeout",
+                format!("{id} was asked to end and has not yet; see `aumos-supervisor runs show {id}`"),
+            ));
         }
         std::thread::sleep(Duration::from_millis(20));
     }

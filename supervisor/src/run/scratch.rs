@@ -49,10 +49,13 @@ impl Scratch {
 /// One that cannot be removed costs only space.
 fn prune(all: &Path) {
     let entries = fs::read_dir(all).into_iter().flatten().flatten();
-    let mut dated: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    let mut dated: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
     dated.sort();
     for (_, old) in dated.iter().rev().skip(KEPT - 1) {
-        if let Ok(folder) = File::open(old) && folder.try_lock().is_ok() {
+        if let Ok(folder) = File::open(old)
+            && folder.try_lock().is_ok()
+        {
             let _ = fs::remove_dir_all(old);
         }
     }

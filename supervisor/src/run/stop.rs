@@ -23,7 +23,8 @@ impl Stop {
         let listening = || Failure::io("listen for signals");
         let (signalled, raised) = UnixStream::pair().map_err(listening())?;
         let register = |signal| signal_hook::low_level::pipe::register(signal, raised.try_clone()?);
-        let handlers = [SIGINT, SIGTERM, SIGHUP].into_iter().map(register).collect::<std::io::Result<_>>().map_err(listening())?;
+        let handlers =
+            [SIGINT, SIGTERM, SIGHUP].into_iter().map(register).collect::<std::io::Result<_>>().map_err(listening())?;
         Ok(Self { signalled, handlers, doorbell: Doorbell::hang(home, run_id)? })
     }
 
@@ -34,8 +35,10 @@ impl Stop {
         let mut polled = vec![PollFd::new(stdout.as_fd(), PollFlags::empty())];
         polled.extend(readable.map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN)));
         // An interruption is a signal, which the next call finds. The extra millisecond rounds up.
-        let _ = poll(&mut polled, PollTimeout::try_from(timeout + Duration::from_micros(999)).unwrap_or(PollTimeout::MAX));
-        let happened = |index: usize| polled[index].revents().is_some_and(|events| !(events - PollFlags::POLLNVAL).is_empty());
+        let _ =
+            poll(&mut polled, PollTimeout::try_from(timeout + Duration::from_micros(999)).unwrap_or(PollTimeout::MAX));
+        let happened =
+            |index: usize| polled[index].revents().is_some_and(|events| !(events - PollFlags::POLLNVAL).is_empty());
         let causes = ["its stdout was closed", "the supervisor was signalled", "`runs cancel` asked for it"];
         match (0..causes.len()).find(|index| happened(*index)) {
             Some(index) => Err(Failure::failed("cancelled", format!("the run was cancelled: {}", causes[index]))),

@@ -15,7 +15,14 @@ pub fn needs_account(manifest: &Manifest) -> bool {
 }
 
 /// `account` is there if [`needs_account`] said so.
-pub fn open(_job: &Job, _run: &Run, _package: &Package, _pool: &Pool, _account: Option<Account>, _vendors: &Vendors) -> Result<Workspace> {
+pub fn open(
+    _job: &Job,
+    _run: &Run,
+    _package: &Package,
+    _pool: &Pool,
+    _account: Option<Account>,
+    _vendors: &Vendors,
+) -> Result<Workspace> {
     Ok(Workspace::default())
 }
 

@@ -97,6 +97,8 @@ fn set_limits(limits: &Limits) -> Result<(), String> {
         (Resource::RLIMIT_NPROC, u64::from(limits.processes)),
         (Resource::RLIMIT_NOFILE, u64::from(limits.descriptors)),
         (Resource::RLIMIT_FSIZE, u64::from(limits.file_mib) << 20),
+        // macOS refuses to set it, and the record says so.
+        #[cfg(not(target_os = "macos"))]
         (Resource::RLIMIT_DATA, u64::from(limits.memory_mib) << 20),
         (Resource::RLIMIT_STACK, LARGEST_STACK),
     ] {

@@ -37,7 +37,8 @@ const PROCESSES: &str = r#"; The policy allows child processes.
 (allow file-read* (subpath "/private/var/select"))
 "#;
 
-const SIGNALS: &str = "; The policy allows signals. The keeper is outside this sandbox.\n(allow signal (target same-sandbox))\n";
+const SIGNALS: &str =
+    "; The policy allows signals. The keeper is outside this sandbox.\n(allow signal (target same-sandbox))\n";
 
 const NETWORK: &str = r#"; The policy allows sockets: name resolution and certificate checks come with them.
 (allow network-bind network-inbound (local ip "*:*"))
@@ -59,9 +60,12 @@ pub(super) fn profile(plan: &Plan, resolve: impl Fn(&Path) -> Option<PathBuf>) -
     let mut text = String::from(FOUNDATION);
     let has_network = allows(plan, "socket") && allows(plan, "connect");
     let has_terminals = plan.grants.iter().any(|grant| grant.path == "/dev/pts");
-    for (allowed, rules) in
-        [(allows(plan, "fork"), PROCESSES), (allows(plan, "kill"), SIGNALS), (has_network, NETWORK), (has_terminals, TERMINALS)]
-    {
+    for (allowed, rules) in [
+        (allows(plan, "fork"), PROCESSES),
+        (allows(plan, "kill"), SIGNALS),
+        (has_network, NETWORK),
+        (has_terminals, TERMINALS),
+    ] {
         text += if allowed { rules } else { "" };
     }
     if has_network {
@@ -96,7 +100,8 @@ pub(super) fn profile(plan: &Plan, resolve: impl Fn(&Path) -> Option<PathBuf>) -
 
 /// Whether the plan allows `call` whatever its arguments, apart from particular refusals.
 fn allows(plan: &Plan, call: &str) -> bool {
-    let rules = plan.syscalls.values().filter(|rule| rule.when.is_empty() && rule.calls.iter().any(|name| name == call));
+    let rules =
+        plan.syscalls.values().filter(|rule| rule.when.is_empty() && rule.calls.iter().any(|name| name == call));
     let answers: Vec<bool> = rules.map(|rule| rule.answer == Answer::Allow).collect();
     !answers.is_empty() && !answers.contains(&false)
 }
@@ -116,7 +121,10 @@ mod tests {
 
     fn plan(profile: Profile, program: &str) -> Plan {
         let mut facts = Facts::default();
-        facts.add(Place::Home, "/var/slot/home").add(Place::Package, "/var/slot/package").add(Place::Run, "/var/slot/run");
+        facts
+            .add(Place::Home, "/var/slot/home")
+            .add(Place::Package, "/var/slot/package")
+            .add(Place::Run, "/var/slot/run");
         Policy::built_in(profile).plan(facts.add(Place::Programs, program))
     }
 
@@ -124,7 +132,8 @@ mod tests {
     fn on_a_mac(path: &Path) -> Option<PathBuf> {
         let is_under = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(folder));
         let private = Path::new("/private").join(path.strip_prefix("/").ok()?);
-        (!is_under(&["/proc", "/sys", "/run", "/dev/pts"])).then(|| if is_under(&["/etc", "/var"]) { private } else { path.into() })
+        (!is_under(&["/proc", "/sys", "/run", "/dev/pts"]))
+            .then(|| if is_under(&["/etc", "/var"]) { private } else { path.into() })
     }
 
     /// Reads a profile as Scheme would: for each top-level form, its words and strings in order.
@@ -161,7 +170,10 @@ mod tests {
     fn allowed(plan: &Plan, operation: &str) -> Vec<Vec<String>> {
         let forms = forms(&profile(plan, on_a_mac).unwrap());
         assert_eq!(forms[..2], [["version", "1"], ["deny", "default"]]);
-        forms.into_iter().filter(|form| form[0] == "allow" && form.iter().any(|word| word.starts_with(operation))).collect()
+        forms
+            .into_iter()
+            .filter(|form| form[0] == "allow" && form.iter().any(|word| word.starts_with(operation)))
+            .collect()
     }
 
     fn may(plan: &Plan, operation: &str, path: &str) -> bool {
@@ -173,10 +185,20 @@ mod tests {
     #[test]
     fn the_profile_gives_the_same_answers_as_the_plan() {
         let paths = [
-            "/Users/ann/.aumos/fund.db", "/System/Volumes/Data/Users/ann", "/var/other-slot/home", "/var/slot/home/x",
-            "/var/slot/package/x", "/var/slot/run/mcp.json", "/etc/hosts", "/bin/sh", "/opt/node", "/tmp/x", "/dev/null",
+            "/Users/ann/.aumos/fund.db",
+            "/System/Volumes/Data/Users/ann",
+            "/var/other-slot/home",
+            "/var/slot/home/x",
+            "/var/slot/package/x",
+            "/var/slot/run/mcp.json",
+            "/etc/hosts",
+            "/bin/sh",
+            "/opt/node",
+            "/tmp/x",
+            "/dev/null",
         ];
-        let operations = [(Access::Read, "file-read*"), (Access::Write, "file-write*"), (Access::Execute, "process-exec")];
+        let operations =
+            [(Access::Read, "file-read*"), (Access::Write, "file-write*"), (Access::Execute, "process-exec")];
         for plan in Profile::ALL.map(|profile| plan(profile, "/opt/node")) {
             assert!(may(&plan, "process-exec", "/opt/node") && !may(&plan, "file-read*", paths[0]));
             for (path, (access, operation)) in paths.into_iter().flat_map(|path| operations.map(|pair| (path, pair))) {
@@ -197,7 +219,8 @@ mod tests {
     #[test]
     fn a_limit_on_tcp_ports_carries_over() {
         let mut plan = plan(Profile::Agent, "/opt/node");
-        let ports = |plan: &Plan| allowed(plan, "tcp").into_iter().filter_map(|mut form| form.pop()).collect::<Vec<_>>();
+        let ports =
+            |plan: &Plan| allowed(plan, "tcp").into_iter().filter_map(|mut form| form.pop()).collect::<Vec<_>>();
         assert_eq!(ports(&plan), ["*:*"]);
         plan.tcp = Some(Tcp { connect: [80, 443].into(), why: "web".into() });
         assert_eq!(ports(&plan), ["*:80", "*:443"]);

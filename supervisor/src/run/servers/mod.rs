@@ -24,8 +24,11 @@ pub(super) struct Declared {
 
 /// A credential goes to the servers whose entries name its variable. If none does, it goes to every local one.
 pub(super) fn declared(package: &Package, credentials: &BTreeMap<String, SecretString>) -> Result<Vec<Declared>> {
-    let mut servers: Vec<Declared> =
-        package.mcp_servers()?.into_iter().map(|(name, server)| Declared { name, server, credentials: BTreeMap::new() }).collect();
+    let mut servers: Vec<Declared> = package
+        .mcp_servers()?
+        .into_iter()
+        .map(|(name, server)| Declared { name, server, credentials: BTreeMap::new() })
+        .collect();
     for (variable, value) in credentials {
         let named_anywhere = servers.iter().any(|declared| declared.names(variable));
         for declared in &mut servers {
@@ -54,18 +57,26 @@ impl Declared {
 
     fn names(&self, variable: &str) -> bool {
         match &self.server {
-            Server::Stdio { env, .. } => env.iter().any(|(name, value)| name == variable || expand::mentions(value, variable)),
-            Server::Http { url, headers, .. } => headers.values().chain([url]).any(|text| expand::mentions(text, variable)),
+            Server::Stdio { env, .. } => {
+                env.iter().any(|(name, value)| name == variable || expand::mentions(value, variable))
+            }
+            Server::Http { url, headers, .. } => {
+                headers.values().chain([url]).any(|text| expand::mentions(text, variable))
+            }
         }
     }
 
     /// How it is started in an account whose environment is `environment`. `ourselves` speaks to a remote server.
     pub fn command(&self, environment: &BTreeMap<String, String>, ourselves: &str) -> StdioServer {
         let secrets = self.credentials.iter().map(|(name, value)| (name.clone(), value.expose_secret().to_owned()));
-        let root = environment.get("AUMOS_MANAGER_PACKAGE").map(|package| ("CLAUDE_PLUGIN_ROOT".to_owned(), package.clone()));
+        let root =
+            environment.get("AUMOS_MANAGER_PACKAGE").map(|package| ("CLAUDE_PLUGIN_ROOT".to_owned(), package.clone()));
         let own: BTreeMap<String, String> = secrets.chain(root).collect();
-        let fill = |text: &String| expand::expand(text, |name| own.get(name).or(environment.get(name)).map(String::as_str));
-        let fill_each = |map: &BTreeMap<String, String>| map.iter().map(|(name, value)| (name.clone(), fill(value))).collect::<BTreeMap<_, _>>();
+        let fill =
+            |text: &String| expand::expand(text, |name| own.get(name).or(environment.get(name)).map(String::as_str));
+        let fill_each = |map: &BTreeMap<String, String>| {
+            map.iter().map(|(name, value)| (name.clone(), fill(value))).collect::<BTreeMap<_, _>>()
+        };
         match &self.server {
             Server::Stdio { command, args, env } => StdioServer {
                 command: fill(command),
@@ -73,8 +84,13 @@ impl Declared {
                 env: fill_each(env).into_iter().chain(own.clone()).collect(),
             },
             Server::Http { transport, url, headers } => {
-                let remote = remote::Remote { legacy_sse: transport == "sse", url: fill(url), headers: fill_each(headers) };
-                StdioServer { command: ourselves.into(), args: vec![remote::COMMAND.into()], env: remote.to_environment() }
+                let remote =
+                    remote::Remote { legacy_sse: transport == "sse", url: fill(url), headers: fill_each(headers) };
+                StdioServer {
+                    command: ourselves.into(),
+                    args: vec![remote::COMMAND.into()],
+                    env: remote.to_environment(),
+                }
             }
         }
     }

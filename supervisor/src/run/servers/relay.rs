@@ -35,7 +35,8 @@ impl Relay {
         let (relay, live) = (Arc::new(self), Arc::new(AtomicUsize::new(0)));
         std::thread::spawn(move || {
             loop {
-                let mut polled = [listener.as_fd(), dropped.as_fd()].map(|socket| PollFd::new(socket, PollFlags::POLLIN));
+                let mut polled =
+                    [listener.as_fd(), dropped.as_fd()].map(|socket| PollFd::new(socket, PollFlags::POLLIN));
                 if poll(&mut polled, PollTimeout::NONE).is_err() {
                     continue;
                 }
@@ -63,7 +64,9 @@ impl Relay {
         let ((stdin, mut to_server), (mut from_server, stdout), (errors, stderr)) = (pipe()?, pipe()?, pipe()?);
         let mut command = Command::new(&self.server.command, &self.account.layout().package).args(&self.server.args);
         command.environment = self.server.env.clone();
-        let child = self.account.spawn(&self.confinement, command.descriptor(0, &stdin).descriptor(1, &stdout).descriptor(2, &stderr))?;
+        let child = self
+            .account
+            .spawn(&self.confinement, command.descriptor(0, &stdin).descriptor(1, &stdout).descriptor(2, &stderr))?;
         drop((stdin, stdout, stderr));
 
         std::thread::scope(|scope| {
@@ -85,11 +88,16 @@ impl Relay {
             let (lingered, exit) = (asking.join().unwrap_or(true), child.wait());
             let name = &self.name;
             match exit {
-                Exit::OverLimit(why) => Err(Failure::failed("limit-exceeded", format!("the MCP server {name} was ended: {why}"))),
+                Exit::OverLimit(why) => {
+                    Err(Failure::failed("limit-exceeded", format!("the MCP server {name} was ended: {why}")))
+                }
                 _ if answered || lingered || exit == Exit::Code(0) => Ok(()),
                 _ => {
                     let said = last_words.join().unwrap_or_default();
-                    Err(Failure::failed("server-failed", format!("the MCP server {name} did not start: it {exit}. {said}")))
+                    Err(Failure::failed(
+                        "server-failed",
+                        format!("the MCP server {name} did not start: it {exit}. {said}"),
+                    ))
                 }
             }
         })

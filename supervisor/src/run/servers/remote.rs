@@ -41,7 +41,8 @@ pub fn main() -> Result {
     let remote = std::env::var(VARIABLE).ok().and_then(|text| serde_json::from_str::<Remote>(&text).ok());
     let remote = remote.ok_or_else(|| Failure::bad_input("bad-usage", "this command is started by a run"))?;
     let client = &*Box::leak(Box::new(Client { http: agent(), headers: Mutex::new(remote.headers) }));
-    let unreachable = |why: String| Failure::failed("server-failed", format!("the remote server cannot be used: {why}"));
+    let unreachable =
+        |why: String| Failure::failed("server-failed", format!("the remote server cannot be used: {why}"));
     let url = if remote.legacy_sse { client.listen(&remote.url).map_err(unreachable)? } else { remote.url };
 
     std::thread::scope(|scope| {
@@ -52,11 +53,15 @@ pub fn main() -> Result {
                 client.post(url, &message).map_err(unreachable)?;
             } else if message["method"] == "server/discover" {
                 // The handshake that this stands in for needs no session, which only `initialize` gives.
-                print(&json!({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": "use initialize"}}));
+                print(
+                    &json!({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": "use initialize"}}),
+                );
             } else if message.get("id").is_some() && message.get("method").is_some() {
                 scope.spawn(move || {
                     if let Err(why) = client.post(url, &message) {
-                        print(&json!({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32000, "message": why}}));
+                        print(
+                            &json!({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32000, "message": why}}),
+                        );
                     }
                 });
             } else {
@@ -71,11 +76,15 @@ pub fn main() -> Result {
 fn agent() -> ureq::Agent {
     let system = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"];
     let site = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"].into_iter().filter_map(|name| std::env::var(name).ok());
-    let files: Vec<Vec<u8>> = system.map(String::from).into_iter().chain(site).filter_map(|path| std::fs::read(path).ok()).collect();
+    let files: Vec<Vec<u8>> =
+        system.map(String::from).into_iter().chain(site).filter_map(|path| std::fs::read(path).ok()).collect();
     let items = files.iter().flat_map(|pem| ureq::tls::parse_pem(pem).flatten());
-    let roots: Vec<Certificate> = items.filter_map(|item| if let PemItem::Certificate(root) = item { Some(root) } else { None }).collect();
+    let roots: Vec<Certificate> =
+        items.filter_map(|item| if let PemItem::Certificate(root) = item { Some(root) } else { None }).collect();
     ureq::Agent::config_builder()
-        .tls_config(TlsConfig::builder().root_certs(if roots.is_empty() { RootCerts::WebPki } else { roots.into() }).build())
+        .tls_config(
+            TlsConfig::builder().root_certs(if roots.is_empty() { RootCerts::WebPki } else { roots.into() }).build(),
+        )
         .timeout_connect(Some(Duration::from_secs(20)))
         // A redirect could take the headers to a host that the package never declared.
         .max_redirects(0)
@@ -96,7 +105,9 @@ impl Client {
 
     /// Sends one message, and prints whatever comes back with it.
     fn post(&self, url: &str, message: &Value) -> std::result::Result<(), String> {
-        let response = accepted(self.with_headers(self.http.post(url)).content_type("application/json").send(message.to_string()))?;
+        let response = accepted(
+            self.with_headers(self.http.post(url)).content_type("application/json").send(message.to_string()),
+        )?;
         if let Some(session) = response.headers().get("mcp-session-id").and_then(|id| id.to_str().ok()) {
             self.headers().insert("mcp-session-id".into(), session.into());
         }
@@ -111,7 +122,9 @@ impl Client {
             }
         } else {
             let mut bytes = Vec::new();
-            body.take(LARGEST_MESSAGE).read_to_end(&mut bytes).map_err(|error| format!("its answer broke off: {error}"))?;
+            body.take(LARGEST_MESSAGE)
+                .read_to_end(&mut bytes)
+                .map_err(|error| format!("its answer broke off: {error}"))?;
             self.pass_on(&bytes);
         }
         Ok(())
@@ -119,10 +132,15 @@ impl Client {
 
     /// Opens the older transport's stream, and returns the address that it gives for posting to.
     fn listen(&'static self, url: &str) -> std::result::Result<String, String> {
-        let mut events = BufReader::new(accepted(self.with_headers(self.http.get(url)).call())?.into_body().into_reader());
+        let mut events =
+            BufReader::new(accepted(self.with_headers(self.http.get(url)).call())?.into_body().into_reader());
         let endpoint = next_event(&mut events).filter(|(kind, _)| kind == "endpoint").ok_or("it named no endpoint")?.1;
         let declared: Uri = url.parse().map_err(|_| "its url is malformed")?;
-        let origin = format!("{}://{}", declared.scheme_str().unwrap_or_default(), declared.authority().map_or("", |host| host.as_str()));
+        let origin = format!(
+            "{}://{}",
+            declared.scheme_str().unwrap_or_default(),
+            declared.authority().map_or("", |host| host.as_str())
+        );
         let path = endpoint.strip_prefix(&origin).unwrap_or(&endpoint);
         if !path.starts_with('/') {
             return Err("it named an endpoint on another host".into());
@@ -148,12 +166,16 @@ impl Client {
 }
 
 /// The reason is worded here, because the library's may quote a URL that holds a credential.
-fn accepted<B>(sent: std::result::Result<ureq::http::Response<B>, ureq::Error>) -> std::result::Result<ureq::http::Response<B>, String> {
+fn accepted<B>(
+    sent: std::result::Result<ureq::http::Response<B>, ureq::Error>,
+) -> std::result::Result<ureq::http::Response<B>, String> {
     match sent {
         Ok(response) if response.status().is_success() => Ok(response),
         Ok(response) => Err(format!("it answered HTTP {}", response.status())),
         Err(ureq::Error::Io(error)) => Err(error.to_string()),
-        Err(error @ (ureq::Error::HostNotFound | ureq::Error::Timeout(_) | ureq::Error::Rustls(_))) => Err(error.to_string()),
+        Err(error @ (ureq::Error::HostNotFound | ureq::Error::Timeout(_) | ureq::Error::Rustls(_))) => {
+            Err(error.to_string())
+        }
         Err(_) => Err("the request could not be made; check its url and headers".into()),
     }
 }
