@@ -138,13 +138,20 @@ impl Gateway {
         }
         let mut answer = (tool.run)(&Call { gateway: self, as_of }, arguments)?;
         answer.data = self.masked(answer.data)?;
-        bounded(answer.data.get())?;
+        let refusal = answer.evidence.then_refuse.take().or_else(|| bounded(answer.data.get()).err());
         if let Some(kind) = tool.evidence_kind
             && let stage = held.unwrap_or_else(|| self.stage())
             && *stage == Stage::Open
         {
             let id = self.file(kind, name, std::mem::take(&mut answer.evidence), &answer.data)?;
             answer = answer.evidence_id(id);
+        }
+        if let Some(refusal) = refusal {
+            return Err(answer
+                .beside
+                .remove("evidenceId")
+                .into_iter()
+                .fold(refusal, |it, id| it.with("evidenceId", id)));
         }
         locked(&self.tally).tools_used.insert(tool.name);
         let reply = self.reply(answer, served.needs_as_of().then_some(as_of))?;
@@ -155,8 +162,8 @@ impl Gateway {
     }
 
     fn file(&self, kind: &str, tool: &str, filing: Filing, data: &RawValue) -> Result<String> {
-        let whole = filing.whole.map(|whole| self.masked(whole)).transpose()?;
-        let content = whole.as_deref().unwrap_or(data).get();
+        let whole = filing.whole.as_deref().map(|whole| self.session.mask.bytes(whole));
+        let content = whole.as_deref().unwrap_or(data.get().as_bytes());
         let mut tally = locked(&self.tally);
         if tally.evidence_bytes + content.len() > MOST_EVIDENCE_BYTES {
             let message = format!("this run has filed its {} GiB of Evidence; submit now", MOST_EVIDENCE_BYTES >> 30);
@@ -170,7 +177,7 @@ impl Gateway {
             subject: filing.subject.as_ref(),
             title: Some(filing.title.as_deref().unwrap_or(tool)),
             private: filing.private,
-            content: content.as_bytes(),
+            content,
             ..NewEvidence::default()
         };
         Ok(self.session.fund.file_evidence(&self.session.run, evidence)?.evidence_id)
@@ -201,7 +208,8 @@ impl Gateway {
         let code = error.code;
         let mut body = error.into_json();
         self.session.mask.json(&mut body);
-        Reply { text: body.to_string(), error: Some(code), evidence_id: None, repeat: false }
+        let evidence_id = body["error"]["evidenceId"].as_str().map(String::from);
+        Reply { text: body.to_string(), error: Some(code), evidence_id, repeat: false }
     }
 
     /// Leaves the bytes alone unless they hold a secret.

@@ -1,19 +1,25 @@
-//! Vendor relays, broker connectors and the filings cache.
+//! Vendor relays, broker connectors and the filings cache. A manager gets a vendor's data, and never the key to it.
 
 #![forbid(unsafe_code)]
 
-use std::path::{Path, PathBuf};
+mod address;
+pub mod cache;
+mod connectors;
+mod dates;
+mod error;
+mod prices;
+mod region;
+mod registry;
+mod relay;
+mod rows;
+mod spec;
+mod vendors;
 
-/// The data sources and broker logins of one state directory, as one portfolio sees them.
-#[derive(Clone)]
-pub struct Vendors {
-    pub home: PathBuf,
-    pub portfolio: String,
-}
-
-impl Vendors {
-    /// Touches nothing.
-    pub fn open(home: &Path, portfolio: &str) -> Self {
-        Self { home: home.into(), portfolio: portfolio.into() }
-    }
-}
+pub use connectors::{CONNECTORS, Connector};
+pub use error::SourceError;
+pub use prices::{bar_fields, number, price_sources};
+pub use registry::{Limits, Registry, Secrets, Settings};
+pub use relay::{Body, Fetched, Query, Relay};
+pub use rows::{Cut, cut_rows};
+pub use spec::{Credential, Endpoint, LARGEST_DOCUMENT, SourceSpec};
+pub use vendors::Vendors;

@@ -1,0 +1,135 @@
+//! `source_request` and `connection_request`: a vendor's answer, unread, for a request that the host signs.
+
+use aumos_amp::CapabilityKind::{self, ConnectionPassthrough, SourcePassthrough};
+use aumos_sources::{Body, Fetched, Relay, cut_rows};
+use base64::Engine;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Parameters, chosen, query, reachable};
+use crate::Session;
+use crate::tool::{Answer, Call, Result, Tool, ToolError};
+
+pub(super) const SOURCE_REQUEST: Tool = tool!(
+    "source_request",
+    "Makes a GET request to an installed data source, and gives the vendor's own answer as data. Nothing in it is \
+     dated or bounded by asOf. The whole answer is filed as Evidence. Fill in {symbol} yourself.",
+    source_request,
+)
+.files_evidence("vendor-answer")
+.repeatable()
+.offered(|session| allowed(session, SourcePassthrough));
+
+pub(super) const CONNECTION_REQUEST: Tool = tool!(
+    "connection_request",
+    "Makes a read-only request with one of the investor's broker logins, and gives the vendor's own answer as data. \
+     asOf is written into the parameter marked <=asOf, and a path with none answers as of now. The whole answer is \
+     filed as Evidence. Fill in {symbol} yourself.",
+    connection_request,
+)
+.files_evidence("vendor-answer")
+.repeatable()
+.looks_back()
+.offered(|session| allowed(session, ConnectionPassthrough));
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Request {
+    /// The first word of an Allowed line.
+    #[serde(alias = "connector")]
+    source: String,
+    /// With no query string.
+    path: String,
+    /// Declared parameters only. A list is joined with commas.
+    #[serde(default)]
+    query: Parameters,
+    /// Cuts a large JSON answer down to one array in it.
+    rows: Option<Rows>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Rows {
+    /// Where the array is: keys joined by dots, as in bars.SPY, or a JSON pointer, or "" for the whole answer.
+    at: String,
+    /// The keys to keep on each row. All are kept if none is named.
+    #[serde(default)]
+    fields: Vec<String>,
+}
+
+/// Published prompts send the model to this list.
+fn allowed(session: &Session, kind: CapabilityKind) -> Option<String> {
+    let relays = reachable(session, kind);
+    let mut lines = vec!["Allowed:".to_owned()];
+    for relay in &relays {
+        for endpoint in &relay.spec.endpoints {
+            let bound = relay.bounded_by(endpoint);
+            let marked = |name: &String| if bound == Some(name) { format!("{name}<=asOf") } else { name.clone() };
+            let names: Vec<_> = endpoint.query.iter().map(marked).collect();
+            let parameters = if names.is_empty() { String::new() } else { format!(" ?{}", names.join(",")) };
+            lines.push(format!("{} {}{parameters}", relay.id(), endpoint.path));
+        }
+    }
+    let caveat = |relay: &&Relay| Some(format!("About {}: {}", relay.id(), relay.spec.caveat.as_ref()?));
+    lines.extend(relays.iter().filter_map(caveat));
+    (!relays.is_empty()).then(|| lines.join("\n"))
+}
+
+fn source_request(call: &Call, request: Request) -> Result<Answer> {
+    relayed(call, SourcePassthrough, request)
+}
+
+fn connection_request(call: &Call, request: Request) -> Result<Answer> {
+    relayed(call, ConnectionPassthrough, request)
+}
+
+fn relayed(call: &Call, kind: CapabilityKind, request: Request) -> Result<Answer> {
+    let relay = chosen(reachable(call, kind), &request.source)?;
+    let fetched = relay.get(&request.path, query(request.query), call.as_of)?;
+    let provenance = json!({
+        "source": relay.id(),
+        "version": relay.spec.version,
+        "host": fetched.host,
+        "path": request.path,
+        "query": fetched.query,
+        "status": fetched.status,
+        "contentType": fetched.content_type,
+        "bytes": fetched.body.len(),
+    });
+    let mut answer = presented(&fetched, request.rows)?.provenance(provenance);
+    if fetched.masked {
+        answer = answer.beside("masked", "the vendor echoed a credential, which is masked");
+    }
+    let parameters: Vec<_> = fetched.query.iter().map(|(name, value)| format!("{name}={value:.100}")).collect();
+    let title = format!("{}?{}", request.path, parameters.join("&"));
+    answer.evidence.title = Some(format!("{:.500}", title.trim_end_matches('?')));
+    answer.evidence.source = Some(relay.id().into());
+    answer.evidence.whole = Some(fetched.body);
+    Ok(answer)
+}
+
+fn presented(fetched: &Fetched, rows: Option<Rows>) -> Result<Answer> {
+    let refusal = match (fetched.read()?, rows) {
+        (Body::Json(json), None) => return Ok(Answer::raw(json.to_owned())),
+        (Body::Text(text), None) => return Ok(Answer::new(&text)?.beside("encoding", "text")),
+        (Body::Binary(bytes), None) => {
+            return Ok(
+                Answer::new(&base64::engine::general_purpose::STANDARD.encode(bytes))?.beside("encoding", "base64")
+            );
+        }
+        (Body::Json(json), Some(Rows { at, fields })) => match cut_rows(json, &at, &fields) {
+            Ok(cut) => {
+                let omitted =
+                    format!("other fields of each row, and {} objects or arrays beside the rows", cut.dropped);
+                let rows = json!({ "at": at, "fields": fields, "count": cut.count });
+                return Ok(Answer::raw(cut.data).beside("rows", rows).omitted(omitted));
+            }
+            Err(error) => error.into(),
+        },
+        (_, Some(_)) => ToolError::new("rows-not-found", "the answer is not JSON, so it has no rows; ask without rows"),
+    };
+    let mut answer = Answer::new(&())?;
+    answer.evidence.then_refuse = Some(refusal);
+    Ok(answer)
+}

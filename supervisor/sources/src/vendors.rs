@@ -1,0 +1,89 @@
+//! What one run sees of the investor's sources, logins and cache.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::cache::{Cache, Filer};
+use crate::connectors::Connector;
+use crate::error::{Result, SourceError};
+use crate::registry::Registry;
+use crate::relay::Relay;
+use crate::spec::SourceSpec;
+
+/// Cheap to make and to clone. Sources and logins are read when first needed, and then stay as they were.
+#[derive(Clone)]
+pub struct Vendors {
+    home: PathBuf,
+    portfolio: String,
+    is_allowed: Arc<dyn Fn(&SourceSpec) -> bool + Send + Sync>,
+    sources: Arc<OnceLock<Vec<Relay>>>,
+    connections: Arc<OnceLock<Vec<Relay>>>,
+    cache: Arc<Cache>,
+}
+
+impl Vendors {
+    /// Sources and logins serve every portfolio of `home`, and each portfolio has its own cache.
+    pub fn open(home: &Path, portfolio: &str) -> Self {
+        let cache = Arc::new(Cache::new(home, portfolio));
+        Self {
+            home: home.into(),
+            portfolio: portfolio.into(),
+            is_allowed: Arc::new(|_| true),
+            sources: Arc::default(),
+            connections: Arc::default(),
+            cache,
+        }
+    }
+
+    /// Keeps the cache in another folder, for a run that is to leave nothing behind.
+    #[must_use]
+    pub fn with_cache_in(self, folder: &Path) -> Self {
+        Self { cache: Arc::new(Cache::new(folder, &self.portfolio)), ..self }
+    }
+
+    /// Leaves out each source that `is_allowed` turns down, such as one that its catalogue has withdrawn.
+    #[must_use]
+    pub fn allowing(self, is_allowed: impl Fn(&SourceSpec) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_allowed: Arc::new(is_allowed), sources: Arc::default(), ..self }
+    }
+
+    pub fn sources(&self) -> &[Relay] {
+        self.sources.get_or_init(|| {
+            let installed = readable(Registry::open(&self.home).sources());
+            installed.into_iter().filter(|relay| (self.is_allowed)(&relay.spec)).collect()
+        })
+    }
+
+    pub fn connections(&self) -> &[Relay] {
+        self.connections.get_or_init(|| readable(Registry::open(&self.home).connections()))
+    }
+
+    pub fn cache(&self) -> &Cache {
+        &self.cache
+    }
+
+    /// What a recipe is handed for an item: the cache's documents if its id is `<market>:<symbol>`, and else none.
+    pub fn readings(&self, item_id: &str, as_of: Timestamp) -> Result<Vec<Value>> {
+        let filer = item_id.split_once(':').and_then(|(market, symbol)| Filer::new(market, symbol).ok());
+        let documents = filer.map(|filer| self.cache.documents(&filer, None, as_of)).transpose()?;
+        Ok(documents.into_iter().flatten().map(|document| document.reading()).collect())
+    }
+}
+
+pub(crate) fn readable(relays: Vec<Result<Relay>>) -> Vec<Relay> {
+    let skip = |error: &SourceError| tracing::warn!(%error, "a data source is left out");
+    relays.into_iter().filter_map(|relay| relay.inspect_err(skip).ok()).collect()
+}
+
+impl Relay {
+    /// Whether a manifest's `sources` or `connectors` entry, or a call, means this one.
+    pub fn answers_to(&self, name: &str) -> bool {
+        match self.connector {
+            Some(_) => Connector::named(name).is_some_and(|named| named.id == self.id()),
+            None => self.id() == name || self.spec.vendor == name,
+        }
+    }
+}
