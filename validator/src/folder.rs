@@ -76,19 +76,21 @@ impl Folder {
         &self.gate
     }
 
+    /// Equal for all the paths that this folder's disk takes for one file.
+    pub fn identity(&self, path: &FolderPath) -> Result<FolderPath> {
+        let _lock = self.names.get().is_none().then(|| self.staging.lock()).transpose()?;
+        Ok(path.identity(self.names()?))
+    }
+
     pub fn read(&self, path: &FolderPath) -> Result<String> {
         let _lock = self.staging.lock()?;
         tree::read_text(self.root(), &tree::existing(self.root(), path)?)
     }
 
-    /// For each path, whether the file there has exactly that content.
-    pub fn holds(&self, files: &[(&FolderPath, &str)]) -> Result<Vec<bool>> {
-        let _lock = self.staging.lock()?;
-        let held = |path, content: &str| {
-            let entry = tree::existing(self.root(), path).ok().filter(|entry| entry.size == content.len() as u64);
-            entry.is_some_and(|entry| tree::read(self.root(), &entry).is_ok_and(|bytes| bytes == content.as_bytes()))
-        };
-        Ok(files.iter().map(|(path, content)| held(path, content)).collect())
+    /// Whether the file at `path` has exactly this content. One file is never seen half-written, so this takes no lock.
+    pub fn holds(&self, path: &FolderPath, content: &str) -> bool {
+        let entry = tree::existing(self.root(), path).ok().filter(|entry| entry.size == content.len() as u64);
+        entry.is_some_and(|entry| tree::read(self.root(), &entry).is_ok_and(|bytes| bytes == content.as_bytes()))
     }
 
     /// The first `most` entries that sort after `after`, and how many more there are. A file lists as itself.

@@ -1,6 +1,5 @@
 //! The gate: which of a package's recipes must accept a file before it lands.
 
-use std::num::NonZero;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 
@@ -10,9 +9,6 @@ use crate::pattern::Patterns;
 
 /// The largest file, in bytes.
 pub const FILE_LIMIT: usize = 16 << 20;
-
-/// From this many files on, starting a batch of checkers pays.
-const MANY: usize = 6;
 
 /// Runs checkers.
 pub trait Judge: Send + Sync {
@@ -33,6 +29,12 @@ pub struct Case<'a> {
 pub enum Pace {
     Single,
     Batch,
+}
+
+impl Pace {
+    pub fn for_count(files: usize) -> Self {
+        if files < aumos_recipe_runner::WORTH_PREPARING { Self::Single } else { Self::Batch }
+    }
 }
 
 /// Content that every checker of its path has accepted. Neither can be changed afterwards.
@@ -115,7 +117,7 @@ fn within_limits(path: &FolderPath, content: &str) -> Result<()> {
 
 /// Judges `files` on all cores, and starts no more after a refusal. The refusal returned is that of the earliest file.
 pub(crate) fn until_refused<T: Sync>(files: &[T], judge: impl Fn(&T, Pace) -> Result<()> + Sync) -> Result<()> {
-    if files.len() < MANY {
+    if Pace::for_count(files.len()) == Pace::Single {
         return files.iter().try_for_each(|file| judge(file, Pace::Single));
     }
     let waiting = Mutex::new(files.iter().enumerate());
@@ -128,8 +130,7 @@ pub(crate) fn until_refused<T: Sync>(files: &[T], judge: impl Fn(&T, Pace) -> Re
         }
     };
     thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let lanes: Vec<_> = (0..cores.min(files.len())).map(|_| scope.spawn(lane)).collect();
+        let lanes: Vec<_> = (0..aumos_recipe_runner::lanes().min(files.len())).map(|_| scope.spawn(lane)).collect();
         let refusals =
             lanes.into_iter().filter_map(|lane| lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
         refusals.min_by_key(|(index, _)| *index).map_or(Ok(()), |(_, refusal)| Err(refusal))

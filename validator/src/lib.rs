@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod checkers;
 mod disk;
 mod error;
 mod folder;
@@ -15,6 +16,7 @@ mod staging;
 mod tests;
 mod tree;
 
+pub use checkers::Checkers;
 pub use error::FolderError;
 pub use folder::{Expected, FOLDER_LIMIT, Folder, MOST_IN_A_BATCH, hash};
 pub use gate::{Case, FILE_LIMIT, Gate, Judge, Judged, Pace};

@@ -1,0 +1,65 @@
+//! The real judge: a package's own recipes, run from the installed bytes.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use aumos_recipe_runner::{Batch, Error, Finished, Recipe, Runner};
+use serde::Serialize;
+
+use crate::gate::{Case, Judge, Pace};
+
+pub struct Checkers {
+    runner: Arc<Runner>,
+    as_of: String,
+    batches: Mutex<BTreeMap<String, Arc<Batch>>>,
+}
+
+/// What a checker reads on stdin.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Request<'a> {
+    recipe_id: &'a str,
+    recipe_version: &'a str,
+    as_of: &'a str,
+    path: &'a str,
+    content: &'a str,
+}
+
+impl Checkers {
+    pub fn new(runner: Arc<Runner>, as_of: String) -> Self {
+        Self { runner, as_of, batches: Mutex::default() }
+    }
+
+    fn run(&self, case: &Case) -> Result<Finished, Error> {
+        let recipe = self.runner.recipe(case.recipe)?;
+        let request = Request {
+            recipe_id: recipe.id(),
+            recipe_version: recipe.version(),
+            as_of: &self.as_of,
+            path: case.path.as_str(),
+            content: case.content,
+        };
+        let request = serde_json::to_vec(&request).map_err(std::io::Error::from)?;
+        match case.pace {
+            Pace::Batch => self.batch(&recipe).run(&request, &AtomicBool::new(false)),
+            Pace::Single => {
+                let finished = recipe.run(&request);
+                // With no spare the next write is only slower, or meets the same failure and reports it.
+                let _ = recipe.keep_spare();
+                finished
+            }
+        }
+    }
+
+    fn batch(&self, recipe: &Arc<Recipe>) -> Arc<Batch> {
+        let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(batches.entry(recipe.id().into()).or_insert_with(|| Arc::new(recipe.batch(usize::MAX))))
+    }
+}
+
+impl Judge for Checkers {
+    fn judge(&self, case: &Case) -> Result<(), String> {
+        self.run(case).map_err(|error| format!("the checker could not be run: {error}"))?.verdict()
+    }
+}
