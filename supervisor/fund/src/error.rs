@@ -60,6 +60,9 @@ pub enum FundError {
     NotApprovable(Vec<Finding>),
     #[error("that is not the hash of what would be done now; look again with `aumos-supervisor orders show {0}`")]
     ReviewChanged(String),
+    /// A file that cannot be imported. The text names the line, the cause and the remedy.
+    #[error("{0}")]
+    Unreadable(String),
     /// A request that makes no sense for the fund as it is. The text names the cause and the remedy.
     #[error("{0}")]
     Refused(String),
@@ -98,7 +101,8 @@ impl FundError {
             Self::NotWaiting { .. } => ("orders-not-waiting", false),
             Self::NotApprovable(_) => ("orders-not-approvable", false),
             Self::ReviewChanged(_) => ("review-changed", false),
-            Self::Refused(_) => ("invalid-arguments", true),
+            Self::Unreadable(_) => ("unreadable-file", true),
+Self::Refused(_) => ("invalid-arguments", true),
         }
     }
 }

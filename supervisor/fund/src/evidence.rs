@@ -13,6 +13,9 @@ use crate::listing::symbol_key;
 use crate::names::new_id;
 use crate::runs::{Mode, Run};
 
+/// The kind that a read of Evidence is filed under. A search leaves it out unless asked, or it would find mostly itself.
+pub const LOOK_UP_KIND: &str = "look-up";
+
 /// The rows that a run may see: its own, and those that earlier runs filed on the same book.
 const VISIBLE: &str =
     "scope = ?1 AND as_of <= ?2 AND (run = ?3 OR (shared AND as_of <= ?4 AND coalesce(owner, ?5) = ?5))";
@@ -94,6 +97,10 @@ impl Fund {
         Ok(evidence)
     }
 
+    pub fn can_cite(&self, run: &Run, id: &str) -> Result<bool> {
+ self.read(|db| Ok(db.evidence(run, run.as_of, id)?.is_some()))
+}
+
     /// One row with its content, if `run` may see it at `as_of`.
     pub fn evidence(&self, run: &Run, as_of: Timestamp, id: &str) -> Result<Option<(Evidence, Vec<u8>)>> {
         self.read(|db| {
@@ -115,8 +122,8 @@ impl Fund {
         limit: u32,
     ) -> Result<Vec<Evidence>> {
         let select = format!(
-            "SELECT body FROM evidence WHERE {VISIBLE} AND (?6 IS NULL OR symbol = ?6) AND (?7 IS NULL OR kind = ?7)
-             ORDER BY as_of DESC, rowid DESC LIMIT ?8"
+            "SELECT body FROM evidence WHERE {VISIBLE} AND (?6 IS NULL OR symbol = ?6) 
+             AND coalesce(kind = ?7, kind != '{LOOK_UP_KIND}')             ORDER BY as_of DESC, rowid DESC LIMIT ?8"
         );
         let (horizon, symbol) = (At(run.mode.horizon(as_of)), symbol.map(symbol_key));
         let filter = params![run.scope, At(as_of), run.id, horizon, run.instance_id, symbol, kind, limit];

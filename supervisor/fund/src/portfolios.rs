@@ -4,12 +4,13 @@ use aumos_amp::invocation::{Constraints, Mandate};
 use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::database::{At, Db, Fund, Json, body};
 use crate::error::{FundError, Result};
 use crate::ledger::Ledger;
 use crate::mark::Known;
+use crate::listing::check_symbol;
 use crate::names::{check_name, new_id};
 
 /// The paper portfolio that is made on first use.
@@ -47,11 +48,12 @@ impl Fund {
         self.read(|db| db.mandate(portfolio, db.now))
     }
 
-    /// Puts the next version of the mandate in force from now on, unless `change` leaves it as it is.
-    pub fn change_mandate(&self, portfolio: &str, change: impl FnOnce(&mut Mandate) -> Known<()>) -> Result<Mandate> {
+    /// Puts the next version of the mandate in force from now on, unless it would be the same. `changes` is a mandate or
+    /// any part of one, with its constraints nested or not, in which `null` lifts a limit.
+    pub fn change_mandate(&self, portfolio: &str, changes: &Value) -> Result<Mandate> {
         self.write(|db| {
             db.portfolio_or_default(portfolio)?;
-            db.change_mandate(portfolio, change)
+            db.change_mandate(portfolio, changes)
         })
     }
 }
@@ -91,10 +93,9 @@ impl Db<'_> {
         self.append("portfolio-created", json!({"portfolio": portfolio, "mandate": mandate})).map(drop)
     }
 
-    pub fn change_mandate(&self, portfolio: &str, change: impl FnOnce(&mut Mandate) -> Known<()>) -> Result<Mandate> {
+    pub fn change_mandate(&self, portfolio: &str, changes: &Value) -> Result<Mandate> {
         let old = self.mandate(portfolio, Timestamp::MAX)?;
-        let mut new = old.clone();
-        change(&mut new).and_then(|()| new.constraints.check()).map_err(FundError::Refused)?;
+        let mut new = amended(&old, changes).map_err(|cause| FundError::Refused(format!("the mandate was not changed: {cause}")))?;
         let base = &old.constraints.base_currency;
         if new.constraints.base_currency != *base {
             return Err(FundError::Refused(format!(
@@ -129,4 +130,25 @@ impl Db<'_> {
         self.first(select, params![portfolio, At(at)], body)?
             .ok_or_else(|| FundError::UnknownPortfolio(portfolio.into()))
     }
+}
+
+fn amended(old: &Mandate, changes: &Value) -> Known<Mandate> {
+    let given = changes.as_object().ok_or("a mandate is a JSON object")?;
+    let mut whole = json!(old);
+    for (key, value) in given.iter().chain(changes["constraints"].as_object().into_iter().flatten()) {
+        match key.as_str() {
+            "mandateId" | "version" | "effectiveFrom" | "$schema" => {}
+            "constraints" if value.is_object() => {}
+            "objective" | "horizonDays" | "constraints" => whole[key] = value.clone(),
+            _ if whole["constraints"].is_object() => whole["constraints"][key] = value.clone(),
+            _ => {}
+        }
+    }
+    let mut new: Mandate = serde_path_to_error::deserialize(whole).map_err(|error| error.to_string())?;
+    // An exclusion that matches no symbol would protect nothing, and say nothing.
+    for symbol in &mut new.constraints.excluded_symbols {
+        *symbol = symbol.trim().to_ascii_uppercase();
+        check_symbol(symbol.rsplit(':').next().unwrap_or_default())?;
+    }
+    new.constraints.check().map(|()| new)
 }

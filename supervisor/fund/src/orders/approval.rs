@@ -115,7 +115,6 @@ impl Db<'_> {
     }
 
     /// Closes the orders that were handed over by `at`, noting how each holding really changed from `old` to `new`.
-    #[expect(dead_code, reason = "the import of holdings follows")]
     pub fn settle(&self, portfolio: &str, at: Timestamp, old: &Ledger, new: &Ledger) -> Result<Vec<OrderSet>> {
         let mut settled = Vec::new();
         for (_, Stored { id, mut answer, .. }) in
