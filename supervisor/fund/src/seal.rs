@@ -38,6 +38,7 @@ pub struct Sealed {
     /// Every judgement has one, but the published result of a run lets it be absent.
     pub ruling: Option<Ruling>,
     pub journal: Head,
+    pub envelope: Envelope,
 }
 
 /// The body of a `judgement` entry.
@@ -62,7 +63,8 @@ impl Judgement {
 
     fn sealed(self, journal: Head) -> Sealed {
         let decision_id = self.ruling.decision_id.clone();
-        Sealed { decision_id, proposal: self.envelope.decision, ruling: Some(self.ruling), journal }
+        let proposal = self.envelope.decision.clone();
+Sealed { decision_id, proposal, ruling: Some(self.ruling), journal, envelope: self.envelope }
     }
 }
 

@@ -56,7 +56,7 @@ impl Fund {
                         Some(held) => held,
                         unread => unread.insert(db.all_holdings()?),
                     };
-                    likely_currency(asset, held).inspect(|currency| drop(assumed.insert(currency.clone())))
+                    likely_currency(asset, held).inspect(|currency| assumed.extend([currency.clone()]))
                 })?;
                 series.insert(id);
                 db.store_history(id, history)?;

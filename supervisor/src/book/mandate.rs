@@ -1,0 +1,124 @@
+//! `portfolio mandate`.
+
+use std::path::PathBuf;
+
+use aumos_amp::invocation::Mandate;
+use aumos_amp::{AssetClass, text};
+use aumos_fund::Fund;
+use clap::builder::BoolishValueParser;
+use rust_decimal::Decimal;
+use serde_json::{Map, Value, json};
+
+use super::{portfolio, read_input, shown};
+use crate::failure::{Failure, Result};
+use crate::output::Format;
+
+#[derive(clap::Args)]
+#[command(after_help = "A weight is written 10% or 0.1, and `none` lifts the limit. What is not given stays as it is.")]
+pub struct Command {
+    /// May be left out where there is only one portfolio
+    id: Option<String>,
+    /// Take the changes from a JSON file, such as `--json` prints
+    #[arg(long)]
+    file: Option<PathBuf>,
+    /// What the portfolio is for, in your own words
+    #[arg(long, value_name = "TEXT")]
+    objective: Option<String>,
+    /// How far ahead managers should look
+    #[arg(long, value_name = "DAYS")]
+    horizon_days: Option<u32>,
+    /// The most that one symbol may weigh
+    #[arg(long, value_name = "WEIGHT", value_parser = limit)]
+    max_position_weight: Option<Limit>,
+    /// The least that must stay in cash
+    #[arg(long, value_name = "WEIGHT", value_parser = limit)]
+    cash_floor: Option<Limit>,
+    /// The fall that you can bear; managers are told, and it is not enforced
+    #[arg(long, value_name = "WEIGHT", value_parser = limit)]
+    max_drawdown: Option<Limit>,
+    /// The classes that may be bought, of equity, etf, crypto and cash
+    #[arg(long, value_name = "CLASS,...", value_delimiter = ',', value_parser = |typed: &str| typed.trim().parse::<AssetClass>())]
+    classes: Option<Vec<AssetClass>>,
+    /// The symbols that may not be bought, or "" for none
+    #[arg(long, value_name = "SYMBOL,...", value_delimiter = ',')]
+    exclude: Option<Vec<String>>,
+    /// Whether a position may be short
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    shorting: Option<bool>,
+    /// Whether positions may add up to more than the portfolio
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    leverage: Option<bool>,
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, serde::Serialize)]
+struct Limit(Option<f64>);
+
+fn limit(typed: &str) -> std::result::Result<Limit, &'static str> {
+    if typed.eq_ignore_ascii_case("none") {
+        return Ok(Limit(None));
+    }
+    let (digits, whole) = typed.trim().strip_suffix('%').map_or((typed, Decimal::ONE), |digits| (digits, Decimal::ONE_HUNDRED));
+    let fraction = digits.trim().parse::<Decimal>().ok().and_then(|number| (number / whole).to_string().parse().ok());
+    fraction.map(|fraction| Limit(Some(fraction))).ok_or("write 10% or 0.1, or none")
+}
+
+impl Command {
+    pub fn run(self, fund: &Fund) -> Result {
+        let id = portfolio::chosen(fund, self.id.clone())?.id;
+        let changes = self.changes()?;
+        let mandate = if changes.is_empty() { fund.mandate(&id)? } else { fund.change_mandate(&id, &changes.into())? };
+        self.format.print(&mandate, || for_people(&id, &mandate))
+    }
+
+    /// The file's, and over them the flags'.
+    fn changes(&self) -> Result<Map<String, Value>> {
+        let mut changes = Map::new();
+        if let Some(path) = &self.file {
+            let refuse = |cause: String| Failure::bad_input("unreadable-file", format!("{}: {cause}", path.display()));
+            let value = aumos_amp::json::parse(&read_input(path)?).map_err(|error| refuse(error.to_string()))?;
+            let members = value.as_object().filter(|members| !members.is_empty());
+            changes = members.cloned().ok_or_else(|| refuse("a mandate is an object, such as {\"cashFloor\": 0.05}".into()))?;
+            if let Some(nested) = value["constraints"].as_object() {
+                changes.remove("constraints");
+                changes.extend(nested.clone());
+            }
+        }
+        let excluded = self.exclude.as_ref().map(|all| Vec::from_iter(all.iter().filter(|symbol| !symbol.trim().is_empty())));
+        let flags = [
+            ("objective", self.objective.as_ref().map(|given| json!(given))),
+            ("horizonDays", self.horizon_days.map(Value::from)),
+            ("maxPositionWeight", self.max_position_weight.map(|given| json!(given))),
+            ("cashFloor", self.cash_floor.map(|given| json!(given))),
+            ("maxDrawdown", self.max_drawdown.map(|given| json!(given))),
+            ("allowedAssetClasses", self.classes.as_ref().map(|given| json!(given))),
+            ("excludedSymbols", excluded.map(|given| json!(given))),
+            ("allowShorting", self.shorting.map(Value::from)),
+            ("allowLeverage", self.leverage.map(Value::from)),
+        ];
+        changes.extend(flags.into_iter().filter_map(|(key, given)| Some((key.into(), given?))));
+        Ok(changes)
+    }
+}
+
+fn for_people(portfolio: &str, mandate: &Mandate) -> String {
+    let limits = &mandate.constraints;
+    let weight = |limit: Option<f64>| if limit.is_some() { shown::percent(limit) } else { "none".into() };
+    let allowed = |allowed: bool| if allowed { "allowed" } else { "not allowed" }.to_owned();
+    let listed = |names: Vec<&str>| if names.is_empty() { "none".into() } else { names.join(", ") };
+    let rows = [
+        ("objective", mandate.objective.clone()),
+        ("horizon", format!("{} days", mandate.horizon_days)),
+        ("base currency", limits.base_currency.clone()),
+        ("classes", listed(limits.allowed_asset_classes.iter().map(|class| class.as_str()).collect())),
+        ("position cap", weight(limits.max_position_weight)),
+        ("cash floor", weight(limits.cash_floor)),
+        ("max drawdown", weight(limits.max_drawdown) + if limits.max_drawdown.is_some() { " (not enforced)" } else { "" }),
+        ("excluded", listed(limits.excluded_symbols.iter().map(String::as_str).collect())),
+        ("shorting", allowed(limits.allow_shorting)),
+        ("leverage", allowed(limits.allow_leverage)),
+    ];
+    let lines = rows.map(|(label, value)| format!("{label:14} {}\n", text::line(&value)));
+    format!("The mandate of {portfolio}, version {}\n\n{}", mandate.version, lines.concat())
+}

@@ -1,0 +1,71 @@
+//! `prices import`, `list` and `remove`.
+
+use std::path::PathBuf;
+
+use aumos_fund::{DateOrder, DecimalMark, Fund, ImportedPrices, PriceOptions};
+
+use super::{decimal_mark, importing, read_input, shown};
+use crate::failure::Result;
+use crate::output::{self, Format};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Add daily prices from CSV or JSON; a day that is held already is replaced
+    Import {
+        /// Bars need symbol, date and close, and rates need base, quote, date and rate; split and dividend are optional
+        file: PathBuf,
+        /// The asset, or a pair such as USD/KRW, for a file with no symbol column
+        #[arg(long)]
+        symbol: Option<String>,
+        /// The currency of the prices, for a file that does not say
+        #[arg(long, value_name = "CODE")]
+        currency: Option<String>,
+        /// The file's decimal mark, where its numbers do not show it
+        #[arg(long, value_name = "point|comma", value_parser = decimal_mark)]
+        decimal: Option<DecimalMark>,
+        /// How to read 01/02/2026, where the file's dates do not show it
+        #[arg(long, value_name = "day-first|month-first", value_parser = date_order)]
+        dates: Option<DateOrder>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show which prices have been imported
+    List(Format),
+    /// Forget all that was imported for an asset or a currency pair
+    Remove {
+        /// Such as AAPL, XNAS:AAPL or USD/KRW
+        name: String,
+    },
+}
+
+fn date_order(typed: &str) -> std::result::Result<DateOrder, &'static str> {
+    match typed.to_lowercase().as_str() {
+        "day-first" | "dmy" => Ok(DateOrder::DayFirst),
+        "month-first" | "mdy" => Ok(DateOrder::MonthFirst),
+        _ => Err("write day-first or month-first"),
+    }
+}
+
+impl Command {
+    pub fn run(self, fund: &Fund) -> Result {
+        match self {
+            Self::Import { file, symbol, currency, decimal, dates, format } => {
+                let options = PriceOptions { symbol, currency, decimal, dates };
+                let done = fund.import_prices(&read_input(&file)?, &options).map_err(importing(&file))?;
+                let ImportedPrices { assets, bars, rates, splits, dividends, notes } = &done;
+                let counts = format!("assets {assets}, bars {bars}, exchange rates {rates}, splits {splits}, dividends {dividends}");
+                format.print(&done, || format!("Imported: {counts}.{}", shown::notes(notes)))
+            }
+            Self::List(format) => {
+                let all = fund.price_coverage()?;
+                let day = |day: Option<_>| day.map_or(shown::UNKNOWN.into(), shown::day);
+                let rows = all.iter().map(|one| [one.name.clone(), one.currency.clone(), one.days.to_string(), day(one.first), day(one.last)]);
+                format.print(&all, || output::table(["NAME", "CURRENCY", "DAYS", "FIRST", "LAST"], rows))
+            }
+            Self::Remove { name } => {
+                fund.remove_prices(&name)?;
+                output::text(&format!("Removed the prices of {name}."))
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! `report`: one HTML page that runs no script and loads nothing.
+
+mod face;
+mod html;
+mod record;
+mod runs;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
+
+use aumos_fund::{Fund, Instance, OrderSet, OrderState, PackageRef, Track};
+use aumos_package::Store;
+use serde_json::json;
+
+use self::html::{Html, html};
+use super::shown;
+use crate::failure::{Failure, Result};
+use crate::home::Home;
+use crate::output::{self, Format};
+
+#[derive(clap::Args)]
+pub struct Command {
+    /// Where to write the page, or - for stdout
+    #[arg(long, value_name = "FILE", default_value = "aumos-report.html")]
+    out: PathBuf,
+    /// How long after each judgement it is scored
+    #[arg(long, value_name = "DAYS", default_value_t = 30, value_parser = clap::value_parser!(u16).range(1..=3650))]
+    horizon_days: u16,
+    /// How many of the newest runs to show
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    runs: usize,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Command {
+    pub fn run(self, home: &Home, fund: &Fund) -> Result {
+        crate::run::recover(home, fund)?;
+        let (tracks, orders) = (fund.forward_record(self.horizon_days)?, fund.orders(false)?);
+        let page = self.page(home, fund, &tracks, &orders)?.into_string();
+        if self.out.as_os_str() == "-" {
+            return output::text(&page);
+        }
+        // It shows holdings, so a new file is the operator's alone.
+        let file = std::fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&self.out);
+        file.and_then(|mut file| file.write_all(page.as_bytes())).map_err(Failure::io(format!("write {}", self.out.display())))?;
+        let path = self.out.to_string_lossy();
+        let figures = json!({"path": path, "horizonDays": self.horizon_days, "forwardRecord": tracks, "orders": orders});
+        self.format.print(&figures, || format!("Wrote {path}"))
+    }
+
+    fn page(&self, home: &Home, fund: &Fund, tracks: &[Track], orders: &[OrderSet]) -> Result<Html> {
+        let (instances, runs) = (fund.instances()?, fund.runs(None, self.runs)?);
+        let packages = instances.iter().map(|instance| &instance.package).chain(runs.iter().map(|run| &run.package));
+        let faces = faces(home, packages.chain(tracks.iter().map(|track| &track.package)));
+        let face = |package: &PackageRef| &faces[package.id.as_str()];
+        let runs = runs.iter().map(|run| runs::run(home, fund, run, face(&run.package))).collect::<Result<Vec<_>>>()?;
+        let journal = fund.verify_journal(None)?;
+        let sound = html!("The journal is sound up to entry {}, whose hash is {}.", journal.head.seq, journal.head.hash);
+        Ok(html!(
+            r#"<!doctype html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Aumos report</title><style>{}</style></head><body><h1>Aumos report</h1><p class="soft id">{}. {}</p>
+<h2>Pending orders</h2>{}<h2>Managers</h2><div class="managers">{}</div>
+<h2>Forward record</h2><p class="soft">A judgement's score is the return of the book as it was ruled, held for {} days,
+with splits and dividends and without costs. Its edge is that score less the return of the book left alone.
+A few judgements show luck, not skill.</p>{}<h2>Runs</h2>{}</body></html>
+"#,
+            Html::of_template(include_str!("style.css").into()),
+            shown::minute(fund.now()),
+            journal.fault.map_or(sound, |fault| html!(r#"<b class="bad">The journal is broken: {}.</b>"#, fault)),
+            section(orders.iter().map(pending), "No orders wait."),
+            section(instances.iter().map(|instance| manager(instance, face(&instance.package))), "None is installed."),
+            self.horizon_days,
+            section(tracks.iter().map(|track| record::track(track, face(&track.package))), "Nothing has been judged yet."),
+            section(runs.into_iter(), "Nothing has run yet."),
+        ))
+    }
+}
+
+/// By package id. A package whose bytes are gone has the face of its id.
+fn faces<'a>(home: &Home, packages: impl Iterator<Item = &'a PackageRef>) -> BTreeMap<&'a str, Html> {
+    let store = Store::open(home.path().join("packages"));
+    let mut faces = BTreeMap::new();
+    for package in packages {
+        faces.entry(package.id.as_str()).or_insert_with(|| {
+            let character = store.get(&package.digest).ok().and_then(|stored| stored.manifest.character.clone());
+            face::face(&package.id, character.as_ref())
+        });
+    }
+    faces
+}
+
+fn section(parts: impl ExactSizeIterator<Item = Html>, if_empty: &str) -> Html {
+    if parts.len() == 0 { html!(r#"<p class="soft">{}</p>"#, if_empty) } else { parts.collect() }
+}
+
+/// A model may write without end, and the journal has all of it.
+fn excerpt(text: &str) -> String {
+    text.char_indices().nth(600).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+fn manager(instance: &Instance, face: &Html) -> Html {
+    let Instance { name, package, portfolio, runtime, paused, .. } = instance;
+    html!(
+        r#"<article><header>{}<div><h3>{}</h3><p class="soft">{} {}, {}<br>on {}, with {}{}</p></div></header></article>"#,
+        *face,
+        name,
+        package.id,
+        package.version,
+        crate::packages::origin_label(package),
+        portfolio,
+        runtime,
+        if *paused { ", paused" } else { "" },
+    )
+}
+
+fn pending(set: &OrderSet) -> Html {
+    let rows = set.orders.iter().map(|order| {
+        let approved = set.answer.trades.iter().find(|trade| trade.order_id == order.order_id);
+        html!(
+            r#"<tr><td>{}<td>{}<td class="figure">{}<td class="figure">{}<td class="figure">{}</tr>"#,
+            order.side,
+            order.asset,
+            shown::percent(order.from_weight),
+            shown::percent(Some(order.target_weight)),
+            approved.map_or("set at approval".into(), |trade| shown::number(trade.quantity)),
+        )
+    });
+    let next = match set.state {
+        OrderState::Waiting => {
+            html!("Until {}: <code>aumos-supervisor orders approve {}</code>", shown::minute(set.lapses_at), set.id)
+        }
+        _ => html!("Place these with your broker, sells first, and then import your holdings again."),
+    };
+    html!(
+        r#"<article><h3>{} by {} on {} <span class="tag {}">{}</span></h3><p class="words">{}</p><div class="wide"><table>
+<tr><th>Side<th>Asset<th class="figure">From<th class="figure">To<th class="figure">Quantity</tr>{}</table></div>
+<p class="soft id">{}</p></article>"#,
+        set.action,
+        set.instance,
+        set.portfolio,
+        set.state,
+        set.state,
+        excerpt(&set.conclusion),
+        Html::from_iter(rows),
+        next,
+    )
+}
