@@ -102,7 +102,7 @@ impl FundError {
             Self::NotApprovable(_) => ("orders-not-approvable", false),
             Self::ReviewChanged(_) => ("review-changed", false),
             Self::Unreadable(_) => ("unreadable-file", true),
-Self::Refused(_) => ("invalid-arguments", true),
+            Self::Refused(_) => ("invalid-arguments", true),
         }
     }
 }

@@ -98,8 +98,8 @@ impl Fund {
     }
 
     pub fn can_cite(&self, run: &Run, id: &str) -> Result<bool> {
- self.read(|db| Ok(db.evidence(run, run.as_of, id)?.is_some()))
-}
+        self.read(|db| Ok(db.evidence(run, run.as_of, id)?.is_some()))
+    }
 
     /// One row with its content, if `run` may see it at `as_of`.
     pub fn evidence(&self, run: &Run, as_of: Timestamp, id: &str) -> Result<Option<(Evidence, Vec<u8>)>> {

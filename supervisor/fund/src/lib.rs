@@ -36,7 +36,10 @@ pub use error::FundError;
 pub use events::{Audience, NewEvent, Posted};
 pub use evidence::{Evidence, LOOK_UP_KIND, NewEvidence};
 pub use forward::{Scored, Track};
-pub use import::{DateOrder, DecimalMark, HoldingsOptions, ImportedHoldings, ImportedPrices, LARGEST_IMPORT, PriceCoverage, PriceOptions, parse_currency, parse_listing};
+pub use import::{
+    DateOrder, DecimalMark, HoldingsOptions, ImportedHoldings, ImportedPrices, LARGEST_IMPORT, PriceCoverage,
+    PriceOptions, parse_currency, parse_listing,
+};
 pub use instances::{Instance, PackageRef};
 pub use invocation::Question;
 pub use journal::{Fault, Head, Verification};

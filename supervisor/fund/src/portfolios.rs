@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::database::{At, Db, Fund, Json, body};
 use crate::error::{FundError, Result};
 use crate::ledger::Ledger;
-use crate::mark::Known;
 use crate::listing::check_symbol;
+use crate::mark::Known;
 use crate::names::{check_name, new_id};
 
 /// The paper portfolio that is made on first use.
@@ -95,7 +95,8 @@ impl Db<'_> {
 
     pub fn change_mandate(&self, portfolio: &str, changes: &Value) -> Result<Mandate> {
         let old = self.mandate(portfolio, Timestamp::MAX)?;
-        let mut new = amended(&old, changes).map_err(|cause| FundError::Refused(format!("the mandate was not changed: {cause}")))?;
+        let mut new = amended(&old, changes)
+            .map_err(|cause| FundError::Refused(format!("the mandate was not changed: {cause}")))?;
         let base = &old.constraints.base_currency;
         if new.constraints.base_currency != *base {
             return Err(FundError::Refused(format!(

@@ -64,7 +64,7 @@ impl Judgement {
     fn sealed(self, journal: Head) -> Sealed {
         let decision_id = self.ruling.decision_id.clone();
         let proposal = self.envelope.decision.clone();
-Sealed { decision_id, proposal, ruling: Some(self.ruling), journal, envelope: self.envelope }
+        Sealed { decision_id, proposal, ruling: Some(self.ruling), journal, envelope: self.envelope }
     }
 }
 

@@ -59,7 +59,8 @@ fn limit(typed: &str) -> std::result::Result<Limit, &'static str> {
     if typed.eq_ignore_ascii_case("none") {
         return Ok(Limit(None));
     }
-    let (digits, whole) = typed.trim().strip_suffix('%').map_or((typed, Decimal::ONE), |digits| (digits, Decimal::ONE_HUNDRED));
+    let (digits, whole) =
+        typed.trim().strip_suffix('%').map_or((typed, Decimal::ONE), |digits| (digits, Decimal::ONE_HUNDRED));
     let fraction = digits.trim().parse::<Decimal>().ok().and_then(|number| (number / whole).to_string().parse().ok());
     fraction.map(|fraction| Limit(Some(fraction))).ok_or("write 10% or 0.1, or none")
 }
@@ -79,13 +80,16 @@ impl Command {
             let refuse = |cause: String| Failure::bad_input("unreadable-file", format!("{}: {cause}", path.display()));
             let value = aumos_amp::json::parse(&read_input(path)?).map_err(|error| refuse(error.to_string()))?;
             let members = value.as_object().filter(|members| !members.is_empty());
-            changes = members.cloned().ok_or_else(|| refuse("a mandate is an object, such as {\"cashFloor\": 0.05}".into()))?;
+            changes = members
+                .cloned()
+                .ok_or_else(|| refuse("a mandate is an object, such as {\"cashFloor\": 0.05}".into()))?;
             if let Some(nested) = value["constraints"].as_object() {
                 changes.remove("constraints");
                 changes.extend(nested.clone());
             }
         }
-        let excluded = self.exclude.as_ref().map(|all| Vec::from_iter(all.iter().filter(|symbol| !symbol.trim().is_empty())));
+        let excluded =
+            self.exclude.as_ref().map(|all| Vec::from_iter(all.iter().filter(|symbol| !symbol.trim().is_empty())));
         let flags = [
             ("objective", self.objective.as_ref().map(|given| json!(given))),
             ("horizonDays", self.horizon_days.map(Value::from)),
@@ -114,7 +118,10 @@ fn for_people(portfolio: &str, mandate: &Mandate) -> String {
         ("classes", listed(limits.allowed_asset_classes.iter().map(|class| class.as_str()).collect())),
         ("position cap", weight(limits.max_position_weight)),
         ("cash floor", weight(limits.cash_floor)),
-        ("max drawdown", weight(limits.max_drawdown) + if limits.max_drawdown.is_some() { " (not enforced)" } else { "" }),
+        (
+            "max drawdown",
+            weight(limits.max_drawdown) + if limits.max_drawdown.is_some() { " (not enforced)" } else { "" },
+        ),
         ("excluded", listed(limits.excluded_symbols.iter().map(String::as_str).collect())),
         ("shorting", allowed(limits.allow_shorting)),
         ("leverage", allowed(limits.allow_leverage)),

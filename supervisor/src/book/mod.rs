@@ -65,7 +65,8 @@ impl From<FundError> for Failure {
 fn read_input(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut read = |from: &mut dyn Read| from.take(LARGEST_IMPORT as u64 + 1).read_to_end(&mut bytes);
-    let done = if path == "-" { read(&mut std::io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
+    let done =
+        if path == "-" { read(&mut std::io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
     done.map_err(|error| Failure::bad_input("unreadable-file", format!("cannot read {}: {error}", path.display())))?;
     Ok(bytes)
 }

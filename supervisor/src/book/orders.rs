@@ -109,11 +109,15 @@ fn ask(fund: &Fund, id: &str, format: Format) -> Result<String> {
     }
     // A yes that was typed or pasted before the screen appeared is no answer to it.
     let _ = nix::sys::termios::tcflush(std::io::stdin(), nix::sys::termios::FlushArg::TCIFLUSH);
-    let question = if review.portfolio.paper { "Fill these on paper?" } else { "Approve these, to place them yourself?" };
+    let question =
+        if review.portfolio.paper { "Fill these on paper?" } else { "Approve these, to place them yourself?" };
     output::note(&format!("\n{question} [y/N]"));
     let answer = std::io::stdin().lines().next().transpose().map_err(Failure::io("ask on the terminal"))?;
     if !["y", "yes"].contains(&answer.unwrap_or_default().trim().to_lowercase().as_str()) {
-        return Err(Failure::failed("declined", "not approved; the orders go on waiting until `orders reject` or they lapse"));
+        return Err(Failure::failed(
+            "declined",
+            "not approved; the orders go on waiting until `orders reject` or they lapse",
+        ));
     }
     Ok(review.hash)
 }
@@ -128,11 +132,20 @@ fn described(set: &OrderSet) -> String {
     }
     for trade in set.answer.trades.iter().filter(|trade| !trade.quantity.is_zero()) {
         let (quantity, price) = (shown::number(trade.quantity), shown::price(trade.price, &trade.currency));
-        let _ = writeln!(lines, "  {} {quantity} {} at the close of {price}", trade.side, text::line(&trade.asset.to_string()));
+        let _ = writeln!(
+            lines,
+            "  {} {quantity} {} at the close of {price}",
+            trade.side,
+            text::line(&trade.asset.to_string())
+        );
     }
     let next = match set.state {
-        OrderState::Waiting => Some(format!("Until {}: aumos-supervisor orders approve {}", shown::minute(set.lapses_at), set.id)),
-        OrderState::HandedOver => Some("Place these with your broker, sells first, and then import your holdings again.".into()),
+        OrderState::Waiting => {
+            Some(format!("Until {}: aumos-supervisor orders approve {}", shown::minute(set.lapses_at), set.id))
+        }
+        OrderState::HandedOver => {
+            Some("Place these with your broker, sells first, and then import your holdings again.".into())
+        }
         _ => set.answer.reason.as_deref().map(|reason| format!("Reason: {}", text::line(reason))),
     };
     lines + &next.map(|next| format!("  {next}\n")).unwrap_or_default()
@@ -211,6 +224,7 @@ fn quoted(items: &[String]) -> String {
         }
         lines.push(line);
     }
-    let cut = (lines.len() > MOST_LINES).then(|| format!("  ({} more lines are in `orders show --json`)\n", lines.len() - MOST_LINES));
+    let cut = (lines.len() > MOST_LINES)
+        .then(|| format!("  ({} more lines are in `orders show --json`)\n", lines.len() - MOST_LINES));
     lines.iter().take(MOST_LINES).map(|line| format!("  | {line}\n")).chain(cut).collect()
 }

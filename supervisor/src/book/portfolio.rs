@@ -102,7 +102,9 @@ pub fn chosen(fund: &Fund, id: Option<String>) -> Result<Portfolio> {
     match id {
         Some(id) => Ok(fund.portfolio(&id)?),
         None if all.len() == 1 => Ok(all.remove(0)),
-        None if all.is_empty() || all.iter().any(|one| one.id == DEFAULT_PORTFOLIO) => Ok(fund.portfolio(DEFAULT_PORTFOLIO)?),
+        None if all.is_empty() || all.iter().any(|one| one.id == DEFAULT_PORTFOLIO) => {
+            Ok(fund.portfolio(DEFAULT_PORTFOLIO)?)
+        }
         None => {
             let ids: Vec<String> = all.into_iter().map(|one| one.id).collect();
             Err(Failure::bad_input("bad-usage", format!("name one of the portfolios: {}", ids.join(", "))))
@@ -131,13 +133,20 @@ fn imported(done: &ImportedHoldings) -> String {
         let cost = holding.average_cost.map_or(UNKNOWN.into(), shown::number);
         [holding.asset.to_string(), class.into(), shown::number(holding.quantity), cost]
     });
-    let cash = ledger.cash.iter().map(|(currency, amount)| [currency.clone(), "cash".into(), shown::number(amount), UNKNOWN.into()]);
+    let cash = ledger
+        .cash
+        .iter()
+        .map(|(currency, amount)| [currency.clone(), "cash".into(), shown::number(amount), UNKNOWN.into()]);
     let mut lines = output::table(["ASSET", "CLASS", "QUANTITY", "COST OF ONE"], held.chain(cash));
     let (id, kind, base) = (&portfolio.id, kind(portfolio), &portfolio.base_currency);
     let _ = write!(lines, "\nImported as {id}, a {kind} portfolio in {base}, as of {}.", shown::minute(*as_of));
     for set in settled {
         for (trade, change) in set.answer.trades.iter().zip(&set.answer.observed) {
-            let _ = write!(lines, "\nSettled: {} {} {}. The holding changed by {change}.", trade.side, trade.quantity, trade.asset);
+            let _ = write!(
+                lines,
+                "\nSettled: {} {} {}. The holding changed by {change}.",
+                trade.side, trade.quantity, trade.asset
+            );
         }
     }
     lines + &shown::notes(notes)
@@ -145,12 +154,15 @@ fn imported(done: &ImportedHoldings) -> String {
 
 impl Assign {
     fn run(self, fund: &Fund) -> Result {
-        let of_instance = self.to.as_ref().map(|name| fund.instance(name)).transpose()?.map(|instance| instance.portfolio);
+        let of_instance =
+            self.to.as_ref().map(|name| fund.instance(name)).transpose()?.map(|instance| instance.portfolio);
         let portfolio = chosen(fund, self.portfolio.or(of_instance))?;
         let held = fund.assign(&portfolio.id, &self.asset, self.to.as_deref())?;
-        self.format.print(&json!({"portfolioId": portfolio.id, "asset": held, "instance": self.to}), || match &self.to {
-            Some(name) => format!("{held} is assigned to {name}."),
-            None => format!("{held} is assigned to no manager."),
+        self.format.print(&json!({"portfolioId": portfolio.id, "asset": held, "instance": self.to}), || {
+            match &self.to {
+                Some(name) => format!("{held} is assigned to {name}."),
+                None => format!("{held} is assigned to no manager."),
+            }
         })
     }
 }

@@ -53,13 +53,17 @@ impl Command {
                 let options = PriceOptions { symbol, currency, decimal, dates };
                 let done = fund.import_prices(&read_input(&file)?, &options).map_err(importing(&file))?;
                 let ImportedPrices { assets, bars, rates, splits, dividends, notes } = &done;
-                let counts = format!("assets {assets}, bars {bars}, exchange rates {rates}, splits {splits}, dividends {dividends}");
+                let counts = format!(
+                    "assets {assets}, bars {bars}, exchange rates {rates}, splits {splits}, dividends {dividends}"
+                );
                 format.print(&done, || format!("Imported: {counts}.{}", shown::notes(notes)))
             }
             Self::List(format) => {
                 let all = fund.price_coverage()?;
                 let day = |day: Option<_>| day.map_or(shown::UNKNOWN.into(), shown::day);
-                let rows = all.iter().map(|one| [one.name.clone(), one.currency.clone(), one.days.to_string(), day(one.first), day(one.last)]);
+                let rows = all.iter().map(|one| {
+                    [one.name.clone(), one.currency.clone(), one.days.to_string(), day(one.first), day(one.last)]
+                });
                 format.print(&all, || output::table(["NAME", "CURRENCY", "DAYS", "FIRST", "LAST"], rows))
             }
             Self::Remove { name } => {

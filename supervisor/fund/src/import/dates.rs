@@ -13,7 +13,18 @@ pub enum DateOrder {
 }
 
 const MONTHS: [&str; 12] = [
-    "january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december",
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
 ];
 
 /// The order, where `cell` is a date in only one of the two.
@@ -32,13 +43,18 @@ pub(super) fn parse(cell: &str, order: Option<DateOrder>) -> Known<Timestamp> {
         Some(order) => read_with(cell, order),
         None => match (read_with(cell, DateOrder::DayFirst), read_with(cell, DateOrder::MonthFirst)) {
             (Some(day), Some(month)) if day != month => {
-                return Err(format!("{} is {day} with --dates day-first, and {month} with --dates month-first; give one", shown()));
+                return Err(format!(
+                    "{} is {day} with --dates day-first, and {month} with --dates month-first; give one",
+                    shown()
+                ));
             }
             (day, month) => day.or(month),
         },
     };
     let start = date.filter(|date| date.year() >= 1900).and_then(|date| date.to_zoned_datetime(TimeZone::UTC).ok());
-    start.map(|start| start.timestamp()).ok_or_else(|| format!("{} is not a date like the file's others; write 2026-09-01", shown()))
+    start
+        .map(|start| start.timestamp())
+        .ok_or_else(|| format!("{} is not a date like the file's others; write 2026-09-01", shown()))
 }
 
 fn read_with(cell: &str, order: DateOrder) -> Option<Date> {
@@ -51,7 +67,8 @@ fn read_with(cell: &str, order: DateOrder) -> Option<Date> {
     let month = text.split(|c: char| !c.is_ascii_alphabetic()).find_map(|word| {
         MONTHS.iter().zip(1..).find(|(name, _)| word.len() >= 3 && name.starts_with(word)).map(|(_, number)| number)
     });
-    let before_time = text.split_once(':').map_or(&*text, |(day, _)| day.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let before_time =
+        text.split_once(':').map_or(&*text, |(day, _)| day.trim_end_matches(|c: char| c.is_ascii_digit()));
     let numbers: Vec<&str> = before_time.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
     let date = |year: &str, month: i8, day: &str| {
         let century = match (year.len(), year.parse::<i16>().ok()?) {
@@ -68,7 +85,9 @@ fn read_with(cell: &str, order: DateOrder) -> Option<Date> {
         (None, [year, month, day]) if year.len() == 4 => date(year, month.parse().ok()?, day),
         // 26.09.01 and 26-09-01 are 1 September in Korea and 26 September in Europe, and no option tells them apart.
         (None, [_, _, year]) if year.len() == 2 && !text.contains('/') => None,
-        (None, [day, month, year]) if order == DateOrder::DayFirst || before_time.contains('.') => date(year, month.parse().ok()?, day),
+        (None, [day, month, year]) if order == DateOrder::DayFirst || before_time.contains('.') => {
+            date(year, month.parse().ok()?, day)
+        }
         (None, [month, day, year]) => date(year, month.parse().ok()?, day),
         _ => None,
     }

@@ -1,7 +1,7 @@
 //! Reads a holdings file.
 
-use aumos_amp::time::{self, Timestamp};
 use aumos_amp::AssetClass;
+use aumos_amp::time::{self, Timestamp};
 use rust_decimal::Decimal;
 use serde_json::{Map, Value};
 
@@ -16,11 +16,36 @@ use crate::mark::Known;
 const MOST_ROWS: usize = 5000;
 
 const QUANTITY: Names = &[
-    "quantity", "qty", "shares", "units", "sharesheld", "numberofshares", "noofshares", "position", "보유수량", "잔고수량", "수량",
+    "quantity",
+    "qty",
+    "shares",
+    "units",
+    "sharesheld",
+    "numberofshares",
+    "noofshares",
+    "position",
+    "보유수량",
+    "잔고수량",
+    "수량",
 ];
 const UNIT_COST: Names = &[
-    "averagecost", "avgcost", "costpershare", "costshare", "unitcost", "averagecostbasis", "costprice", "averageprice", "avgprice",
-    "avgentryprice", "purchaseprice", "pricepaid", "cost", "평균단가", "매입단가", "매입가", "평균매입가",
+    "averagecost",
+    "avgcost",
+    "costpershare",
+    "costshare",
+    "unitcost",
+    "averagecostbasis",
+    "costprice",
+    "averageprice",
+    "avgprice",
+    "avgentryprice",
+    "purchaseprice",
+    "pricepaid",
+    "cost",
+    "평균단가",
+    "매입단가",
+    "매입가",
+    "평균매입가",
 ];
 const TOTAL_COST: Names = &["costbasis", "totalcost", "costbasistotal", "bookcost", "bookvalue", "매입금액"];
 const VALUE: Names = &["marketvalue", "mktval", "currentvalue", "value", "amount", "평가금액"];
@@ -64,7 +89,9 @@ impl HoldingsFile {
             return Ok(file);
         }
         match aumos_amp::json::parse(text.as_bytes()).map_err(|error| error.to_string())? {
-            Value::Object(members) if members.keys().any(|key| ["positions", "holdings", "cash"].contains(&key.as_str())) => {
+            Value::Object(members)
+                if members.keys().any(|key| ["positions", "holdings", "cash"].contains(&key.as_str())) =>
+            {
                 file.read_object(&members)?;
             }
             Value::Array(items) if !items.is_empty() => drop(file.read_table(Table::from_json(&items)?, None)?),
@@ -107,7 +134,9 @@ impl HoldingsFile {
     fn read_cash(&mut self, value: &Value, currency: Option<&str>) -> Known<()> {
         match value {
             Value::Array(items) => items.iter().try_for_each(|item| self.read_cash(item, currency)),
-            Value::Object(members) if members.contains_key("amount") => self.read_cash(&value["amount"], value["currency"].as_str()),
+            Value::Object(members) if members.contains_key("amount") => {
+                self.read_cash(&value["amount"], value["currency"].as_str())
+            }
             Value::Object(members) if !members.contains_key("minorUnits") => {
                 members.iter().try_for_each(|(code, amount)| self.read_cash(amount, Some(code)))
             }
@@ -118,7 +147,9 @@ impl HoldingsFile {
     /// Adds an amount such as `1,200.50 USD`.
     pub fn add_cash(&mut self, written: &str, currency: Option<&str>, mark: Option<DecimalMark>) -> Known<()> {
         let (written, code) = match written.trim().rsplit_once(' ') {
-            Some((amount, code)) if code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_alphabetic()) => (amount, Some(code)),
+            Some((amount, code)) if code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_alphabetic()) => {
+                (amount, Some(code))
+            }
             _ => (written, None),
         };
         let number = numbers::parse(written, mark)?;
@@ -171,7 +202,8 @@ impl HoldingsFile {
             let currency = names_currency.then_some(code).or(currency).or(amount.currency);
             self.ledger.credit(&currency.unwrap_or_default(), amount.value);
             if class.is_none() {
-                self.notes.push(fault(format!("{symbol} was read as cash; if it is a security, give its class or market")));
+                self.notes
+                    .push(fault(format!("{symbol} was read as cash; if it is a security, give its class or market")));
             }
             return Ok(None);
         }
@@ -189,7 +221,11 @@ impl HoldingsFile {
         asset.currency = asset.currency_or_venues();
         // Some brokers give the cost in the account's currency, and that is no price of the asset.
         let cost = cost.filter(|(_, of)| of.is_none() || asset.currency.is_none() || *of == asset.currency);
-        Ok(Some(Holding { asset, quantity, average_cost: cost.and_then(|(cost, _)| cost).map(|cost| cost.abs().normalize()) }))
+        Ok(Some(Holding {
+            asset,
+            quantity,
+            average_cost: cost.and_then(|(cost, _)| cost).map(|cost| cost.abs().normalize()),
+        }))
     }
 
     fn add_lot(&mut self, lot: Holding) -> Known<()> {
@@ -215,7 +251,8 @@ impl Columns {
     fn of(table: &Table) -> Known<Self> {
         // Some brokers' "Type" is that of the account, and says "Cash" beside every share.
         let of_account = |cell: &str| ["", "cash", "margin", "short"].contains(&plain(cell).as_str());
-        let kind = table.column(&["type"])?.filter(|column| !table.rows.iter().all(|row| of_account(row.cell(Some(*column)))));
+        let kind =
+            table.column(&["type"])?.filter(|column| !table.rows.iter().all(|row| of_account(row.cell(Some(*column)))));
         Ok(Self {
             symbol: table.column(SYMBOL)?,
             quantity: table.column(QUANTITY)?,

@@ -37,7 +37,8 @@ fn unwrap(cell: &str) -> Option<(bool, &str, Option<String>)> {
     let signs: String = around.chars().filter(|c| "+-−()".contains(*c)).collect();
     let unit: String = around.chars().filter(|c| !"+-−()".contains(*c) && !c.is_whitespace()).collect();
     let currency = currency_sign(&unit);
-    let sound = ["", "+", "-", "−", "()"].contains(&&*signs) && (currency.is_some() || ["", "$", "¥", "주"].contains(&&*unit));
+    let sound =
+        ["", "+", "-", "−", "()"].contains(&&*signs) && (currency.is_some() || ["", "$", "¥", "주"].contains(&&*unit));
     sound.then_some((!["", "+"].contains(&&*signs), cell.get(start..end)?, currency))
 }
 
@@ -60,7 +61,7 @@ fn read_with(digits: &str, mark: DecimalMark) -> Option<Decimal> {
         return None;
     }
     // No asset is divided more finely than 18 places. Digits beyond are a float's noise.
-let value: Decimal = format!("0{whole}.{fraction:.18}0").parse().ok()?;
+    let value: Decimal = format!("0{whole}.{fraction:.18}0").parse().ok()?;
     let Some(exponent) = exponent else { return Some(value) };
     let exponent: i32 = exponent.parse().ok().filter(|exponent| (-18..=18).contains(exponent))?;
     let power = Decimal::from(10_i64.pow(exponent.unsigned_abs()));
@@ -85,10 +86,15 @@ pub(super) fn parse(cell: &str, mark: Option<DecimalMark>) -> Known<Number> {
         (_, Some(value)) => value,
         (_, None) => match (read_with(digits, DecimalMark::Point), read_with(digits, DecimalMark::Comma)) {
             (None, None) => return Err(format!("{} is not a number", shown())),
-            _ if mark.is_some() => return Err(format!("{} has another decimal mark than the rest of the file", shown())),
+            _ if mark.is_some() => {
+                return Err(format!("{} has another decimal mark than the rest of the file", shown()));
+            }
             (Some(point), Some(comma)) if point != comma => {
                 let (point, comma) = (point.normalize(), comma.normalize());
-                return Err(format!("{} is {point} with --decimal point, and {comma} with --decimal comma; give one", shown()));
+                return Err(format!(
+                    "{} is {point} with --decimal point, and {comma} with --decimal comma; give one",
+                    shown()
+                ));
             }
             (Some(value), _) | (_, Some(value)) => value,
         },
@@ -128,7 +134,10 @@ mod tests {
 
     #[test]
     fn what_is_doubtful_is_refused() {
-        for cell in ["1,234", "1.234", "about 5", "5%", "1.2M", "1,23,4", "--5", "(5", "1e99", "2e15", "1.2.3", "5 10", "€", "1é2"] {
+        for cell in [
+            "1,234", "1.234", "about 5", "5%", "1.2M", "1,23,4", "--5", "(5", "1e99", "2e15", "1.2.3", "5 10", "€",
+            "1é2",
+        ] {
             assert!(parse(cell, None).is_err(), "{cell}");
         }
         assert_eq!(parse("1.234", Some(DecimalMark::Comma)).unwrap().value, Decimal::from(1234));

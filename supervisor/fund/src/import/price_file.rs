@@ -104,7 +104,10 @@ fn open(bytes: &[u8]) -> Known<Table> {
     }
     match aumos_amp::json::parse(text.as_bytes()).map_err(|error| error.to_string())? {
         Value::Array(items) => Table::from_json(&items),
-        _ => Err("as JSON it must be a list of objects with symbol, date and close, or with base, quote, date and rate".into()),
+        _ => {
+            Err("as JSON it must be a list of objects with symbol, date and close, or with base, quote, date and rate"
+                .into())
+        }
     }
 }
 
@@ -121,28 +124,37 @@ impl Reader<'_> {
         let [open, high, low, close, volume, rate, split, dividend] = self.figures;
         let day = self.day(row).map_err(fault)?;
         // NAN is a fund's symbol, so here it does not stand for "no value".
-let symbol = Some(row.cell(self.names[1])).filter(|cell| !cell.is_empty()).or(self.options.symbol.as_deref());
+        let symbol = Some(row.cell(self.names[1])).filter(|cell| !cell.is_empty()).or(self.options.symbol.as_deref());
         let positive = |column| match self.table.number(row, column)? {
             Some(number) if number.value <= Decimal::ZERO => Err(fault(format!("{} is not above zero", number.value))),
             number => Ok(number),
         };
-        let pair = base.zip(quote).map(|(base, quote)| Ok::<_, String>((parse_currency(base)?, parse_currency(quote)?)));
+        let pair =
+            base.zip(quote).map(|(base, quote)| Ok::<_, String>((parse_currency(base)?, parse_currency(quote)?)));
         if let Some((base, quote)) = pair.transpose().map_err(fault)?.or_else(|| pair_of(symbol?)) {
-            let rate = positive(rate)?.or(positive(close)?).ok_or_else(|| fault(format!("{base}/{quote} has no rate")))?;
+            let rate =
+                positive(rate)?.or(positive(close)?).ok_or_else(|| fault(format!("{base}/{quote} has no rate")))?;
             let name = format!("{base}/{quote}");
             return put(&mut file.rates, (base, quote, day), rate.value, &name).map_err(fault);
         }
-        let symbol = symbol.ok_or_else(|| fault("nothing says what it is the price of; add a symbol column, or give --symbol".into()))?;
+        let symbol = symbol.ok_or_else(|| {
+            fault("nothing says what it is the price of; add a symbol column, or give --symbol".into())
+        })?;
         let (close, dividend) = (positive(close)?, self.table.number(row, dividend)?);
         let signed = close.iter().chain(&dividend).find_map(|number| number.currency.as_deref());
-        let units = [currency, signed, self.options.currency.as_deref()].map(|code| code.map(words::price_unit).transpose());
+        let units =
+            [currency, signed, self.options.currency.as_deref()].map(|code| code.map(words::price_unit).transpose());
         let [stated, signed, given] = units.map(|unit| unit.map_err(fault));
         let (stated, signed) = (stated?, signed?);
-        if let Some(((stated, _), (signed, _))) = stated.as_ref().zip(signed.as_ref()).filter(|(stated, signed)| stated != signed) {
+        if let Some(((stated, _), (signed, _))) =
+            stated.as_ref().zip(signed.as_ref()).filter(|(stated, signed)| stated != signed)
+        {
             return Err(fault(format!("its currency is {stated}, and its price is written in {signed}")));
         }
-        let (currency, scale) = stated.or(signed).or(given?).map_or((None, Decimal::ONE), |(code, scale)| (Some(code), scale));
-        let asset = words::listing(symbol, market, class.map(words::class).transpose().map_err(fault)?, currency).map_err(fault)?;
+        let (currency, scale) =
+            stated.or(signed).or(given?).map_or((None, Decimal::ONE), |(code, scale)| (Some(code), scale));
+        let asset = words::listing(symbol, market, class.map(words::class).transpose().map_err(fault)?, currency)
+            .map_err(fault)?;
         let name = asset.to_string();
         let history = file.assets.entry(asset).or_default();
         let split = row.given(split).map(|cell| split_ratio(cell).map_err(fault)).transpose()?.flatten();
@@ -155,8 +167,10 @@ let symbol = Some(row.cell(self.names[1])).filter(|cell| !cell.is_empty()).or(se
         let Some(close) = close else {
             return if split.or(dividend).is_some() { Ok(()) } else { Err(fault(format!("{name} has no close"))) };
         };
-        let price = |column| Ok::<_, String>(self.table.number(row, column)?.map(|number| (number.value * scale).normalize()));
-        let (close, volume) = ((close.value * scale).normalize(), self.table.number(row, volume)?.map(|number| number.value));
+        let price =
+            |column| Ok::<_, String>(self.table.number(row, column)?.map(|number| (number.value * scale).normalize()));
+        let (close, volume) =
+            ((close.value * scale).normalize(), self.table.number(row, volume)?.map(|number| number.value));
         let bar = Bar { start: day, open: price(open)?, high: price(high)?, low: price(low)?, close, volume };
         put(&mut history.bars, day, bar, &name).map_err(fault)
     }
@@ -182,7 +196,9 @@ pub(super) fn pair_of(symbol: &str) -> Option<(String, String)> {
 fn split_ratio(cell: &str) -> Known<Option<Decimal>> {
     let text = cell.to_ascii_lowercase().replace("-for-", ":").replace("for", ":");
     let (new, old) = text.split_once([':', '/']).unwrap_or((&text, "1"));
-    let side = |text: &str| numbers::parse(&text.trim().replace(',', "."), Some(DecimalMark::Point)).ok().map(|number| number.value);
+    let side = |text: &str| {
+        numbers::parse(&text.trim().replace(',', "."), Some(DecimalMark::Point)).ok().map(|number| number.value)
+    };
     match side(new).zip(side(old)).and_then(|(new, old)| new.checked_div(old)) {
         Some(ratio) if ratio.is_zero() || ratio == Decimal::ONE => Ok(None),
         Some(ratio) if (Decimal::new(1, 4)..=Decimal::from(10_000)).contains(&ratio) => Ok(Some(ratio.normalize())),
@@ -195,12 +211,18 @@ impl History {
     fn check_unadjusted(&self, asset: &Listing) -> Known<()> {
         for (day, ratio) in &self.splits {
             let around = self.bars.range(..day).next_back().zip(self.bars.range(day..).next());
-            let Some(((_, before), (_, after))) = around.filter(|((from, _), (to, _))| to.duration_since(**from) <= DAY * 7) else { continue };
+            let Some(((_, before), (_, after))) =
+                around.filter(|((from, _), (to, _))| to.duration_since(**from) <= DAY * 7)
+            else {
+                continue;
+            };
             let distance = |close: Decimal| (float(close) / float(before.close)).ln().abs();
             let undone = product(after.close, *ratio).map_or(f64::INFINITY, distance);
             if float(*ratio).ln().abs() > 0.35 && distance(after.close) < undone {
                 let day = day.strftime("%F");
-                return Err(format!("the closes of {asset} do not jump at its split of {day}, so they are adjusted; export them as traded"));
+                return Err(format!(
+                    "the closes of {asset} do not jump at its split of {day}, so they are adjusted; export them as traded"
+                ));
             }
         }
         Ok(())

@@ -43,7 +43,8 @@ pub struct PriceCoverage {
 impl Fund {
     /// Reads a CSV or JSON file of prices. A row for a day that is held already takes its place.
     pub fn import_prices(&self, bytes: &[u8], options: &PriceOptions) -> Result<ImportedPrices> {
-        let PriceFile { assets, rates, notes } = PriceFile::read(bytes, options, self.now()).map_err(FundError::Unreadable)?;
+        let PriceFile { assets, rates, notes } =
+            PriceFile::read(bytes, options, self.now()).map_err(FundError::Unreadable)?;
         self.write(|db| {
             let mut done = ImportedPrices { rates: rates.len(), notes, ..ImportedPrices::default() };
             let (mut series, mut assumed, mut held) = (BTreeSet::new(), BTreeSet::new(), None);
@@ -68,11 +69,20 @@ impl Fund {
                 db.execute("REPLACE INTO rates VALUES (?, ?, ?, ?)", params![base, quote, At(*day), Json(rate)])?;
             }
             done.assets = series.len();
-            let guess = |currency| format!("prices that name no currency were taken to be in {currency}; --currency says otherwise");
+            let guess = |currency| {
+                format!("prices that name no currency were taken to be in {currency}; --currency says otherwise")
+            };
             done.notes.extend(assumed.iter().map(guess));
-            let days = assets.values().filter_map(|history| history.bars.keys().next_back()).chain(rates.keys().map(|key| &key.2));
+            let days = assets
+                .values()
+                .filter_map(|history| history.bars.keys().next_back())
+                .chain(rates.keys().map(|key| &key.2));
             if let Some(day) = days.max().filter(|day| **day + DAY > db.now) {
-                done.notes.push(format!("the prices of {} count from {}, the day after", day.strftime("%F"), time::format(*day + DAY)));
+                done.notes.push(format!(
+                    "the prices of {} count from {}, the day after",
+                    day.strftime("%F"),
+                    time::format(*day + DAY)
+                ));
             }
             db.prices_changed("prices-imported", json!({"sha256": sha256(bytes), "imported": done}))?;
             Ok(done)
@@ -85,13 +95,15 @@ impl Fund {
             Ok(PriceCoverage { name, currency, days: row.get(1)?, first: day(2)?, last: day(3)? })
         };
         self.read(|db| {
-            let assets = "SELECT series.body, count(start), min(start), max(start) FROM series LEFT JOIN bars ON series = id
+            let assets =
+                "SELECT series.body, count(start), min(start), max(start) FROM series LEFT JOIN bars ON series = id
                           GROUP BY id ORDER BY symbol";
             let mut all = db.all(assets, [], |row| {
                 let asset: Listing = body(row)?;
                 read(row, asset.to_string(), asset.currency.unwrap_or_default())
             })?;
-            let pairs = "SELECT base || '/' || quote, count(*), min(start), max(start), quote FROM rates GROUP BY base, quote";
+            let pairs =
+                "SELECT base || '/' || quote, count(*), min(start), max(start), quote FROM rates GROUP BY base, quote";
             all.extend(db.all(pairs, [], |row| read(row, row.get(0)?, row.get(4)?))?);
             Ok(all)
         })
@@ -112,7 +124,9 @@ impl Fund {
                 }
             }
             if removed == 0 {
-                return Err(FundError::Refused(format!("no prices of {name} were imported; `prices list` shows which were")));
+                return Err(FundError::Refused(format!(
+                    "no prices of {name} were imported; `prices list` shows which were"
+                )));
             }
             db.prices_changed("prices-removed", json!({"name": name}))
         })
@@ -127,14 +141,17 @@ type Held = Vec<(String, Vec<Listing>)>;
 fn likely_currency(asset: &Listing, held: &Held) -> Result<String> {
     let holdings = held.iter().flat_map(|(base, assets)| assets.iter().map(move |holding| (base, holding)));
     let of_holdings = holdings.filter(|(_, holding)| holding.could_be(asset));
-    let mut likely: BTreeSet<&str> = of_holdings.map(|(base, holding)| holding.currency.as_deref().unwrap_or(base)).collect();
+    let mut likely: BTreeSet<&str> =
+        of_holdings.map(|(base, holding)| holding.currency.as_deref().unwrap_or(base)).collect();
     if likely.is_empty() {
         likely = held.iter().map(|(base, _)| base.as_str()).collect();
     }
     match Vec::from_iter(likely)[..] {
         [] => Ok("USD".into()),
         [only] => Ok(only.into()),
-        _ => Err(FundError::Unreadable(format!("nothing says which currency {asset} is priced in; add a currency column, or give --currency"))),
+        _ => Err(FundError::Unreadable(format!(
+            "nothing says which currency {asset} is priced in; add a currency column, or give --currency"
+        ))),
     }
 }
 
@@ -159,8 +176,12 @@ impl Db<'_> {
                 Ok(*id)
             }
             Match::None => {
-                let asset = Listing { currency: Some(asset.currency.clone().map_or_else(assume_currency, Ok)?), ..asset };
-                self.number("INSERT INTO series (symbol, body) VALUES (?, ?) RETURNING id", params![asset.key(), Json(&asset)])
+                let asset =
+                    Listing { currency: Some(asset.currency.clone().map_or_else(assume_currency, Ok)?), ..asset };
+                self.number(
+                    "INSERT INTO series (symbol, body) VALUES (?, ?) RETURNING id",
+                    params![asset.key(), Json(&asset)],
+                )
             }
         }
     }
@@ -172,7 +193,10 @@ impl Db<'_> {
         let splits = history.splits.iter().map(|(day, ratio)| (*day, "split", ratio));
         let dividends = history.dividends.iter().map(|(day, paid)| (*day + DAY, "dividend", paid));
         for (effective, kind, amount) in splits.chain(dividends) {
-            self.execute("REPLACE INTO actions VALUES (?, ?, ?, ?)", params![series, At(effective), kind, Json(amount)])?;
+            self.execute(
+                "REPLACE INTO actions VALUES (?, ?, ?, ?)",
+                params![series, At(effective), kind, Json(amount)],
+            )?;
         }
         Ok(())
     }

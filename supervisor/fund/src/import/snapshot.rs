@@ -47,7 +47,8 @@ impl Fund {
             file.ledger.cash.clear();
         }
         for amount in &options.cash {
-            file.add_cash(amount, None, options.decimal).map_err(|cause| FundError::Refused(format!("--cash {cause}")))?;
+            file.add_cash(amount, None, options.decimal)
+                .map_err(|cause| FundError::Refused(format!("--cash {cause}")))?;
         }
         file.base_currency = options.base_currency.clone().or(file.base_currency);
         file.paper = options.paper.then_some(true).or(file.paper);
@@ -59,7 +60,10 @@ impl Fund {
             let portfolio = db.portfolio_for(id, &mut file)?;
             let HoldingsFile { mut ledger, mandate, mut notes, .. } = file;
             if db.number("SELECT max(at) FROM fills WHERE portfolio = ?", [id])? > as_of.as_millisecond() {
-                return Err(FundError::Refused(format!("{id} has fills after {}; give a later --as-of", time::format(as_of))));
+                return Err(FundError::Refused(format!(
+                    "{id} has fills after {}; give a later --as-of",
+                    time::format(as_of)
+                )));
             }
             if db.number("SELECT max(at) FROM snapshots WHERE portfolio = ?", [id])? > as_of.as_millisecond() {
                 notes.push("a later snapshot exists, so this one changes only the past".into());
@@ -85,14 +89,18 @@ impl Db<'_> {
         let known = if id == DEFAULT_PORTFOLIO { self.portfolio_or_default(id) } else { self.portfolio(id) };
         match known {
             Err(FundError::UnknownPortfolio(_)) => {
-                let portfolio = Portfolio { id: id.into(), base_currency: base_currency(file)?, paper: file.paper == Some(true) };
+                let portfolio =
+                    Portfolio { id: id.into(), base_currency: base_currency(file)?, paper: file.paper == Some(true) };
                 self.create_portfolio(&portfolio).map(|()| portfolio)
             }
             Ok(Portfolio { base_currency, paper, .. })
-                if file.base_currency.as_ref().is_some_and(|given| *given != base_currency) || file.paper == Some(!paper) =>
+                if file.base_currency.as_ref().is_some_and(|given| *given != base_currency)
+                    || file.paper == Some(!paper) =>
             {
                 let kind = if paper { "paper" } else { "real" };
-                Err(FundError::Refused(format!("{id} is a {kind} portfolio in {base_currency}; for another kind, give another --as")))
+                Err(FundError::Refused(format!(
+                    "{id} is a {kind} portfolio in {base_currency}; for another kind, give another --as"
+                )))
             }
             known => known,
         }
@@ -105,13 +113,19 @@ fn base_currency(file: &mut HoldingsFile) -> Result<String> {
         return super::parse_currency(given).map_err(FundError::Unreadable);
     }
     let held = file.ledger.holdings.iter().filter_map(|holding| holding.asset.currency.as_deref());
-    let seen: BTreeSet<&str> = held.chain(file.ledger.cash.keys().map(String::as_str)).filter(|code| !code.is_empty()).collect();
+    let seen: BTreeSet<&str> =
+        held.chain(file.ledger.cash.keys().map(String::as_str)).filter(|code| !code.is_empty()).collect();
     match Vec::from_iter(seen)[..] {
         [only] => Ok(only.into()),
         [] => {
-            file.notes.push("it names no currency, so the portfolio is kept in USD; --base-currency makes one in another".into());
+            file.notes.push(
+                "it names no currency, so the portfolio is kept in USD; --base-currency makes one in another".into(),
+            );
             Ok("USD".into())
         }
-        ref several => Err(FundError::Unreadable(format!("it has {}; say with --base-currency which to value it in", several.join(" and ")))),
+        ref several => Err(FundError::Unreadable(format!(
+            "it has {}; say with --base-currency which to value it in",
+            several.join(" and ")
+        ))),
     }
 }

@@ -11,7 +11,8 @@ use crate::mark::Known;
 /// How far down the header may stand.
 const HEADER_LINES: usize = 100;
 
-const TOTALS: &[&str] = &["total", "totals", "grandtotal", "subtotal", "accounttotal", "positionstotal", "합계", "총계", "소계"];
+const TOTALS: &[&str] =
+    &["total", "totals", "grandtotal", "subtotal", "accounttotal", "positionstotal", "합계", "총계", "소계"];
 
 /// The names that a column goes by, best first, in lower case and without spaces or marks.
 pub(super) type Names = &'static [&'static str];
@@ -45,7 +46,8 @@ impl Row {
     /// Nothing where the cell holds one of the marks for "no value".
     pub fn given(&self, column: Option<usize>) -> Option<&str> {
         let cell = self.cell(column);
-        let blank = ["", "-", "--", "—", "–", "n/a", "#n/a", "null", "nan"].iter().any(|mark| cell.eq_ignore_ascii_case(mark));
+        let blank =
+            ["", "-", "--", "—", "–", "n/a", "#n/a", "null", "nan"].iter().any(|mark| cell.eq_ignore_ascii_case(mark));
         (!blank).then_some(cell)
     }
 
@@ -72,7 +74,9 @@ pub(super) fn decode(bytes: &[u8]) -> Known<String> {
     };
     let narrow = |c: char| match c {
         '\r' => '\n',
-        '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' | '．' | '－' => char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c),
+        '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' | '．' | '－' => {
+            char::from_u32(u32::from(c) - 0xfee0).unwrap_or(c)
+        }
         _ => c,
     };
     let text: String = text.replace("\r\n", "\n").chars().map(narrow).collect();
@@ -103,7 +107,8 @@ impl Table {
                 let has = |names: &Names| cells.iter().any(|cell| names.iter().any(|name| is_named(cell, name)));
                 if required.iter().all(|any| any.iter().any(has)) {
                     let header = cells.iter().map(|cell| cell.trim().to_owned()).collect();
-                    let table = Self { header, rows: Vec::new(), unit: "line", delimiter, decimal: None, notes: Vec::new() };
+                    let table =
+                        Self { header, rows: Vec::new(), unit: "line", delimiter, decimal: None, notes: Vec::new() };
                     return table.filled_from(&text[start..], index as u64 + 1);
                 }
             }
@@ -132,7 +137,9 @@ impl Table {
             if is_prose(&row, self.delimiter) {
                 self.leave_out(&row, "text");
             } else if (width..row.cells.len()).any(|column| !row.cell(Some(column)).is_empty()) {
-                return Err(self.fault(&row, "it has more cells than the header; put quotes around a number with commas"));
+                return Err(
+                    self.fault(&row, "it has more cells than the header; put quotes around a number with commas")
+                );
             } else {
                 self.rows.push(row);
             }
@@ -169,13 +176,16 @@ impl Table {
     /// The column with the best of `names`.
     pub fn column(&self, names: Names) -> Known<Option<usize>> {
         for name in names {
-            let found: Vec<usize> = (0..self.header.len()).filter(|column| is_named(&self.header[*column], name)).collect();
+            let found: Vec<usize> =
+                (0..self.header.len()).filter(|column| is_named(&self.header[*column], name)).collect();
             match found[..] {
                 [] => {}
                 [column] => return Ok(Some(column)),
                 [first, second, ..] => {
                     let (first, second) = (&self.header[first], &self.header[second]);
-                    return Err(format!("the columns {first:?} and {second:?} name the same thing; remove or rename one"));
+                    return Err(format!(
+                        "the columns {first:?} and {second:?} name the same thing; remove or rename one"
+                    ));
                 }
             }
         }
@@ -242,6 +252,8 @@ pub(super) fn json_cell(value: &Value) -> Cow<'_, str> {
     match value {
         Value::Null => "".into(),
         Value::String(text) => text.into(),
-        _ => <aumos_amp::Money as serde::Deserialize>::deserialize(value).map_or(value.to_string(), |money| money.to_string()).into(),
+        _ => <aumos_amp::Money as serde::Deserialize>::deserialize(value)
+            .map_or(value.to_string(), |money| money.to_string())
+            .into(),
     }
 }

@@ -8,9 +8,21 @@ use crate::listing::{Listing, check_symbol, region};
 use crate::mark::Known;
 
 pub(super) const SYMBOL: Names = &[
-    "symbol", "ticker", "tickersymbol", "stocksymbol", "code", "stockcode", "종목코드", "티커", "코드", "instrument", "asset", "isin",
+    "symbol",
+    "ticker",
+    "tickersymbol",
+    "stocksymbol",
+    "code",
+    "stockcode",
+    "종목코드",
+    "티커",
+    "코드",
+    "instrument",
+    "asset",
+    "isin",
 ];
-pub(super) const MARKET: Names = &["market", "mic", "exchange", "venue", "listingexchange", "시장", "거래소", "시장구분"];
+pub(super) const MARKET: Names =
+    &["market", "mic", "exchange", "venue", "listingexchange", "시장", "거래소", "시장구분"];
 pub(super) const CLASS: Names = &["class", "assetclass", "assettype", "securitytype", "instrumenttype", "자산구분"];
 pub(super) const CURRENCY: Names = &["currency", "ccy", "cur", "currencycode", "통화", "통화코드"];
 
@@ -25,7 +37,10 @@ pub fn parse_currency(cell: &str) -> Known<String> {
     let code = cell.trim().trim_end_matches('.').to_ascii_uppercase();
     let sound = code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase());
     let signed = || super::numbers::currency_sign(cell);
-    sound.then_some(code).or_else(signed).ok_or_else(|| format!("{cell:?} is not a currency; write its code, such as USD"))
+    sound
+        .then_some(code)
+        .or_else(signed)
+        .ok_or_else(|| format!("{cell:?} is not a currency; write its code, such as USD"))
 }
 
 /// A currency that prices are given in, and what one of its units is worth: London quotes in pence.
@@ -38,8 +53,8 @@ pub(super) fn price_unit(cell: &str) -> Known<(String, Decimal)> {
 
 pub(super) fn class(cell: &str) -> Known<AssetClass> {
     Ok(match plain(cell).as_str() {
-        "equity" | "equities" | "stock" | "stocks" | "stk" | "share" | "shares" | "commonstock" | "common" | "adr" | "reit"
-        | "usequity" | "주식" => AssetClass::Equity,
+        "equity" | "equities" | "stock" | "stocks" | "stk" | "share" | "shares" | "commonstock" | "common" | "adr"
+        | "reit" | "usequity" | "주식" => AssetClass::Equity,
         "etf" | "etfs" | "etp" | "etn" | "fund" | "mutualfund" | "etfsclosedendfunds" => AssetClass::Etf,
         "crypto" | "cryptocurrency" | "coin" | "가상자산" | "코인" => AssetClass::Crypto,
         "cash" | "currency" | "moneymarket" | "cashandmoneymarket" | "현금" | "예수금" => AssetClass::Cash,
@@ -72,9 +87,15 @@ pub fn parse_listing(typed: &str) -> Known<Listing> {
 }
 
 /// An asset from its cells. The currency has been read already.
-pub(super) fn listing(symbol: &str, venue: Option<&str>, kind: Option<AssetClass>, currency: Option<String>) -> Known<Listing> {
+pub(super) fn listing(
+    symbol: &str,
+    venue: Option<&str>,
+    kind: Option<AssetClass>,
+    currency: Option<String>,
+) -> Known<Listing> {
     let mut prefixes: Vec<&str> = symbol.split(':').collect();
-    let symbol = prefixes.pop().unwrap_or_default().trim().trim_start_matches('\'').trim_end_matches('*').to_ascii_uppercase();
+    let symbol =
+        prefixes.pop().unwrap_or_default().trim().trim_start_matches('\'').trim_end_matches('*').to_ascii_uppercase();
     check_symbol(&symbol)?;
     let prefixed_class = prefixes.first().and_then(|first| first.parse::<AssetClass>().ok());
     let venue = match prefixes[usize::from(prefixed_class.is_some())..] {
@@ -85,7 +106,8 @@ pub(super) fn listing(symbol: &str, venue: Option<&str>, kind: Option<AssetClass
     let market = venue.map(market).transpose()?;
     let korean = market.as_deref().map_or(currency.as_deref() == Some("KRW"), |market| region(market) == "KR");
     // Korean brokers put an A before the six digits, and spreadsheets take the zeros off them or add a decimal.
-    let digits = symbol.strip_prefix('A').filter(|code| code.len() == 6).or(symbol.strip_suffix(".0")).unwrap_or(&symbol);
+    let digits =
+        symbol.strip_prefix('A').filter(|code| code.len() == 6).or(symbol.strip_suffix(".0")).unwrap_or(&symbol);
     let symbol = match digits.bytes().all(|byte| byte.is_ascii_digit()) {
         true if korean => format!("{digits:0>6}"),
         true => digits.into(),

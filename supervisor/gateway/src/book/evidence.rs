@@ -52,7 +52,8 @@ struct GetArguments {
 
 fn get(call: &Call, GetArguments { evidence_id, offset }: GetArguments) -> Result<Answer> {
     let found = call.fund.evidence(&call.run, call.as_of, &evidence_id)?;
-    let missing = || ToolError::new("not-found", format!("no Evidence {evidence_id} had been filed on this portfolio by asOf"));
+    let missing =
+        || ToolError::new("not-found", format!("no Evidence {evidence_id} had been filed on this portfolio by asOf"));
     let (evidence, bytes) = found.ok_or_else(missing)?;
     let text = String::from_utf8_lossy(&bytes);
     let start = text.floor_char_boundary(offset);
@@ -108,10 +109,17 @@ struct Observation {
 
 fn observe(call: &Call, observation: Observation) -> Result<Answer> {
     let Observation { url, title, excerpt, published_at, reading, subject } = &observation;
-    let lengths = [("url", Some(url), 2000), ("title", Some(title), 500), ("excerpt", Some(excerpt), 64_000), ("reading", reading.as_ref(), 2000)];
+    let lengths = [
+        ("url", Some(url), 2000),
+        ("title", Some(title), 500),
+        ("excerpt", Some(excerpt), 64_000),
+        ("reading", reading.as_ref(), 2000),
+    ];
     for (name, text, most) in lengths {
         if text.is_some_and(|text| text.trim().is_empty() || text.chars().count() > most) {
-            return Err(ToolError::invalid_arguments(format!("{name} must have 1 to {most} characters; nothing was filed")));
+            return Err(ToolError::invalid_arguments(format!(
+                "{name} must have 1 to {most} characters; nothing was filed"
+            )));
         }
     }
     let host = url.strip_prefix("https://").or(url.strip_prefix("http://"));
@@ -123,7 +131,8 @@ fn observe(call: &Call, observation: Observation) -> Result<Answer> {
     }
     let published_at = published_at.as_deref().map(published).transpose()?;
     if let Some(late) = published_at.filter(|published| *published > call.as_of) {
-        let message = format!("publishedAt {} is after asOf; for something of asOf's own day, give its time", time::format(late));
+        let message =
+            format!("publishedAt {} is after asOf; for something of asOf's own day, give its time", time::format(late));
         return Err(ToolError::new("post-as-of-timestamp", message));
     }
     if call.book.observations.fetch_add(1, Ordering::Relaxed) >= MOST_OBSERVATIONS {

@@ -7,13 +7,19 @@ use serde_json::{Value, json};
 
 use crate::tool::{Answer, Call, Result, Tool, ToolError};
 
-pub(super) const MEMORY_READ: Tool =
-    tool!("memory_read", "What this instance has written with memory_write: the newest value of one key, or of each.", memory_read)
-        .files_evidence("memory")
-        .looks_back();
+pub(super) const MEMORY_READ: Tool = tool!(
+    "memory_read",
+    "What this instance has written with memory_write: the newest value of one key, or of each.",
+    memory_read
+)
+.files_evidence("memory")
+.looks_back();
 
-pub(super) const MEMORY_WRITE: Tool =
-    tool!("memory_write", "Keeps a value under a key, for this instance alone. Writing a key again adds a revision.", memory_write);
+pub(super) const MEMORY_WRITE: Tool = tool!(
+    "memory_write",
+    "Keeps a value under a key, for this instance alone. Writing a key again adds a revision.",
+    memory_write
+);
 
 pub(super) const BRIEF_READ: Tool = tool!(
     "brief_read",
@@ -86,12 +92,17 @@ fn brief_read(call: &Call, ReadArguments { key }: ReadArguments) -> Result<Answe
 
 fn read(call: &Call, shelf: Shelf, key: Option<&str>, list: &str) -> Result<Answer> {
     let mut bytes = 0;
-    let (whole, cut): (Vec<Note>, Vec<Note>) = call.fund.notes(&call.run, call.as_of, shelf, key)?.into_iter().partition(|note| {
-        bytes += json!(note).to_string().len();
-        bytes <= ANSWER_BYTES
-    });
+    let (whole, cut): (Vec<Note>, Vec<Note>) =
+        call.fund.notes(&call.run, call.as_of, shelf, key)?.into_iter().partition(|note| {
+            bytes += json!(note).to_string().len();
+            bytes <= ANSWER_BYTES
+        });
     let answer = Answer::new(&json!({list: whole}))?;
-    Ok(if cut.is_empty() { answer } else { answer.omitted(json!({"keys": Vec::from_iter(cut.iter().map(|note| &note.key))})) })
+    Ok(if cut.is_empty() {
+        answer
+    } else {
+        answer.omitted(json!({"keys": Vec::from_iter(cut.iter().map(|note| &note.key))}))
+    })
 }
 
 fn memory_write(call: &Call, entry: Memory) -> Result<Answer> {
@@ -101,7 +112,10 @@ fn memory_write(call: &Call, entry: Memory) -> Result<Answer> {
 fn brief_write(call: &Call, brief: Brief) -> Result<Answer> {
     for id in &brief.evidence_ids {
         if !call.fund.can_cite(&call.run, id)? {
-            return Err(ToolError::new("not-found", format!("evidenceIds names {id}, which is no Evidence that this run can see")));
+            return Err(ToolError::new(
+                "not-found",
+                format!("evidenceIds names {id}, which is no Evidence that this run can see"),
+            ));
         }
     }
     write(call, Shelf::Briefs, &brief.key, &brief)

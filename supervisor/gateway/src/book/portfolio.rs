@@ -70,7 +70,9 @@ fn portfolio_id<'a>(call: &'a Call) -> &'a str {
 }
 
 fn context(call: &Call, _: NoArguments) -> Result<Answer> {
-    Answer::new(&json!({"managerInstanceId": call.run.instance_id, "portfolioId": portfolio_id(call), "runId": call.run.id}))
+    Answer::new(
+        &json!({"managerInstanceId": call.run.instance_id, "portfolioId": portfolio_id(call), "runId": call.run.id}),
+    )
 }
 
 fn list(call: &Call, _: NoArguments) -> Result<Answer> {

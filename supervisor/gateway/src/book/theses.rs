@@ -46,7 +46,9 @@ fn get(call: &Call, GetArguments { thesis_id }: GetArguments) -> Result<Answer> 
     let mut revisions = of_host(call).map_or_else(|| call.fund.thesis_revisions(&call.run, call.as_of, id), Ok)?;
     revisions.retain(|thesis| thesis.thesis_id == id && versioned.is_none_or(|(_, version)| thesis.version <= version));
     let head = revisions.pop().filter(|head| versioned.is_none_or(|(_, version)| head.version == version));
-    let head = head.ok_or_else(|| ToolError::new("not-found", format!("there is no thesis {thesis_id}; thesis_list names them")))?;
+    let head = head.ok_or_else(|| {
+        ToolError::new("not-found", format!("there is no thesis {thesis_id}; thesis_list names them"))
+    })?;
     let (older, recent) = revisions.split_at(revisions.len().saturating_sub(MOST_REVISIONS));
     let mut data = json!(head);
     data["revisions"] = json!(recent);

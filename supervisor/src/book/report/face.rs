@@ -41,10 +41,14 @@ pub fn face(package_id: &str, character: Option<&Character>) -> Html {
         ("#8c3b3b".into(), MOUTHS[pick(6, MOUTHS.len())]),
     ];
     let paths = layers.iter().map(|(colour, shape)| {
-        let outline: String = shape.iter().map(|[x, y, width, height]| format!("M{x} {y}h{width}v{height}h-{width}z")).collect();
+        let outline: String =
+            shape.iter().map(|[x, y, width, height]| format!("M{x} {y}h{width}v{height}h-{width}z")).collect();
         html!(r#"<path fill="{}" d="{}"/>"#, colour, outline)
     });
-    html!(r#"<svg class="face" viewBox="0 0 12 12" shape-rendering="crispEdges" aria-hidden="true">{}</svg>"#, Html::from_iter(paths))
+    html!(
+        r#"<svg class="face" viewBox="0 0 12 12" shape-rendering="crispEdges" aria-hidden="true">{}</svg>"#,
+        Html::from_iter(paths)
+    )
 }
 
 #[cfg(test)]
@@ -53,7 +57,9 @@ mod tests {
 
     #[test]
     fn a_face_follows_its_seed_and_falls_back_to_the_id() {
-        let with = |generator: &str| face("id", Some(&Character { generator: generator.into(), seed: "seed".into() })).into_string();
+        let with = |generator: &str| {
+            face("id", Some(&Character { generator: generator.into(), seed: "seed".into() })).into_string()
+        };
         assert_eq!(with(GENERATOR), face("seed", None).into_string());
         assert_eq!(with("unheard-of"), face("id", None).into_string());
         assert_ne!(with(GENERATOR), with("unheard-of"));

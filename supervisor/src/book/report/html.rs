@@ -22,7 +22,11 @@ pub trait Embed {
 impl<T: Display> Embed for T {
     fn embed(&self) -> String {
         let text = aumos_amp::text::block(&self.to_string());
-        text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+        text.replace('&', "&amp;")
+            .replace('<', "&lt;")
+            .replace('>', "&gt;")
+            .replace('"', "&quot;")
+            .replace('\'', "&#39;")
     }
 }
 

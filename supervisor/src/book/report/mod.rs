@@ -45,9 +45,11 @@ impl Command {
         }
         // It shows holdings, so a new file is the operator's alone.
         let file = std::fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&self.out);
-        file.and_then(|mut file| file.write_all(page.as_bytes())).map_err(Failure::io(format!("write {}", self.out.display())))?;
+        file.and_then(|mut file| file.write_all(page.as_bytes()))
+            .map_err(Failure::io(format!("write {}", self.out.display())))?;
         let path = self.out.to_string_lossy();
-        let figures = json!({"path": path, "horizonDays": self.horizon_days, "forwardRecord": tracks, "orders": orders});
+        let figures =
+            json!({"path": path, "horizonDays": self.horizon_days, "forwardRecord": tracks, "orders": orders});
         self.format.print(&figures, || format!("Wrote {path}"))
     }
 
@@ -58,7 +60,8 @@ impl Command {
         let face = |package: &PackageRef| &faces[package.id.as_str()];
         let runs = runs.iter().map(|run| runs::run(home, fund, run, face(&run.package))).collect::<Result<Vec<_>>>()?;
         let journal = fund.verify_journal(None)?;
-        let sound = html!("The journal is sound up to entry {}, whose hash is {}.", journal.head.seq, journal.head.hash);
+        let sound =
+            html!("The journal is sound up to entry {}, whose hash is {}.", journal.head.seq, journal.head.hash);
         Ok(html!(
             r#"<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -75,7 +78,10 @@ A few judgements show luck, not skill.</p>{}<h2>Runs</h2>{}</body></html>
             section(orders.iter().map(pending), "No orders wait."),
             section(instances.iter().map(|instance| manager(instance, face(&instance.package))), "None is installed."),
             self.horizon_days,
-            section(tracks.iter().map(|track| record::track(track, face(&track.package))), "Nothing has been judged yet."),
+            section(
+                tracks.iter().map(|track| record::track(track, face(&track.package))),
+                "Nothing has been judged yet."
+            ),
             section(runs.into_iter(), "Nothing has run yet."),
         ))
     }

@@ -21,7 +21,8 @@ pub fn track(track: &Track, face: &Html) -> Html {
         (count(|judgement| judgement.unscored.is_some()), "without prices"),
         (count(|judgement| judgement.backdated), "backdated"),
     ];
-    let caveats: String = caveats.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
+    let caveats: String =
+        caveats.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!(", {count} {what}")).collect();
     html!(
         r#"<article><header>{}<div><h3>{} <span class="soft">{}</span></h3>
 <p class="soft">{} · Judgements: {}{}</p></div>
@@ -74,7 +75,8 @@ fn plot(judgements: &[Scored]) -> Html {
     let (Some((first, _)), Some((last, _))) = (points.first(), points.last()) else {
         return html!(r#"<p class="soft">Nothing can be scored until there are prices for what the book held.</p>"#);
     };
-    let (low, high) = points.iter().fold((-0.005_f64, 0.005_f64), |(low, high), (_, score)| (low.min(*score), high.max(*score)));
+    let (low, high) =
+        points.iter().fold((-0.005_f64, 0.005_f64), |(low, high), (_, score)| (low.min(*score), high.max(*score)));
     let step = round_step((high - low) / 5.0);
     let (lowest, highest) = ((low / step).floor(), (high / step).ceil());
     let y = |score: f64| format!("{:.1}", BOTTOM - (score / step - lowest) / (highest - lowest) * (BOTTOM - TOP));
@@ -91,10 +93,22 @@ fn plot(judgements: &[Scored]) -> Html {
     });
     let marks = points.iter().map(|(judgement, score)| {
         let kind = if judgement.action.moves_the_book() { "moved" } else { "held" };
-        let outline = if judgement.action.moves_the_book() { "m0 -6l6 6l-6 6l-6 -6z" } else { "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0" };
+        let outline = if judgement.action.moves_the_book() {
+            "m0 -6l6 6l-6 6l-6 -6z"
+        } else {
+            "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0"
+        };
         let title = format!("{} {}: {}", shown::day(judgement.as_of), judgement.action, signed(Some(*score)));
         let open = if judgement.open { "open" } else { "" };
-        html!(r#"<path class="{} {}" d="M{} {}{}"><title>{}</title></path>"#, kind, open, x(judgement), y(*score), outline, title)
+        html!(
+            r#"<path class="{} {}" d="M{} {}{}"><title>{}</title></path>"#,
+            kind,
+            open,
+            x(judgement),
+            y(*score),
+            outline,
+            title
+        )
     });
     html!(
         r#"<svg class="plot" viewBox="0 0 720 220" role="img" aria-label="Each judgement's score, by its date">{}{}

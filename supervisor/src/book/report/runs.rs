@@ -36,7 +36,9 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
         Mode::Replay | Mode::Scratch => " · replay",
         Mode::Host => " · a host's book",
     };
-    let failure = record["failure"]["message"].as_str().map(|cause| html!(r#"<p class="words bad">{}</p>"#, super::excerpt(cause)));
+    let failure = record["failure"]["message"]
+        .as_str()
+        .map(|cause| html!(r#"<p class="words bad">{}</p>"#, super::excerpt(cause)));
     Ok(html!(
         r#"<details class="run"><summary>{}<b>{}</b> <span class="tag {}">{}</span> <b>{}</b>
 <span class="soft">{} · {}{}</span></summary>{}{}
@@ -83,7 +85,8 @@ fn timeline(home: &Home, run: &Run) -> Html {
     let mut lines = log.flat_map(|log| BufReader::new(log).lines().map_while(std::io::Result::ok));
     let calls = lines.by_ref().take(MOST_CALLS).filter_map(|line| serde_json::from_str::<Call>(&line).ok());
     let moments = [(Some(run.started_at), "started"), (run.sealed_at, "sealed"), (run.finished_at, "ended")];
-    let moments = moments.into_iter().filter_map(|(at, what)| Some(Call { at: at?, tool: what.into(), millis: 0, error: None }));
+    let moments =
+        moments.into_iter().filter_map(|(at, what)| Some(Call { at: at?, tool: what.into(), millis: 0, error: None }));
     let mut steps: Vec<Call> = calls.chain(moments).collect();
     steps.sort_by_key(|step| step.at);
     let offset = |step: &Call| step.at.duration_since(run.started_at).as_secs_f64().max(0.0);
@@ -98,14 +101,17 @@ fn timeline(home: &Home, run: &Run) -> Html {
             format!("margin-left:{left:.1}%;width:{width:.1}%"),
         )
     });
-    let more = Some(lines.count()).filter(|more| *more > 0).map(|more| html!(r#"<p class="soft">Later calls: {}</p>"#, more));
+    let more =
+        Some(lines.count()).filter(|more| *more > 0).map(|more| html!(r#"<p class="soft">Later calls: {}</p>"#, more));
     html!(r#"<table class="timeline">{}</table>{}"#, Html::from_iter(rows), more.unwrap_or_default())
 }
 
 fn confinement(record: &Value) -> Html {
     let facts = record["enforced"].as_object().into_iter().flatten().map(|(name, value)| (name.as_str(), value));
     let rows = [("account", &record["account"])].into_iter().chain(facts).map(|(name, value)| (name, flat(value)));
-    let rows = rows.filter(|(_, value)| !value.is_empty()).map(|(name, value)| html!(r#"<dt>{}</dt><dd class="words">{}</dd>"#, name, value));
+    let rows = rows
+        .filter(|(_, value)| !value.is_empty())
+        .map(|(name, value)| html!(r#"<dt>{}</dt><dd class="words">{}</dd>"#, name, value));
     html!(r#"<dl class="facts">{}</dl>"#, Html::from_iter(rows))
 }
 
