@@ -26,6 +26,11 @@ pub fn quote_inexact_integers(value: &mut Value) {
     }
 }
 
+/// Respells `730.0` as `730`. JSON does not tell the two apart, and serde does.
+pub fn with_plain_integers(value: Value) -> Value {
+    to_string(&value).ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or(value)
+}
+
 fn write_value(value: &Value, text: &mut String) -> Result<(), InexactInteger> {
     match value {
         Value::Null => text.push_str("null"),

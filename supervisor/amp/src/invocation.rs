@@ -347,7 +347,8 @@ pub struct StandingPlan {
 impl Invocation {
     /// Reads a host's file, and refuses one that the Kernel could not rule on or that looks past its own `asOf`.
     pub fn parse(bytes: &[u8]) -> Result<Self, String> {
-        let value = crate::json::parse(bytes).map_err(|error| error.to_string())?;
+        let value =
+            crate::canonical::with_plain_integers(crate::json::parse(bytes).map_err(|error| error.to_string())?);
         let invocation: Self = serde_path_to_error::deserialize(value).map_err(|error| match error.path() {
             path if path.iter().len() == 0 => error.inner().to_string(),
             path => format!("{path}: {}", error.inner()),

@@ -139,15 +139,27 @@ impl fmt::Display for Listing {
     }
 }
 
-/// One spelling for `brk-b` and `BRK.B`, and for `005930` and what a spreadsheet makes of it.
+/// One spelling for `brk-b` and `BRK.B`, for `BTC` and `BTC/USD`, and for `005930.KS` and what a spreadsheet makes of
+/// `005930`.
 pub(crate) fn symbol_key(symbol: &str) -> String {
     key_characters(symbol).collect()
 }
 
 fn key_characters(symbol: &str) -> impl Iterator<Item = char> {
-    let symbol = symbol.trim();
+    let (symbol, _) = without_suffix(symbol.trim().trim_end_matches(SEPARATORS));
     let symbol = if symbol.bytes().all(|byte| byte.is_ascii_digit()) { symbol.trim_start_matches('0') } else { symbol };
-    symbol.chars().map(|c| if "-/ ".contains(c) { '.' } else { c.to_ascii_uppercase() })
+    symbol.chars().map(|c| if SEPARATORS.contains(&c) { '.' } else { c.to_ascii_uppercase() })
+}
+
+const SEPARATORS: [char; 4] = ['.', '-', '/', ' '];
+
+/// Parts a symbol from what some vendors add to it: a coin's quote currency, or a country or venue.
+pub(crate) fn without_suffix(symbol: &str) -> (&str, Option<&'static str>) {
+    let known = |suffix: &str| {
+        ["USD", "EUR", "KRW", "US", "KS", "KQ"].into_iter().find(|known| known.eq_ignore_ascii_case(suffix))
+    };
+    let parts = symbol.rsplit_once(SEPARATORS).and_then(|(bare, suffix)| Some((bare, Some(known(suffix)?))));
+    parts.unwrap_or((symbol, None))
 }
 
 /// A symbol is plain ASCII, so that none can pass for another before an approver or slip by an exclusion.

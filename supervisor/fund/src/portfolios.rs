@@ -1,5 +1,6 @@
 //! Portfolios, and the dated versions of their mandates.
 
+use aumos_amp::canonical;
 use aumos_amp::invocation::{Constraints, Mandate};
 use jiff::Timestamp;
 use rusqlite::params;
@@ -145,10 +146,14 @@ fn amended(old: &Mandate, changes: &Value) -> Known<Mandate> {
             _ => {}
         }
     }
-    let mut new: Mandate = serde_path_to_error::deserialize(whole).map_err(|error| error.to_string())?;
+    let mut new: Mandate =
+        serde_path_to_error::deserialize(canonical::with_plain_integers(whole)).map_err(|error| error.to_string())?;
     // An exclusion that matches no symbol would protect nothing, and say nothing.
     for symbol in &mut new.constraints.excluded_symbols {
         *symbol = symbol.trim().to_ascii_uppercase();
+        if symbol.contains(' ') {
+            return Err(format!("{symbol:?} holds a space; list symbols one by one, and write BRK B as BRK.B"));
+        }
         check_symbol(symbol.rsplit(':').next().unwrap_or_default())?;
     }
     new.constraints.check().map(|()| new)

@@ -84,7 +84,7 @@ pub(super) fn decode(bytes: &[u8]) -> Known<String> {
 }
 
 pub(super) fn is_json(text: &str) -> bool {
-    text.trim_start().starts_with(['{', '['])
+    ["{", "[", "//", "/*", "```json"].iter().any(|opening| text.trim_start().starts_with(opening))
 }
 
 /// `Qty (shares)` as `qtyshares`.

@@ -4,7 +4,7 @@ use aumos_amp::AssetClass;
 use rust_decimal::Decimal;
 
 use super::table::{Names, plain};
-use crate::listing::{Listing, check_symbol, region};
+use crate::listing::{Listing, check_symbol, region, without_suffix};
 use crate::mark::Known;
 
 pub(super) const SYMBOL: Names = &[
@@ -104,6 +104,15 @@ pub(super) fn listing(
         _ => return Err(format!("{symbol} has too many parts before it; write AAPL, XNAS:AAPL or etf:ARCX:SPY")),
     };
     let market = venue.map(market).transpose()?;
+    let (bare, suffix) = without_suffix(&symbol);
+    let (kind, market, currency) = match suffix {
+        None => (kind, market, currency),
+        Some("KS") => (kind, market.or(Some("XKRX".into())), currency),
+        Some("KQ") => (kind, market.or(Some("XKOS".into())), currency),
+        Some("US") => (kind, market, currency.or(Some("USD".into()))),
+        Some(quoted_in) => (kind.or(Some(AssetClass::Crypto)), market, currency.or(Some(quoted_in.into()))),
+    };
+    let symbol = bare.to_owned();
     let korean = market.as_deref().map_or(currency.as_deref() == Some("KRW"), |market| region(market) == "KR");
     // Korean brokers put an A before the six digits, and spreadsheets take the zeros off them or add a decimal.
     let digits =

@@ -1,0 +1,10 @@
+//! The fund through its public interface, on a real database and a clock that the tests move.
+
+mod imports;
+mod journal;
+mod marks;
+mod orders;
+mod plans;
+mod properties;
+mod rulings;
+mod support;
