@@ -71,6 +71,8 @@ fn explain(text: &str, error: &serde_json::Error) -> JsonError {
         _ if said == "trailing comma" => "; remove the comma before this",
         Some('/' | '#') => "; JSON has no comments",
         Some('\'' | '‘' | '’' | '“' | '”') => "; JSON takes straight double quotes",
+        Some('`') => "; remove the Markdown fence around the JSON",
+        Some('N' | 'I' | 'T' | 'F') => "; JSON has no NaN or Infinity, and spells true, false and null in lower case",
         Some('\u{a0}') => "; this is a no-break space, so type a plain one",
         _ => "",
     };

@@ -5,6 +5,7 @@
 mod asset;
 pub mod canonical;
 mod capability;
+pub mod conformance;
 pub mod engines;
 pub mod invocation;
 pub mod json;

@@ -32,15 +32,15 @@ pub struct Manifest {
     #[schemars(extend("const" = 1))]
     pub manifest_version: u32,
     /// Also the name of the package's directory.
-    #[schemars(pattern(ID), length(max = 100))]
+    #[schemars(pattern(ID), length(max = 100), example = &"cash-discipline")]
     pub id: String,
     /// A claim, unless a catalogue vouches for it.
-    #[schemars(pattern(NAME))]
+    #[schemars(pattern(NAME), example = &"your-name")]
     pub publisher: String,
     #[schemars(length(min = 1))]
     pub name: String,
     /// Exact, and never reused for other bytes.
-    #[schemars(pattern(VERSION), length(max = 100))]
+    #[schemars(pattern(VERSION), length(max = 100), example = &"1.0.0")]
     pub version: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,

@@ -147,6 +147,7 @@ pub fn check_foreign(schema: &Value, document: &Value) -> Result<Vec<Issue>, Str
 fn describe(error: &ValidationError<'_>, schema: &Value, document: &Value, issues: &mut Vec<Issue>) {
     let path = dotted(error.instance_path().as_str(), document);
     let found = || shorten(&error.instance().to_string());
+    let broken = error.schema_path().as_str().rsplit_once('/').and_then(|(holder, _)| schema.pointer(holder));
     let message = match error.kind() {
         ValidationErrorKind::OneOfNotValid { context } | ValidationErrorKind::AnyOf { context } => {
             // Each choice is tagged by a constant; the one whose tag fits is the one that was meant.
@@ -170,8 +171,7 @@ fn describe(error: &ValidationError<'_>, schema: &Value, document: &Value, issue
             }
         }
         ValidationErrorKind::AdditionalProperties { unexpected } => {
-            let object = error.schema_path().as_str().rsplit_once('/').and_then(|(object, _)| schema.pointer(object));
-            let known = object.and_then(|object| object["properties"].as_object());
+            let known = broken.and_then(|broken| broken["properties"].as_object());
             let known: Vec<&str> = known.into_iter().flat_map(|known| known.keys()).map(String::as_str).collect();
             let hint =
                 if known.is_empty() { String::new() } else { format!("; the keys here are {}", known.join(", ")) };
@@ -189,7 +189,11 @@ fn describe(error: &ValidationError<'_>, schema: &Value, document: &Value, issue
         ValidationErrorKind::MinLength { limit: 1 } | ValidationErrorKind::MinItems { limit: 1 } => {
             "must not be empty".into()
         }
-        _ => error.masked_with(found()).to_string(),
+        _ => {
+            let example = broken.and_then(|broken| broken["examples"].get(0));
+            let hint = example.map(|example| format!("; write it like {}", shorten(&example.to_string())));
+            format!("{}{}", error.masked_with(found()), hint.unwrap_or_default())
+        }
     };
     issues.push(Issue::new(path, message));
 }

@@ -12,9 +12,9 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{PackageError, Result};
 
-pub const MAX_BYTES: u64 = 512 << 20;
-pub const MAX_FILES: usize = 50_000;
-pub const MAX_DEPTH: usize = 64;
+const MAX_BYTES: u64 = 512 << 20;
+const MAX_FILES: usize = 50_000;
+const MAX_DEPTH: usize = 64;
 
 /// What version control and file browsers leave in a directory. It is no part of a package.
 pub(crate) const LITTER: &[&str] = &[".git", ".DS_Store"];

@@ -12,6 +12,5 @@ mod scratch;
 mod store;
 
 pub use error::PackageError;
-pub use folder::{MAX_BYTES, MAX_DEPTH, MAX_FILES};
-pub use package::{Package, lint};
+pub use package::{Package, lint, manifest_as_written};
 pub use store::{Staged, Store, StoreLock};

@@ -28,6 +28,11 @@ pub fn lint(directory: &Path, name: Option<&str>) -> Result<Vec<Finding>> {
     Ok(lint_folder(&Folder::open(directory, LITTER)?, name).findings)
 }
 
+/// The `aumos.json` of `directory`, valid or not.
+pub fn manifest_as_written(directory: &Path) -> Result<Value> {
+    read_json(&Folder::open(directory, LITTER)?, manifest::FILE)
+}
+
 fn lint_folder(folder: &Folder, name: Option<&str>) -> lint::Report {
     let mut report = lint::check(folder, name);
     report.findings.splice(..0, folder.faults.iter().cloned());
@@ -36,6 +41,18 @@ fn lint_folder(folder: &Folder, name: Option<&str>) -> lint::Report {
 
 pub(crate) fn digest_of(listing: &str) -> String {
     format!("sha256:{}", hex::encode(Sha256::digest(listing)))
+}
+
+/// Each path whose line differs between two listings, and whether it was added, changed or deleted.
+pub(crate) fn changes<'a>(old: &'a str, new: &'a str) -> BTreeMap<&'a str, &'static str> {
+    let [old, new]: [BTreeMap<&str, &str>; 2] =
+        [old, new].map(|listing| listing.lines().filter_map(|line| Some((line.splitn(3, ' ').nth(2)?, line))).collect());
+    let how = |path| match (old.get(path), new.get(path)) {
+        (None, _) => Some("added"),
+        (_, None) => Some("deleted"),
+        (before, after) => (before != after).then_some("changed"),
+    };
+    old.keys().chain(new.keys()).filter_map(|path| Some((*path, how(path)?))).collect()
 }
 
 impl Package {
@@ -64,6 +81,11 @@ impl Package {
 
     pub fn directory(&self) -> &Path {
         &self.folder.path
+    }
+
+    /// The files that are not as they were in `older`.
+    pub fn changes_since(&self, older: &Self) -> BTreeMap<String, &'static str> {
+        changes(&older.listing, &self.listing).into_iter().map(|(path, how)| (path.into(), how)).collect()
     }
 
     pub fn has_file(&self, path: &str) -> bool {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{PackageError, Result};
 use crate::folder::{Folder, LITTER, Writer};
-use crate::package::{Package, digest_of};
+use crate::package::{Package, changes, digest_of};
 use crate::record;
 use crate::scratch::{Scratch, children, remove};
 
@@ -48,8 +48,8 @@ impl Store {
         let listing = folder.listing().map_err(|error| changed(error.to_string()))?;
         if digest_of(&listing) != digest {
             let installed = fs::read_to_string(path.with_extension("files")).unwrap_or_default();
-            let known = digest_of(&installed) == digest;
-            return Err(changed(if known { first_change(&installed, &listing) } else { "a file was changed".into() }));
+            let first = changes(&installed, &listing).into_iter().next().filter(|_| digest_of(&installed) == digest);
+            return Err(changed(first.map_or("a file was changed".into(), |(path, how)| format!("{path:?} was {how}"))));
         }
         Package::trusted(folder, listing)
     }
@@ -145,18 +145,4 @@ impl StoreLock<'_> {
 
 fn ledger_key(package: &Package) -> String {
     format!("{}@{}", package.manifest.id, package.manifest.version)
-}
-
-fn first_change(installed: &str, found: &str) -> String {
-    fn by_path(listing: &str) -> BTreeMap<&str, &str> {
-        listing.lines().filter_map(|line| Some((line.splitn(3, ' ').nth(2)?, line))).collect()
-    }
-    let (installed, found) = (by_path(installed), by_path(found));
-    let differing = installed.keys().chain(found.keys()).find(|path| installed.get(*path) != found.get(*path));
-    let path = differing.copied().unwrap_or_default();
-    match (installed.contains_key(path), found.contains_key(path)) {
-        (true, true) => format!("{path:?} was changed"),
-        (true, false) => format!("{path:?} was deleted"),
-        (false, _) => format!("{path:?} was added"),
-    }
 }

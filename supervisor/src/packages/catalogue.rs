@@ -115,6 +115,14 @@ pub fn find(home: &Home, kind: Kind, id: &str, only: Option<&str>) -> Result<Row
     }
 }
 
+/// For the service: fetches again each added catalogue that is a day old, so that withdrawals arrive unasked.
+pub fn refresh_old_catalogues(home: &Home) -> Result {
+    let catalogues = Catalogues::open(home.path().join(FOLDER));
+    let is_old = |catalogue: &Catalogue| time::now().duration_since(catalogue.fetched_at).as_hours() >= 24;
+    let fetched: Vec<_> = catalogues.list()?.into_iter().filter(is_old).map(|old| catalogues.fetch(&old.url)).collect();
+    Ok(fetched.into_iter().try_for_each(|fetched| fetched.map(drop))?)
+}
+
 /// The `source.json` that a catalogue pins for `id`, unless it has been withdrawn.
 pub fn fetch_source(home: &Home, id: &str) -> Result<Vec<u8>> {
     let row = find(home, Kind::Source, id, None)?;

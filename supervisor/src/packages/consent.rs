@@ -14,7 +14,9 @@ use crate::output::{self, Format};
 /// What should be known before agreeing to `package`. Fails if it may not be installed at all.
 pub fn notices(home: &Home, package: &Package, origin: &Origin) -> Result<Vec<Notice>> {
     let manifest = &package.manifest;
-    check_withdrawals(home, &manifest.id, &manifest.version, origin)
+    let mut notices = check_withdrawals(home, &manifest.id, &manifest.version, origin)?;
+    notices.extend(crate::data::missing(home, manifest));
+    Ok(notices)
 }
 
 /// Shows `screen`, and goes on only with `--yes` or a yes from a terminal.

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use aumos_amp::manifest::{Manager, Manifest};
 use aumos_fund::{DEFAULT_PORTFOLIO, Fund, Instance};
 use aumos_package::catalogue::Notice;
 use aumos_package::{Package, PackageError};
@@ -13,6 +14,7 @@ use super::resolve::{self, Located, Named, Resolved};
 use super::settings::{self, Settings};
 use super::sheet::{self, Sheet};
 use crate::book::open_fund;
+use crate::credentials;
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::output::Format;
@@ -85,7 +87,7 @@ impl Install {
         let mut instance = first_instance(&resolved);
         instance.name = self.name.unwrap_or(instance.name);
         instance.portfolio = self.portfolio;
-        instance.manager = choose_manager(&resolved, self.manager)?;
+        instance.manager.clone_from(&choose_manager(&resolved.manifest, self.manager.as_deref())?.id);
         instance.schedule.clone_from(&resolved.manifest.schedule);
         self.settings.apply(&resolved, &mut instance)?;
         fund.check_new_instance(&instance.name, &instance.portfolio)?;
@@ -94,9 +96,10 @@ impl Install {
             format!("{}\nIt will be installed as:\n{}", sheet.to_text(), sheet::layout(&settings::describe(&instance)));
         let (id, version) = (&instance.package.id, &instance.package.version);
         consent::obtain(&screen, &format!("Install {id} {version}?"), self.yes, self.format)?;
-        let (notices, origin) = (sheet.notices, resolved.origin.label());
+        let (notices, origin, manifest) = (sheet.notices, resolved.origin.label(), resolved.manifest.clone());
         resolved.staged.sync()?;
         keep(home, &fund, resolved, || Ok(fund.add_instance(&instance)?))?;
+        credentials::ask_missing(home, &instance, &manifest)?;
         self.format.print(&json!({ "instance": instance, "notices": notices }), || {
             let name = &instance.name;
             format!("\nInstalled {id} {version} ({origin}) as {name}. Run it with: aumos-supervisor run {name}")
@@ -140,14 +143,15 @@ fn first_instance(resolved: &Resolved) -> Instance {
     )
 }
 
-pub fn choose_manager(package: &Package, chosen: Option<String>) -> Result<String> {
-    let offered: Vec<&str> = package.manifest.contributes.managers.iter().map(|manager| manager.id.as_str()).collect();
-    let id = &package.manifest.id;
-    let fault = match (chosen, &offered[..]) {
-        (None, [only]) => return Ok((*only).into()),
-        (Some(chosen), _) if offered.contains(&chosen.as_str()) => return Ok(chosen),
-        (Some(chosen), _) => format!("{id} has no manager {chosen:?}"),
-        (None, _) => format!("{id} has several managers"),
+pub fn choose_manager<'m>(manifest: &'m Manifest, chosen: Option<&str>) -> Result<&'m Manager> {
+    let (id, offered) = (&manifest.id, &manifest.contributes.managers);
+    let found = match (chosen, &offered[..]) {
+        (None, [only]) => Ok(only),
+        (None, _) => Err(format!("{id} has several managers")),
+        (Some(chosen), _) => manifest.manager(chosen).ok_or_else(|| format!("{id} has no manager {chosen:?}")),
     };
-    Err(Failure::bad_input("unknown-manager", format!("{fault}; give --manager with one of: {}", offered.join(", "))))
+    found.map_err(|fault| {
+        let ids: Vec<&str> = offered.iter().map(|manager| manager.id.as_str()).collect();
+        Failure::bad_input("unknown-manager", format!("{fault}; give --manager with one of: {}", ids.join(", ")))
+    })
 }

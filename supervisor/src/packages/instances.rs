@@ -3,16 +3,17 @@
 use std::io::{ErrorKind, IsTerminal};
 
 use aumos_fund::{Fund, Instance};
-use aumos_vault::Vault;
 use serde_json::json;
 
 use super::origin::Origin;
 use super::settings::{self, Settings};
 use super::{consent, resolve, sheet};
 use crate::book::open_fund;
+use crate::credentials;
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::output::{self, Format};
+use crate::run::InstanceLock;
 
 pub fn list(home: &Home, format: Format) -> Result {
     let (mut as_json, mut rows) = (Vec::new(), Vec::new());
@@ -67,12 +68,15 @@ impl Configure {
     }
 }
 
-/// Stores the package and settings of `changed`, and leaves what the service and runs keep as it is now.
+/// Stores the package and settings of `changed`.
 pub fn save(fund: &Fund, changed: Instance) -> Result<Instance> {
-    let id = changed.id.clone();
-    Ok(fund.update_instance(&id, |now| {
-        *now = Instance { paused: now.paused, on_host_book: now.on_host_book, ..changed }
-    })?)
+    Ok(fund.update_instance(&changed.id.clone(), |now| *now = with_state_of(now, changed))?)
+}
+
+/// The package and settings of `changed`, with whatever runs and the service keep taken from `other`.
+pub fn with_state_of(other: &Instance, changed: Instance) -> Instance {
+    let Instance { package, manager, runtime, model, config, language, schedule, timeout_seconds, .. } = changed;
+    Instance { package, manager, runtime, model, config, language, schedule, timeout_seconds, ..other.clone() }
 }
 
 #[derive(clap::Args)]
@@ -93,9 +97,9 @@ impl Remove {
         if !self.yes && std::io::stdin().is_terminal() {
             consent::ask(&format!("Delete {}, with its folder and credentials?", instance.name))?;
         }
+        let _not_running = InstanceLock::take(home, &instance)?;
         // The instance goes last, so that an interrupted removal can be repeated and leaves no secret behind.
-        let secrets = Vault::open(home.folder("vault")?).remove_prefix(&format!("instance/{}/", instance.id));
-        secrets.map_err(|error| Failure::failed("io", error))?;
+        credentials::vault(home)?.remove_prefix(&format!("instance/{}/", instance.id))?;
         let folder = home.path().join("instances").join(&instance.id);
         match std::fs::remove_dir_all(&folder) {
             Err(error) if error.kind() != ErrorKind::NotFound => {

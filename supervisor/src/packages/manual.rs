@@ -1,7 +1,6 @@
 //! What the program says about itself: schemas, completions, man pages and the command reference.
 
 use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::PathBuf;
 
 use clap::{Arg, CommandFactory};
@@ -9,6 +8,8 @@ use clap::{Arg, CommandFactory};
 use crate::cli::Cli;
 use crate::failure::{Failure, Result};
 use crate::output;
+
+const PROGRAM: &str = "aumos-supervisor";
 
 #[derive(clap::Args)]
 pub struct Schema {
@@ -43,9 +44,11 @@ impl Completions {
         let unknown =
             || Failure::bad_input("unknown-shell", "$SHELL names no shell known here; give one, such as bash");
         let shell = self.shell.or_else(clap_complete::Shell::from_env).ok_or_else(unknown)?;
+        // The bash generator spells a hyphen in the program's name two ways, and then completes no subcommand's flags.
+        let name = if shell == clap_complete::Shell::Bash { "aumos_supervisor" } else { PROGRAM };
         let mut script = Vec::new();
-        clap_complete::generate(shell, &mut public_commands(), "aumos-supervisor", &mut script);
-        std::io::stdout().write_all(&script).map_err(Failure::io("write to stdout"))
+        clap_complete::generate(shell, &mut public_commands(), name, &mut script);
+        output::text(&String::from_utf8_lossy(&script).replace(&format!("-o default {name}\n"), &format!("-o default {PROGRAM}\n")))
     }
 }
 
@@ -70,7 +73,7 @@ fn public_commands() -> clap::Command {
     let all = Cli::command();
     let public = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
     let about = all.get_about().cloned().unwrap_or_default();
-    clap::Command::new("aumos-supervisor")
+    clap::Command::new(PROGRAM)
         .version(env!("CARGO_PKG_VERSION"))
         .about(about)
         .args(all.get_arguments().cloned())

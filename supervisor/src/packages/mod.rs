@@ -1,8 +1,7 @@
 //! Commands that inspect, install, check and author packages.
 
-#![allow(dead_code, unused_imports, reason = "until `run` and `source install` call in")]
-
 mod catalogue;
+mod conformance;
 mod consent;
 mod install;
 mod instances;
@@ -17,7 +16,7 @@ mod upgrade;
 
 use aumos_package::PackageError;
 
-pub use self::catalogue::fetch_source;
+pub use self::catalogue::{FOLDER as CATALOGUES, fetch_source, refresh_old_catalogues};
 pub use self::install::install_scratch;
 pub use self::origin::origin_label;
 pub use self::resolve::{load, resolve};
@@ -47,6 +46,8 @@ pub enum Command {
     New(scaffold::New),
     /// Report every fault in a package
     Lint(lint::Lint),
+    /// Check a package against the 17 rules of AMP/1, over seven invocations. The fund is not touched
+    Conformance(Box<conformance::Conformance>),
     /// Print the JSON Schema of a manifest or a proposal
     Schema(manual::Schema),
     /// Print a shell's completion script
@@ -68,6 +69,7 @@ impl Command {
             Self::Catalogue(command) => command.run(&Home::open()?),
             Self::New(command) => command.run(&Home::open()?),
             Self::Lint(command) => command.run(),
+            Self::Conformance(command) => command.run(&Home::open()?),
             Self::Schema(command) => command.run(),
             Self::Completions(command) => command.run(),
             Self::Manual(command) => command.run(),

@@ -22,9 +22,9 @@ pub enum Origin {
     Downloaded { catalogue: String, repository: String, commit: String, publisher: Option<String> },
 }
 
-/// `authored` or `downloaded`, as a run's record gives it.
+/// `authored` or `downloaded`, for a table or a record.
 pub fn origin_label(package: &PackageRef) -> &'static str {
-    if package.origin["kind"] == "downloaded" { "downloaded" } else { "authored" }
+    if package.origin["kind"] == DOWNLOADED { DOWNLOADED } else { "authored" }
 }
 
 impl Origin {

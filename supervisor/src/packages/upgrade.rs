@@ -1,6 +1,6 @@
 //! `upgrade`: other bytes for the same instance, which keeps its folder, credentials and record.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_fund::{Instance, PackageRef};
 use aumos_package::catalogue::Kind;
@@ -13,9 +13,11 @@ use super::settings::{self, Settings};
 use super::sheet::{self, Rows, Sheet};
 use super::{catalogue, consent, install, instances};
 use crate::book::open_fund;
+use crate::credentials;
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::output::Format;
+use crate::run::InstanceLock;
 
 #[derive(clap::Args)]
 pub struct Upgrade {
@@ -51,7 +53,7 @@ impl Upgrade {
         let mut sheet =
             Sheet::new(&resolved, &resolved.origin, Some(self.settings.language.as_ref().unwrap_or(&old.language)))?;
         sheet.notices.extend(consent::notices(home, &resolved, &resolved.origin)?);
-        new.manager = install::choose_manager(&resolved, self.manager.or(Some(new.manager)))?;
+        new.manager.clone_from(&install::choose_manager(&resolved.manifest, self.manager.as_deref().or(Some(&old.manager)))?.id);
         self.settings.apply(&resolved, &mut new)?;
 
         // If the installed copy is damaged there is nothing to compare with, and everything counts as new.
@@ -63,9 +65,10 @@ impl Upgrade {
             None => Rows::new(),
         };
         let (added, removed) = (missing_from(&before, &sheet.consented()), missing_from(&sheet.consented(), &before));
+        let files = installed.as_ref().map(|installed| resolved.changes_since(installed)).unwrap_or_default();
         let PackageRef { id, version, .. } = new.package.clone();
         if !same_bytes || !added.is_empty() {
-            let changes = describe_changes(&old.package.version, &added, &removed);
+            let changes = describe_changes(&old.package.version, &files, &added, &removed);
             let screen = format!(
                 "{}\nIt will run as:\n{}\n{changes}",
                 sheet.to_text(),
@@ -74,10 +77,12 @@ impl Upgrade {
             consent::obtain(&screen, &format!("Move {} to {id} {version}?", old.name), self.yes, self.format)?;
         }
 
-        let (notices, origin) = (sheet.notices, resolved.origin.label());
+        let (notices, origin, manifest) = (sheet.notices, resolved.origin.label(), resolved.manifest.clone());
+        // A run reads the old snapshot for as long as it lasts.
+        let not_running = InstanceLock::take(home, &old)?;
         resolved.staged.sync()?;
         let new = install::keep(home, &fund, resolved, || {
-            if (Instance { paused: old.paused, on_host_book: old.on_host_book, ..fund.instance(&old.id)? }) != old {
+            if instances::with_state_of(&old, fund.instance(&old.id)?) != old {
                 return Err(Failure::failed(
                     "instance-changed",
                     format!("{} was changed meanwhile; upgrade it again", old.name),
@@ -85,6 +90,8 @@ impl Upgrade {
             }
             instances::save(&fund, new)
         })?;
+        drop(not_running);
+        credentials::ask_missing(home, &new, &manifest)?;
         let (result, said) = match (same_bytes, installed.is_some()) {
             (true, true) => ("current", "is up to date, at"),
             (true, false) => ("restored", "has been restored to"),
@@ -92,7 +99,7 @@ impl Upgrade {
         };
         let listed =
             |rows: &Rows| rows.iter().map(|(kind, what)| json!({ "kind": kind, "what": what })).collect::<Vec<_>>();
-        let report = json!({ "result": result, "instance": new, "from": old.package, "added": listed(&added), "removed": listed(&removed), "notices": notices });
+        let report = json!({ "result": result, "instance": new, "from": old.package, "added": listed(&added), "removed": listed(&removed), "files": files, "notices": notices });
         self.format.print(&report, || format!("{} {said} {id} {version} ({origin}).", new.name))
     }
 
@@ -138,12 +145,12 @@ fn missing_from(other: &Rows, rows: &Rows) -> Rows {
     rows.iter().filter(|row| !other.contains(row)).cloned().collect()
 }
 
-fn describe_changes(since: &str, added: &Rows, removed: &Rows) -> String {
-    let parts = [("New since", added), ("Gone since", removed)].into_iter().filter(|(_, rows)| !rows.is_empty());
-    let parts: Vec<String> = parts.map(|(title, rows)| format!("{title} {since}:\n{}", sheet::layout(rows))).collect();
-    if parts.is_empty() {
-        format!("It asks for nothing that {since} did not. Its prompt and code may differ.")
-    } else {
-        parts.join("\n")
-    }
+fn describe_changes(since: &str, files: &BTreeMap<String, &'static str>, added: &Rows, removed: &Rows) -> String {
+    let mut files: Rows = files.iter().map(|(path, how)| (*how, path.clone())).collect();
+    files.sort();
+    let parts = [("Files that differ from", &files), ("New since", added), ("Gone since", removed)];
+    let parts = parts.into_iter().filter(|(_, rows)| !rows.is_empty());
+    let mut parts: Vec<String> = parts.map(|(title, rows)| format!("{title} {since}:\n{}", sheet::layout(rows))).collect();
+    parts.extend(added.is_empty().then(|| format!("It asks for nothing that {since} did not.")));
+    parts.join("\n")
 }
