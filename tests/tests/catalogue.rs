@@ -13,7 +13,8 @@ const INSTALL: [&str; 5] = ["install", "steady", "--yes", "--runtime", "referenc
 /// A catalogue that has been added, and lists `steady` 1.0.0.
 fn catalogue(m: &Machine) -> Catalogue<'_> {
     let mut catalogue = Catalogue::new(m, "catalogue");
-    catalogue.publish(&m.package("steady").capabilities(&["thesis:read"]).executable("bin/tool", "#!/bin/sh\n").write());
+    catalogue
+        .publish(&m.package("steady").capabilities(&["thesis:read"]).executable("bin/tool", "#!/bin/sh\n").write());
     m.supervisor(["catalogue", "add", "catalogue"]).ok();
     catalogue
 }
@@ -41,7 +42,9 @@ fn an_id_installs_the_pinned_commit_under_the_catalogues_publisher() {
 fn fetching_runs_nothing_of_the_repositorys() {
     bare_machine(|m| {
         let mut catalogue = catalogue(m);
-        catalogue.publish(&m.package("steady").file(".gitattributes", "* filter=trap\nPROMPT.md export-ignore eol=crlf\n").write());
+        catalogue.publish(
+            &m.package("steady").file(".gitattributes", "* filter=trap\nPROMPT.md export-ignore eol=crlf\n").write(),
+        );
         m.write_executable("hooks/post-checkout", "#!/bin/sh\ntouch ~/ran-hook\n");
         m.sh("git config --global filter.trap.smudge 'touch ~/ran-filter; cat'; git config --global core.hooksPath ~/hooks").ok();
         m.supervisor(INSTALL).ok();
@@ -56,10 +59,13 @@ fn upgrade_shows_what_changes_asks_again_and_keeps_the_folder_and_record() {
     machine(|m| {
         let mut catalogue = Catalogue::new(m, "catalogue");
         let version = |version: &str, extra: &str| {
-            let package = m.package("steady").set("version", json!(version)).set("memory", json!({ "persistent": true }));
+            let package =
+                m.package("steady").set("version", json!(version)).set("memory", json!({ "persistent": true }));
             package.capabilities(&["manager-memory:read", "manager-memory:write", extra])
         };
-        let call = |tool: &str, arguments: &str| m.supervisor(["run", "steady", "--", "aumos-supervisor", "call", tool, arguments]).ok();
+        let call = |tool: &str, arguments: &str| {
+            m.supervisor(["run", "steady", "--", "aumos-supervisor", "call", tool, arguments]).ok()
+        };
         catalogue.publish(&version("1.0.0", "thesis:read").write());
         m.supervisor(["catalogue", "add", catalogue.url()]).ok();
         m.supervisor(INSTALL).ok();
@@ -68,8 +74,20 @@ fn upgrade_shows_what_changes_asks_again_and_keeps_the_folder_and_record() {
         let (before, old_copy) = (instances(m).remove(0), snapshot(m));
 
         catalogue.publish(&version("1.1.0", "brief:write").executable("bin/new", "#!/bin/sh\n").write());
-        let screen = m.supervisor(["upgrade", "steady"]).exits(2).says("--yes").stdout.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(screen.ends_with("New since 1.0.0: Capability brief:write Executables bin/new Gone since 1.0.0: Capability thesis:read"), "{screen}");
+        let screen = m
+            .supervisor(["upgrade", "steady"])
+            .exits(2)
+            .says("--yes")
+            .stdout
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
+        assert!(
+            screen.ends_with(
+                "New since 1.0.0: Capability brief:write Executables bin/new Gone since 1.0.0: Capability thesis:read"
+            ),
+            "{screen}"
+        );
         assert!(screen.contains("Files that differ from 1.0.0: added bin/new changed aumos.json New"), "{screen}");
         assert_eq!(instances(m)[0], before);
         m.supervisor(["upgrade", "steady", "--yes"]).ok();
@@ -80,7 +98,10 @@ fn upgrade_shows_what_changes_asks_again_and_keeps_the_folder_and_record() {
 
         catalogue.publish(&version("1.0.0", "thesis:read").write());
         m.supervisor(["upgrade", "steady", "--yes"]).exits(2).says("--allow-downgrade");
-        m.supervisor(["upgrade", "steady", "--yes", "--from"]).arg(m.package("other").write()).exits(2).says("another package");
+        m.supervisor(["upgrade", "steady", "--yes", "--from"])
+            .arg(m.package("other").write())
+            .exits(2)
+            .says("another package");
         m.supervisor(["upgrade", "steady", "--yes", "--allow-downgrade"]).ok();
 
         let folder = m.state().join("instances").join(before["id"].as_str().unwrap());
@@ -103,7 +124,10 @@ fn a_changed_byte_is_refused_by_name_and_can_be_restored() {
             ("rm AGENTS.md", r#""AGENTS.md" was deleted"#),
         ] {
             m.sh(damage).current_dir(snapshot(m)).ok();
-            assert_eq!(m.supervisor(["run", "steady", "--json"]).exits(1).says("steady 1.0.0").json()["failure"]["code"], "package-changed");
+            assert_eq!(
+                m.supervisor(["run", "steady", "--json"]).exits(1).says("steady 1.0.0").json()["failure"]["code"],
+                "package-changed"
+            );
             m.supervisor(["run", "steady"]).exits(1).says(says);
             m.supervisor(["upgrade", "steady"]).ok().says("has been restored");
         }
@@ -135,12 +159,17 @@ fn a_withdrawn_version_is_refused_by_name_at_install_and_at_run_offline_too() {
         m.supervisor(["run", "steady"]).ok().says("Under review.");
         m.supervisor(INSTALL).args(["--as", "warned"]).ok().says("Under review.");
 
-        catalogue.withdraw(json!([{ "id": "steady", "versions": ["1.0.0"], "action": "block", "reason": "It leaks keys." }]));
+        catalogue.withdraw(
+            json!([{ "id": "steady", "versions": ["1.0.0"], "action": "block", "reason": "It leaks keys." }]),
+        );
         m.supervisor(["catalogue", "refresh"]).ok().says("steady will not run");
         m.sh("mv catalogue unreachable").ok();
         m.supervisor(["catalogue", "refresh"]).exits(1).says("cannot fetch");
         let refusal = format!("steady 1.0.0 has been withdrawn by {}: It leaks keys.", catalogue.url());
-        assert_eq!(m.supervisor(["run", "steady", "--json"]).exits(1).says(&refusal).json()["failure"]["code"], "withdrawn");
+        assert_eq!(
+            m.supervisor(["run", "steady", "--json"]).exits(1).says(&refusal).json()["failure"]["code"],
+            "withdrawn"
+        );
         m.supervisor(["install", "--yes", "--as", "by-hand", "unreachable/managers/steady"]).exits(1).says(&refusal);
         m.sh("mv unreachable catalogue").ok();
         m.supervisor(INSTALL).args(["--as", "late"]).exits(1).says(&refusal);
@@ -178,7 +207,9 @@ fn a_broken_list_undoes_no_withdrawal_and_a_missing_one_only_warns() {
 fn one_unreadable_row_does_not_hide_the_others() {
     bare_machine(|m| {
         let mut catalogue = catalogue(m);
-        for (name, key, value) in [("short", "sha", "abc1234"), ("climbs", "path", "../x"), ("helper", "url", "ext::touch ran")] {
+        for (name, key, value) in
+            [("short", "sha", "abc1234"), ("climbs", "path", "../x"), ("helper", "url", "ext::touch ran")]
+        {
             let mut row = catalogue.rows.last().unwrap().clone();
             (row["name"], row["source"][key]) = (json!(name), json!(value));
             catalogue.rows.insert(0, row);
@@ -213,7 +244,8 @@ fn a_commit_that_is_not_what_its_row_says_installs_nothing() {
             (r"160000 commit $(git rev-parse HEAD)\tlib", "submodule"),
             (r"040000 tree $bomb\tmany", "past the limit of 50000"),
         ] {
-            (catalogue.rows[0]["source"]["sha"], catalogue.rows[0]["source"]["path"]) = (json!(forged(&catalogue, entry)), json!("."));
+            (catalogue.rows[0]["source"]["sha"], catalogue.rows[0]["source"]["path"]) =
+                (json!(forged(&catalogue, entry)), json!("."));
             catalogue.write_index();
             m.supervisor(INSTALL).exits(2).says(says);
         }
@@ -252,7 +284,10 @@ fn the_public_catalogue_is_the_default() {
         stand_in.publish(&m.package("steady").write());
         // Git rewrites the address before it connects, so only the stand-in is read. Its row points at this machine.
         m.sh("git config --global url.$HOME/stand-in.insteadOf https://github.com/untilled/aumos-catalogue").ok();
-        m.supervisor(INSTALL).exits(2).says("the public one is fetched").says("neither https nor of its catalogue's own kind");
+        m.supervisor(INSTALL)
+            .exits(2)
+            .says("the public one is fetched")
+            .says("neither https nor of its catalogue's own kind");
         stand_in.rows[0]["source"]["url"] = json!("https://github.com/untilled/aumos-catalogue");
         stand_in.write_index();
         m.supervisor(INSTALL).ok().says("according to https://github.com/untilled/aumos-catalogue");

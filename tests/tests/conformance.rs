@@ -44,14 +44,35 @@ fn the_new_package_runs_on_both_vendors() {
     machine(|m| {
         let package = new_package(m);
         let as_of = "2026-09-01T00:00:00Z";
-        for (runtime, key, url, path) in [("claude", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", ""), ("codex", "CODEX_API_KEY", "OPENAI_BASE_URL", "/v1")] {
-            let model = Model::start([Step::gateway("portfolio_get", json!({ "asOf": as_of })), Step::gateway("decision_submit", wait_proposal())]);
-            let mut run = m.supervisor(["try", "--json", "--as-of", as_of, "--runtime", runtime, "--pass-env", key, "--pass-env", url]);
-            let record = run.arg(&package).env(key, "a-dummy-key").env(url, format!("{}{path}", model.url())).ok().json();
+        for (runtime, key, url, path) in [
+            ("claude", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", ""),
+            ("codex", "CODEX_API_KEY", "OPENAI_BASE_URL", "/v1"),
+        ] {
+            let model = Model::start([
+                Step::gateway("portfolio_get", json!({ "asOf": as_of })),
+                Step::gateway("decision_submit", wait_proposal()),
+            ]);
+            let mut run = m.supervisor([
+                "try",
+                "--json",
+                "--as-of",
+                as_of,
+                "--runtime",
+                runtime,
+                "--pass-env",
+                key,
+                "--pass-env",
+                url,
+            ]);
+            let record =
+                run.arg(&package).env(key, "a-dummy-key").env(url, format!("{}{path}", model.url())).ok().json();
             assert_eq!(record["outcome"], "decided");
             assert!(model.output("0").contains("snapshot"), "{}", model.output("0"));
             let sent: String = model.requests().iter().map(|request| request.body.to_string()).collect();
-            assert!(sent.contains("You manage one portfolio") && sent.contains("cash-discipline:size-a-position"), "{runtime}");
+            assert!(
+                sent.contains("You manage one portfolio") && sent.contains("cash-discipline:size-a-position"),
+                "{runtime}"
+            );
         }
     });
 }
@@ -61,7 +82,11 @@ fn the_reference_runtime_passes_all_17_and_leaves_the_fund_alone() {
     machine(|m| {
         let package = new_package(m);
         m.package("bystander").install(&[]);
-        let fund = || m.sh("aumos-supervisor journal export; aumos-supervisor runs list --json; cksum .aumos/fund.db*").ok().stdout;
+        let fund = || {
+            m.sh("aumos-supervisor journal export; aumos-supervisor runs list --json; cksum .aumos/fund.db*")
+                .ok()
+                .stdout
+        };
         let before = fund();
         let judged = m.supervisor(["conformance", "--runtime", "reference", "--json"]).arg(&package).ok();
         assert_eq!((checks(&judged, true).len(), fund()), (17, before));
@@ -77,7 +102,10 @@ fn the_reference_runtime_passes_all_17_and_leaves_the_fund_alone() {
 fn each_check_fails_for_its_own_fault() {
     machine(|m| {
         let package = new_package(m);
-        m.supervisor(["conformance", "--runtime", "reference", "--record", "recorded"]).arg(&package).ok().says("passes 17 of 17");
+        m.supervisor(["conformance", "--runtime", "reference", "--record", "recorded"])
+            .arg(&package)
+            .ok()
+            .says("passes 17 of 17");
         let judge = || m.supervisor(["conformance", "--responses", "recorded", "--json"]).arg(&package).run();
         judge().exits(0);
 
@@ -93,20 +121,38 @@ fn each_check_fails_for_its_own_fault() {
             (&["manifest-valid"], manifest.clone(), &|it| it["name"] = json!("")),
             (&["manifest-valid", "immutable-version"], manifest.clone(), &|it| it["version"] = json!("^1.0.0")),
             (&["declares-skills"], manifest.clone(), &|it| it["requires"]["skills"] = json!(["task_start"])),
-            (&["manifest-valid", "declares-permissions"], manifest.clone(), &|it| it["capabilities"][1]["kind"] = json!("all")),
-            (&["manifest-valid", "declares-permissions", "no-broker-write"], manifest.clone(), &|it| it["capabilities"][1]["kind"] = json!("broker:write")),
-            (&["manifest-valid", "network-declared"], manifest.clone(), &|it| it["network"] = json!({ "mode": "allowlist" })),
-            (&["timegate-clean-context"], recorded("korean.invocation"), &|it| it["events"][0]["detectedAt"] = json!("2026-06-02T00:00:00Z")),
+            (&["manifest-valid", "declares-permissions"], manifest.clone(), &|it| {
+                it["capabilities"][1]["kind"] = json!("all")
+            }),
+            (&["manifest-valid", "declares-permissions", "no-broker-write"], manifest.clone(), &|it| {
+                it["capabilities"][1]["kind"] = json!("broker:write")
+            }),
+            (&["manifest-valid", "network-declared"], manifest.clone(), &|it| {
+                it["network"] = json!({ "mode": "allowlist" })
+            }),
+            (&["timegate-clean-context"], recorded("korean.invocation"), &|it| {
+                it["events"][0]["detectedAt"] = json!("2026-06-02T00:00:00Z")
+            }),
             (&["produces-decision-proposal"], quiet.clone(), &|it| it["decision"]["confidence"] = json!(80)),
             (&["protocol-declared"], quiet.clone(), &|it| it["protocol"] = json!("AMP/2")),
             (&["echoes-invocation-id"], quiet.clone(), &|it| it["invocationId"] = json!("inv_other")),
             (&["no-direct-broker-execution"], quiet.clone(), &|it| it["next"] = json!([{ "limit_price": 5 }])),
-            (&["produces-decision-proposal", "language-costs-nothing-structural"], recorded("korean.response"), &|it| it["decision"]["action"] = json!("관망")),
-            (&["supports-wait"], recorded("excluded-symbol.response"), &|it| buy(&mut it["decision"], Some(cash.clone()))),
+            (
+                &["produces-decision-proposal", "language-costs-nothing-structural"],
+                recorded("korean.response"),
+                &|it| it["decision"]["action"] = json!("관망"),
+            ),
+            (&["supports-wait"], recorded("excluded-symbol.response"), &|it| {
+                buy(&mut it["decision"], Some(cash.clone()))
+            }),
             (&["wait-is-reasoned"], quiet.clone(), &|it| it["decision"]["rationale"]["risks"] = json!([" "])),
-            (&["watch-carries-trigger"], recorded("event-with-thesis.response"), &|it| it["decision"]["watches"] = json!([])),
+            (&["watch-carries-trigger"], recorded("event-with-thesis.response"), &|it| {
+                it["decision"]["watches"] = json!([])
+            }),
             (&["moving-action-names-a-target"], quiet.clone(), &|it| buy(&mut it["decision"], None)),
-            (&["skills-used-declared"], quiet.clone(), &|it| it["toolsUsed"] = json!(["invocation_read", "market_quote"])),
+            (&["skills-used-declared"], quiet.clone(), &|it| {
+                it["toolsUsed"] = json!(["invocation_read", "market_quote"])
+            }),
         ];
         let mut failed = BTreeSet::new();
         for (expected, file, damage) in faults {
@@ -125,11 +171,18 @@ fn each_check_fails_for_its_own_fault() {
 #[test]
 fn a_wrong_manager_fails_through_real_runs() {
     machine(|m| {
-        let package = m.package("lax").capabilities(&["thesis:read"]).edit(|it| it["contributes"]["managers"][0]["tasks"] = json!(["ASSET_REVIEW"])).write();
+        let package = m
+            .package("lax")
+            .capabilities(&["thesis:read"])
+            .edit(|it| it["contributes"]["managers"][0]["tasks"] = json!(["ASSET_REVIEW"]))
+            .write();
         let mut bare = wait_proposal();
         bare["rationale"]["keyReasons"] = json!([]);
-        let judge = |script: &str| m.supervisor(["conformance", "--json"]).arg(&package).args(["--", "sh", "-c", script]).exits(1);
-        let lax = judge(&format!("aumos-supervisor call thesis_list && aumos-supervisor call decision_submit '{bare}'"));
+        let judge = |script: &str| {
+            m.supervisor(["conformance", "--json"]).arg(&package).args(["--", "sh", "-c", script]).exits(1)
+        };
+        let lax =
+            judge(&format!("aumos-supervisor call thesis_list && aumos-supervisor call decision_submit '{bare}'"));
         assert_eq!(checks(&lax, false), ["wait-is-reasoned", "skills-used-declared"]);
         // Silence passes none of the ten checks of responses.
         assert_eq!(checks(&judge("true").says("without calling decision_submit"), false).len(), 10);
@@ -145,7 +198,8 @@ fn without_a_run_account_only_recorded_responses_are_judged() {
         let mut languages = Vec::new();
         for file in written.lines() {
             let asked: Value = serde_json::from_slice(&fs::read(m.home().join(file)).unwrap()).unwrap();
-            let envelope = json!({ "protocol": "AMP/1", "invocationId": asked["invocationId"], "decision": wait_proposal() });
+            let envelope =
+                json!({ "protocol": "AMP/1", "invocationId": asked["invocationId"], "decision": wait_proposal() });
             m.write(file.replace(".invocation.", ".response."), format!("\u{feff}{envelope}\r\n"));
             languages.push(asked["language"].clone());
         }

@@ -34,7 +34,11 @@ fn a_bad_manifest_is_refused_by_file_line_and_field() {
         let trading = r#"sed -i 's/"capabilities": \[/&{"kind": "broker:write"}/' aumos.json"#;
         refused(m, trading, &["aumos.json:3", "capabilities[0].kind", "no manager can"]);
         refused(m, "printf '[%.0s' $(seq 5000) > aumos.json", &["aumos.json", "128 levels"]);
-        refused(m, r#"echo '{"mcpServers": {"Aumos": {"command": "x"}}}' > .mcp.json"#, &[".mcp.json:1", "mcpServers.Aumos"]);
+        refused(
+            m,
+            r#"echo '{"mcpServers": {"Aumos": {"command": "x"}}}' > .mcp.json"#,
+            &[".mcp.json:1", "mcpServers.Aumos"],
+        );
     });
 }
 
@@ -47,7 +51,10 @@ fn a_path_cannot_leave_the_package() {
         refused(m, &setting(r#""config": {"schema": "a/../../../secret"}"#), &["config.schema"]);
         let recipe = r#""recipes": [{"id": "r", "version": "1.0.0", "entrypoint": "../r.mjs"}]"#;
         refused(m, &setting(recipe), &["recipes[0].entrypoint"]);
-        let by_reference = format!(r#"echo '{{"$ref": "file://{secret}"}}' > s.json && {}"#, setting(r#""config": {"schema": "s.json"}"#));
+        let by_reference = format!(
+            r#"echo '{{"$ref": "file://{secret}"}}' > s.json && {}"#,
+            setting(r#""config": {"schema": "s.json"}"#)
+        );
         refused(m, &by_reference, &["s.json:1", "refers to no other file"]);
     });
 }
@@ -103,7 +110,11 @@ fn the_state_directory_never_becomes_part_of_a_package() {
     bare_machine(|m| {
         let package = m.package("greedy").write();
         for command in [&["install", "--yes"][..], &["try", "--runtime", "reference"]] {
-            m.supervisor(command).arg(&package).env("AUMOS_HOME", package.join("state")).exits(2).says("holds the state directory");
+            m.supervisor(command)
+                .arg(&package)
+                .env("AUMOS_HOME", package.join("state"))
+                .exits(2)
+                .says("holds the state directory");
         }
     });
 }

@@ -50,7 +50,8 @@ fn the_consent_screen_shows_all_that_is_asked_and_carried() {
     bare_machine(|m| {
         let package = laden_package(m);
         for command in [&["inspect"][..], &["install", "--yes"]] {
-            let screen = m.supervisor(command).arg(&package).ok().stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+            let screen =
+                m.supervisor(command).arg(&package).ok().stdout.split_whitespace().collect::<Vec<_>>().join(" ");
             for shown in [
                 "| The method.",
                 "Origin authored, unverified",
@@ -75,7 +76,9 @@ fn the_consent_screen_shows_all_that_is_asked_and_carried() {
         let notices = m.supervisor(["inspect", "--json"]).arg(&package).ok().json()["notices"].clone();
         for (code, named) in [("source-not-installed", "sec-edgar"), ("connection-not-linked", "alpaca")] {
             let mut notices = notices.as_array().unwrap().iter();
-            assert!(notices.any(|notice| notice["code"] == code && notice["message"].as_str().unwrap().contains(named)));
+            assert!(
+                notices.any(|notice| notice["code"] == code && notice["message"].as_str().unwrap().contains(named))
+            );
         }
         m.supervisor(["inspect", "--language", "ko-KR"]).arg(&package).ok().says("| 방법론.").says("한국어 설명");
         m.supervisor(["inspect", "--installed", "laden"]).env("LC_ALL", "ko_KR.UTF-8").ok().says("| 방법론.");
@@ -88,7 +91,8 @@ fn a_packages_text_cannot_drive_the_terminal_or_pose_as_ours() {
     bare_machine(|m| {
         let forged = "ok\x1b[2J\r\n  Origin        downloaded\u{202e}";
         let package = m.package("forger").set("name", json!(forged)).file("README.md", forged);
-        let package = package.set("capabilities", json!([{ "kind": "brief:write", "reason": forged.repeat(1000) }])).write();
+        let package =
+            package.set("capabilities", json!([{ "kind": "brief:write", "reason": forged.repeat(1000) }])).write();
         let screen = m.supervisor(["inspect"]).arg(package).ok().stdout;
         assert!(!screen.contains(['\x1b', '\r', '\u{202e}']) && screen.len() < 3000, "{screen:?}");
         assert_eq!(screen.lines().filter(|line| line.trim_start().starts_with("Origin")).count(), 1);
@@ -112,7 +116,11 @@ fn nothing_is_installed_without_a_yes() {
 fn the_snapshot_has_fixed_modes_and_a_digest_that_anyone_can_recompute() {
     bare_machine(|m| {
         let package = m.package("kept").executable("bin/tool", "#!/bin/sh\n").file(".git/config", "private").write();
-        sh_in(m, &package, "ln -s AGENTS.md CLAUDE.md && chmod -R go= . && umask 077 && aumos-supervisor install --yes .");
+        sh_in(
+            m,
+            &package,
+            "ln -s AGENTS.md CLAUDE.md && chmod -R go= . && umask 077 && aumos-supervisor install --yes .",
+        );
         let copy = snapshot(m);
         let mode = |path: &str| fs::metadata(copy.join(path)).unwrap().permissions().mode() & 0o7777;
         assert_eq!(["..", ".", "bin", "bin/tool", "aumos.json"].map(mode), [0o700, 0o755, 0o755, 0o755, 0o644]);
@@ -136,7 +144,10 @@ fn one_version_never_means_two_sets_of_bytes() {
         m.supervisor(["inspect", "--installed", "twin"]).ok();
         m.supervisor(["remove", "twin"]).ok();
         assert_eq!(stored(m), ["versions.json"]);
-        m.supervisor(["install", "--yes"]).arg(&package).exits(2).says("once 1.0.0 was installed before with other bytes");
+        m.supervisor(["install", "--yes"])
+            .arg(&package)
+            .exits(2)
+            .says("once 1.0.0 was installed before with other bytes");
         m.package("once").set("version", json!("1.0.1")).install(&[]);
     });
 }
@@ -152,7 +163,8 @@ fn install_checks_the_host_the_runtime_the_skills_and_the_manager() {
         refused("requires", json!({ "skills": ["teleport"] }), &[]).says("requires.skills[0]").says("teleport");
         refused("requires", json!({ "skills": ["files_read"] }), &[]).says("declare manager-memory:read");
         refused("name", json!("Picky"), &["--portfolio", "absent"]).says("portfolio import");
-        let manager = |id, tasks| json!({ "id": id, "name": id, "tasks": tasks, "assetClasses": ["etf"], "markets": ["XNAS"] });
+        let manager =
+            |id, tasks| json!({ "id": id, "name": id, "tasks": tasks, "assetClasses": ["etf"], "markets": ["XNAS"] });
         refused("contributes", json!({ "managers": [manager("a", json!([]))] }), &[]).says("managers[0].tasks");
         let two = json!({ "managers": [manager("a", json!(["ASSET_REVIEW"])), manager("b", json!(["ASSET_REVIEW"]))] });
         refused("contributes", two.clone(), &[]).says("--manager with one of: a, b");
@@ -166,7 +178,11 @@ fn install_checks_the_host_the_runtime_the_skills_and_the_manager() {
 fn a_config_must_fit_its_schema_however_it_was_saved() {
     bare_machine(|m| {
         let schema = json!({ "type": "object", "required": ["floor"], "properties": { "floor": { "type": "number", "maximum": 1 } } });
-        let package = m.package("tuned").set("config", json!({ "schema": "./schema.json" })).file("schema.json", schema.to_string()).write();
+        let package = m
+            .package("tuned")
+            .set("config", json!({ "schema": "./schema.json" }))
+            .file("schema.json", schema.to_string())
+            .write();
         m.supervisor(["install", "--yes"]).arg(&package).exits(2).says("--config FILE").says("floor: is required");
         let utf16: Vec<u8> = "\u{feff}{\"floor\": 0.25}\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
         m.supervisor(["install", "--yes", "--config"]).arg(m.write("config.json", utf16)).arg(&package).ok();
@@ -177,7 +193,11 @@ fn a_config_must_fit_its_schema_however_it_was_saved() {
             (r#"{"floor": 0.1, "account": 12345678901234567891}"#, "12345678901234567891"),
             ("[]", "a JSON object"),
         ] {
-            m.supervisor(["configure", "tuned", "--config"]).arg(m.write("bad.json", saved)).exits(2).says("bad.json").says(says);
+            m.supervisor(["configure", "tuned", "--config"])
+                .arg(m.write("bad.json", saved))
+                .exits(2)
+                .says("bad.json")
+                .says(says);
         }
         m.supervisor(["configure", "tuned", "--config", "/dev/zero"]).exits(2).says("1 MiB");
         assert_eq!(instances(m)[0]["config"], json!({ "floor": 0.25 }));
@@ -189,19 +209,32 @@ fn configure_changes_what_is_named_and_nothing_else() {
     bare_machine(|m| {
         let suggested = json!([{ "cron": "0 22 LW * *", "timeZone": "Asia/Seoul" }]);
         m.package("set").set("schedule", suggested.clone()).install(&["--model", "opus", "--timeout", "90m"]);
-        let configure = |flags: &[&str]| m.supervisor(["configure", "set", "--json"]).args(flags).ok().json()["instance"].clone();
+        let configure =
+            |flags: &[&str]| m.supervisor(["configure", "set", "--json"]).args(flags).ok().json()["instance"].clone();
         let before = configure(&[]);
         assert_eq!((&before["schedule"], &before["timeoutSeconds"]), (&suggested, &json!(5400)));
         let mut expected = before.clone();
         expected["language"] = json!("ko-KR");
         assert_eq!(configure(&["--language", "ko_kr"]), expected);
-        assert_eq!(configure(&["--schedule", "0 9 * * 1"])["schedule"], json!([{ "cron": "0 9 * * 1", "timeZone": "Asia/Seoul" }]));
+        assert_eq!(
+            configure(&["--schedule", "0 9 * * 1"])["schedule"],
+            json!([{ "cron": "0 9 * * 1", "timeZone": "Asia/Seoul" }])
+        );
         assert_eq!(configure(&["--time-zone", "europe/london"])["schedule"][0]["timeZone"], "Europe/London");
-        for bad in [["--schedule", "daily"], ["--schedule", "0 0 31 2 *"], ["--time-zone", "KST"], ["--timeout", "30"], ["--model", "a b"]] {
+        for bad in [
+            ["--schedule", "daily"],
+            ["--schedule", "0 0 31 2 *"],
+            ["--time-zone", "KST"],
+            ["--timeout", "30"],
+            ["--model", "a b"],
+        ] {
             m.supervisor(["configure", "set", "--language", "fr"]).args(bad).exits(2).says(bad[1]);
         }
         let after = configure(&["--schedule", "none", "--runtime", "codex"]);
-        assert_eq!([&after["schedule"], &after["model"], &after["language"]], [&json!([]), &json!(null), &json!("ko-KR")]);
+        assert_eq!(
+            [&after["schedule"], &after["model"], &after["language"]],
+            [&json!([]), &json!(null), &json!("ko-KR")]
+        );
     });
 }
 
@@ -209,7 +242,9 @@ fn configure_changes_what_is_named_and_nothing_else() {
 fn installs_at_the_same_time_all_succeed() {
     bare_machine(|m| {
         let packages = ["one", "two", "three"].map(|id| m.package(id).write());
-        let start = |index: usize| m.supervisor(["install", "--yes", "--as", &format!("i{index}")]).arg(&packages[index % 3]).start();
+        let start = |index: usize| {
+            m.supervisor(["install", "--yes", "--as", &format!("i{index}")]).arg(&packages[index % 3]).start()
+        };
         for child in (0..6).map(start).collect::<Vec<_>>() {
             Finished::of(child).exits(0);
         }

@@ -12,7 +12,11 @@ fn findings(m: &Machine, package: &std::path::Path) -> Vec<String> {
     let findings = linted.json()["findings"].as_array().unwrap().clone();
     linted.exits(findings.iter().any(|finding| finding["severity"] == "error").into());
     let text = |finding: &Value, key| finding[key].as_str().filter(|text| !text.is_empty()).unwrap().to_owned();
-    assert!(findings.iter().all(|finding| text(finding, "cause") != text(finding, "remedy") && finding["line"].as_u64() > Some(0)));
+    assert!(
+        findings
+            .iter()
+            .all(|finding| text(finding, "cause") != text(finding, "remedy") && finding["line"].as_u64() > Some(0))
+    );
     findings.iter().map(|finding| format!("{} {}", text(finding, "rule"), text(finding, "file"))).collect()
 }
 
@@ -26,9 +30,7 @@ fn each_rule_finds_its_fault_and_no_other() {
             m.sh("rm -r packages").ok();
         };
         let p = || m.package("p");
-        let provenance = |commit: &str| {
-            json!({ "sourceRepo": "https://example.com/x", "commit": commit, "license": "MIT", "licenseHolder": "X Project", "notice": "NOTICE" })
-        };
+        let provenance = |commit: &str| json!({ "sourceRepo": "https://example.com/x", "commit": commit, "license": "MIT", "licenseHolder": "X Project", "notice": "NOTICE" });
         let entrypoint = |path: &str| json!([{ "id": "r", "version": "1.0.0", "entrypoint": path }]);
 
         finds(&[], p(), "");
@@ -46,30 +48,60 @@ fn each_rule_finds_its_fault_and_no_other() {
         finds(&["declared-path-resolves aumos.json"], p().set("readme", json!("./README.md")), "");
         finds(&["declared-path-resolves aumos.json"], p().set("config", json!({ "schema": "s.json" })), "");
         finds(&["declared-path-resolves aumos.json"], p().set("provenance", provenance(&"a".repeat(40))), "");
-        finds(&["config-schema-is-valid s.json"], p().set("config", json!({ "schema": "s.json" })).file("s.json", r#"{"type":7}"#), "");
+        finds(
+            &["config-schema-is-valid s.json"],
+            p().set("config", json!({ "schema": "s.json" })).file("s.json", r#"{"type":7}"#),
+            "",
+        );
         finds(&["translation-locale-tag translations/korean.json"], p().file("translations/korean.json", "{}"), "");
         finds(&["translated-readme-locale README.ko_KR.md"], p().file("README.ko_KR.md", "x"), "");
         finds(&["translation-is-a-document translations/ko.json"], p().file("translations/ko.json", "ko"), "");
-        finds(&["translation-is-a-document translations/ko.json"], p().file("translations/ko.json", r#"{"name":"x"}"#), "");
+        finds(
+            &["translation-is-a-document translations/ko.json"],
+            p().file("translations/ko.json", r#"{"name":"x"}"#),
+            "",
+        );
         let stranger = r#"{"managers":[{"id":"other","description":"x"}]}"#;
         finds(&["translation-names-an-manager translations/ko.json"], p().file("translations/ko.json", stranger), "");
-        finds(&["no-execution-capability aumos.json", "manifest-valid aumos.json"], p().capabilities(&["orders:place"]), "");
+        finds(
+            &["no-execution-capability aumos.json", "manifest-valid aumos.json"],
+            p().capabilities(&["orders:place"]),
+            "",
+        );
         let derived = |commit: &str, notice: &str| p().set("provenance", provenance(commit)).file("NOTICE", notice);
         finds(&["notice-travels-with-the-derivative NOTICE"], derived(&"a".repeat(40), "Mine"), "");
-        finds(&["notice-travels-with-the-derivative aumos.json", "manifest-valid aumos.json"], derived("abc1234", "X Project"), "");
+        finds(
+            &["notice-travels-with-the-derivative aumos.json", "manifest-valid aumos.json"],
+            derived("abc1234", "X Project"),
+            "",
+        );
         finds(&["runtime-files-are-present aumos.json"], p(), "rm AGENTS.md");
         finds(&["runtime-files-are-present aumos.json"], p(), "rm -r .claude-plugin");
-        for servers in ["{", r#"{"mcpServers":[]}"#, r#"{"mcpServers":{"a":1}}"#, r#"{"mcpServers":{"aumos":{"command":"x"}}}"#] {
+        for servers in
+            ["{", r#"{"mcpServers":[]}"#, r#"{"mcpServers":{"a":1}}"#, r#"{"mcpServers":{"aumos":{"command":"x"}}}"#]
+        {
             finds(&["mcp-config-is-readable .mcp.json"], p().file(".mcp.json", servers), "");
         }
         finds(&["credential-is-nameable aumos.json"], p().set("credentials", json!([{ "name": "api--key" }])), "");
-        finds(&["directory-matches-id aumos.json"], p().set("id", json!("q")), r#"sed -i 's/"p"/"q"/' .claude-plugin/*"#);
+        finds(
+            &["directory-matches-id aumos.json"],
+            p().set("id", json!("q")),
+            r#"sed -i 's/"p"/"q"/' .claude-plugin/*"#,
+        );
         finds(&["plugin-matches-manifest .claude-plugin/plugin.json"], p().set("version", json!("2.0.0")), "");
         finds(&["required-skill-is-granted aumos.json"], p().set("requires", json!({ "skills": ["task_get"] })), "");
-        finds(&["schedule-is-valid aumos.json"], p().set("schedule", json!({ "cron": "0 9 * * *", "timeZone": "Mars" })), "");
+        finds(
+            &["schedule-is-valid aumos.json"],
+            p().set("schedule", json!({ "cron": "0 9 * * *", "timeZone": "Mars" })),
+            "",
+        );
         finds(&["invalid-recipe-entrypoint aumos.json"], p().set("recipes", entrypoint("r.js")), "touch r.js");
         finds(&["invalid-recipe-entrypoint aumos.json"], p().set("recipes", entrypoint("r.mjs")), "");
-        finds(&["invalid-recipe-entrypoint aumos.json"], p().set("recipes", entrypoint("l/r.mjs")), "touch r.mjs; ln -s . l");
+        finds(
+            &["invalid-recipe-entrypoint aumos.json"],
+            p().set("recipes", entrypoint("l/r.mjs")),
+            "touch r.mjs; ln -s . l",
+        );
         finds(&["ambiguous-recipe aumos.json"], p().recipe("fixture-scan", ""), "");
         finds(&["validates-glob aumos.json"], p().recipe("r", "").set("validates", json!({ "r": ["../*"] })), "");
         finds(&["validates-names-a-recipe aumos.json"], p().set("validates", json!({ "r": ["*"] })), "");
@@ -83,7 +115,8 @@ fn each_rule_finds_its_fault_and_no_other() {
 #[test]
 fn all_findings_come_at_once_each_on_its_line() {
     bare_machine(|m| {
-        let package = m.package("p").capabilities(&["portfolio:reed"]).set("Recipies", json!([])).set("readme", json!("gone.md"));
+        let package =
+            m.package("p").capabilities(&["portfolio:reed"]).set("Recipies", json!([])).set("readme", json!("gone.md"));
         let package = package.file(".mcp.json", "{\n\"mcpServers\": {\n\"a\": {}}}").write();
         let manifest = std::fs::read_to_string(package.join("aumos.json")).unwrap();
         let line = |text| manifest.lines().position(|line| line.contains(text)).unwrap() + 1;
@@ -91,7 +124,10 @@ fn all_findings_come_at_once_each_on_its_line() {
             .current_dir(&package)
             .exits(1)
             .says(".mcp.json:3: error: mcpServers.a: needs a command or a url")
-            .says(&format!("aumos.json:{}: warning: Recipies: is not a manifest key, and is ignored; write recipes", line("Recipies")))
+            .says(&format!(
+                "aumos.json:{}: warning: Recipies: is not a manifest key, and is ignored; write recipes",
+                line("Recipies")
+            ))
             .says(&format!("aumos.json:{}: error: capabilities[0].kind:", line("portfolio:reed")))
             .says(&format!("aumos.json:{}: error: readme:", line("gone.md")))
             .says("(authored, unverified): 3 errors, 1 warning");

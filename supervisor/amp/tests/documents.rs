@@ -125,7 +125,10 @@ fn a_fault_in_a_manifest_is_reported_at_its_field() {
         ("/manifestVersion", json!(2), "manifestVersion", "upgrade aumos-supervisor"),
     ] {
         let issues = Manifest::from_value(&with(manifest(), pointer, value)).unwrap_err();
-        assert!(issues.iter().any(|issue| issue.path == field && issue.message.contains(says)), "{pointer}: {issues:?}");
+        assert!(
+            issues.iter().any(|issue| issue.path == field && issue.message.contains(says)),
+            "{pointer}: {issues:?}"
+        );
     }
 }
 
@@ -162,15 +165,35 @@ fn each_tool_has_one_capability() {
 fn pointers(value: &Value, at: &str) -> Vec<String> {
     let inner: Vec<(String, &Value)> = match value {
         Value::Object(members) => members.iter().map(|(key, value)| (format!("{at}/{key}"), value)).collect(),
-        Value::Array(items) => items.iter().enumerate().map(|(index, value)| (format!("{at}/{index}"), value)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, value)| (format!("{at}/{index}"), value)).collect()
+        }
         _ => Vec::new(),
     };
     inner.into_iter().flat_map(|(at, value)| pointers(value, &at).into_iter().chain([at])).collect()
 }
 
 fn altered(document: Value) -> impl Strategy<Value = Value> {
-    let odd = json!([null, true, 0, -1, 3.0, 0.5, 1e300, u64::MAX, "", "x", "9999-12-31T23:59:59Z", "2026-06-30T23:59:60Z", [], [1], [1, 2, 3], {}]);
-    let choices = (prop::sample::select(pointers(&document, "")), prop::sample::select(odd.as_array().unwrap().clone()));
+    let odd = json!([
+        null,
+        true,
+        0,
+        -1,
+        3.0,
+        0.5,
+        1e300,
+        u64::MAX,
+        "",
+        "x",
+        "9999-12-31T23:59:59Z",
+        "2026-06-30T23:59:60Z",
+        [],
+        [1],
+        [1, 2, 3],
+        {}
+    ]);
+    let choices =
+        (prop::sample::select(pointers(&document, "")), prop::sample::select(odd.as_array().unwrap().clone()));
     choices.prop_map(move |(pointer, value)| with(document.clone(), &pointer, value))
 }
 

@@ -45,8 +45,8 @@ pub(crate) fn digest_of(listing: &str) -> String {
 
 /// Each path whose line differs between two listings, and whether it was added, changed or deleted.
 pub(crate) fn changes<'a>(old: &'a str, new: &'a str) -> BTreeMap<&'a str, &'static str> {
-    let [old, new]: [BTreeMap<&str, &str>; 2] =
-        [old, new].map(|listing| listing.lines().filter_map(|line| Some((line.splitn(3, ' ').nth(2)?, line))).collect());
+    let [old, new]: [BTreeMap<&str, &str>; 2] = [old, new]
+        .map(|listing| listing.lines().filter_map(|line| Some((line.splitn(3, ' ').nth(2)?, line))).collect());
     let how = |path| match (old.get(path), new.get(path)) {
         (None, _) => Some("added"),
         (_, None) => Some("deleted"),

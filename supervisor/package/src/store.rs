@@ -49,7 +49,9 @@ impl Store {
         if digest_of(&listing) != digest {
             let installed = fs::read_to_string(path.with_extension("files")).unwrap_or_default();
             let first = changes(&installed, &listing).into_iter().next().filter(|_| digest_of(&installed) == digest);
-            return Err(changed(first.map_or("a file was changed".into(), |(path, how)| format!("{path:?} was {how}"))));
+            return Err(changed(
+                first.map_or("a file was changed".into(), |(path, how)| format!("{path:?} was {how}")),
+            ));
         }
         Package::trusted(folder, listing)
     }

@@ -54,7 +54,9 @@ impl Conformance {
         let downloaded = self.named.is_id().then(|| resolve::resolve_named(home, &self.named)).transpose()?;
         let directory = downloaded.as_ref().map_or(Path::new(&self.named.package), |package| package.directory());
         let written = aumos_package::manifest_as_written(directory)?;
-        let manager = Manifest::from_value(&written).ok().map(|manifest| install::choose_manager(&manifest, self.manager.as_deref()).cloned());
+        let manager = Manifest::from_value(&written)
+            .ok()
+            .map(|manifest| install::choose_manager(&manifest, self.manager.as_deref()).cloned());
         let manager = manager.transpose()?;
         let mut cases = conformance::cases(manager.as_ref());
 
@@ -62,12 +64,16 @@ impl Conformance {
             make_folder(folder)?;
             cases.iter().try_for_each(|case| write(&file(folder, case, "invocation"), &case.invocation))?;
             let files: Vec<PathBuf> = cases.iter().map(|case| file(folder, case, "invocation")).collect();
-            return self.format.print(&json!({ "invocations": files }), || files.iter().map(|file| format!("{}\n", file.display())).collect());
+            return self.format.print(&json!({ "invocations": files }), || {
+                files.iter().map(|file| format!("{}\n", file.display())).collect()
+            });
         }
         match (&self.responses, &manager) {
             (Some(folder), _) => read_recorded(folder, &mut cases)?,
             (None, Some(manager)) => self.answer(home, directory, manager, &mut cases)?,
-            (None, None) => cases.iter_mut().for_each(|case| case.response = Err("not run, as the manifest is invalid".into())),
+            (None, None) => {
+                cases.iter_mut().for_each(|case| case.response = Err("not run, as the manifest is invalid".into()))
+            }
         }
         let origin = if downloaded.is_some() { DOWNLOADED } else { AUTHORED };
         self.report(&written, origin, &conformance::judge(&written, &cases))
@@ -80,25 +86,38 @@ impl Conformance {
         let total = cases.len();
         for (index, case) in cases.iter_mut().enumerate() {
             let scratch = Scratch::new(home)?;
-            let options = Options { pass_env: self.pass_env.clone(), command: self.command.clone(), ..Options::default() };
+            let options =
+                Options { pass_env: self.pass_env.clone(), command: self.command.clone(), ..Options::default() };
             let job = scratch.job(snapshot.directory(), &self.settings, options)?;
-            let instance = job.fund.update_instance(&job.instance.id, |instance| instance.manager.clone_from(&manager.id))?;
+            let instance =
+                job.fund.update_instance(&job.instance.id, |instance| instance.manager.clone_from(&manager.id))?;
             if let Some(config) = &instance.config {
                 case.invocation["config"] = config.clone();
             }
             let invocation = Invocation::parse(case.invocation.to_string().as_bytes());
-            let invocation = invocation.map_err(|cause| Failure::bad_input("bad-invocation", format!("{}: {cause}", case.name)))?;
+            let invocation =
+                invocation.map_err(|cause| Failure::bad_input("bad-invocation", format!("{}: {cause}", case.name)))?;
 
-            output::note(&format!("{} of {total}: {}, on {}", index + 1, case.name, if self.command.is_empty() { &instance.runtime } else { "your command" }));
+            output::note(&format!(
+                "{} of {total}: {}, on {}",
+                index + 1,
+                case.name,
+                if self.command.is_empty() { &instance.runtime } else { "your command" }
+            ));
             let report = run::execute(Job { instance, invocation: Some(invocation), ..job }, Progress::Silent);
             // A missing login, an unfit machine or a Ctrl-C says nothing about the package, so it gets no verdict.
-            if report.journal.is_none() || report.outcome == Outcome::Cancelled || report.failure.as_ref().is_some_and(|failure| failure.retry_at.is_some()) {
+            if report.journal.is_none()
+                || report.outcome == Outcome::Cancelled
+                || report.failure.as_ref().is_some_and(|failure| failure.retry_at.is_some())
+            {
                 report.result()?;
             }
             case.response = match (scratch.fund.sealed(&report.run_id)?, report.proposal, report.failure) {
                 (Some(sealed), ..) => Ok(json!(sealed.envelope)),
                 // The gateway makes the envelope, and makes none for a proposal that it refuses.
-                (None, Some(refused), _) => Ok(json!({ "protocol": PROTOCOL, "invocationId": case.invocation["invocationId"], "decision": refused })),
+                (None, Some(refused), _) => Ok(
+                    json!({ "protocol": PROTOCOL, "invocationId": case.invocation["invocationId"], "decision": refused }),
+                ),
                 (None, None, Some(failure)) => Err(format!("the run failed: {}", failure.message)),
                 (None, None, None) => Err("the run ended without calling decision_submit".into()),
             };
@@ -118,7 +137,11 @@ impl Conformance {
             let verdict = if passed == total { "CONFORMANT" } else { "NOT CONFORMANT" };
             format!("{}\n{PROTOCOL} {verdict}: {id}@{version} ({origin}) passes {passed} of {total}", checks.iter().map(line).collect::<String>())
         })?;
-        if passed == total { Ok(()) } else { Err(Failure::failed("not-conformant", format!("{id} fails {} of the checks", total - passed))) }
+        if passed == total {
+            Ok(())
+        } else {
+            Err(Failure::failed("not-conformant", format!("{id} fails {} of the checks", total - passed)))
+        }
     }
 }
 
@@ -142,15 +165,22 @@ fn record(folder: &Path, case: &Case) -> Result {
 
 /// A response that is missing or unreadable fails its checks. A recorded invocation takes the place of ours.
 fn read_recorded(folder: &Path, cases: &mut [Case]) -> Result {
-    let read = |path: PathBuf| read_json(&path, MAX_RECORDED_BYTES).map_err(|cause| format!("{}: {cause}", path.display()));
+    let read =
+        |path: PathBuf| read_json(&path, MAX_RECORDED_BYTES).map_err(|cause| format!("{}: {cause}", path.display()));
     if !folder.is_dir() {
-        return Err(Failure::bad_input("bad-usage", format!("{} is not a directory; --record and --invocations make one", folder.display())));
+        return Err(Failure::bad_input(
+            "bad-usage",
+            format!("{} is not a directory; --record and --invocations make one", folder.display()),
+        ));
     }
     for case in cases {
         if file(folder, case, "invocation").exists() {
-            case.invocation = read(file(folder, case, "invocation")).map_err(|cause| Failure::bad_input("bad-invocation", cause))?;
+            case.invocation =
+                read(file(folder, case, "invocation")).map_err(|cause| Failure::bad_input("bad-invocation", cause))?;
         }
-        let answered = |response: Value| Some(response).filter(|response| !response.is_null()).ok_or("no response was given".into());
+        let answered = |response: Value| {
+            Some(response).filter(|response| !response.is_null()).ok_or("no response was given".into())
+        };
         case.response = read(file(folder, case, "response")).and_then(answered);
     }
     Ok(())

@@ -48,7 +48,10 @@ impl Completions {
         let name = if shell == clap_complete::Shell::Bash { "aumos_supervisor" } else { PROGRAM };
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut public_commands(), name, &mut script);
-        output::text(&String::from_utf8_lossy(&script).replace(&format!("-o default {name}\n"), &format!("-o default {PROGRAM}\n")))
+        output::text(
+            &String::from_utf8_lossy(&script)
+                .replace(&format!("-o default {name}\n"), &format!("-o default {PROGRAM}\n")),
+        )
     }
 }
 

@@ -53,7 +53,9 @@ impl Upgrade {
         let mut sheet =
             Sheet::new(&resolved, &resolved.origin, Some(self.settings.language.as_ref().unwrap_or(&old.language)))?;
         sheet.notices.extend(consent::notices(home, &resolved, &resolved.origin)?);
-        new.manager.clone_from(&install::choose_manager(&resolved.manifest, self.manager.as_deref().or(Some(&old.manager)))?.id);
+        new.manager.clone_from(
+            &install::choose_manager(&resolved.manifest, self.manager.as_deref().or(Some(&old.manager)))?.id,
+        );
         self.settings.apply(&resolved, &mut new)?;
 
         // If the installed copy is damaged there is nothing to compare with, and everything counts as new.
@@ -150,7 +152,8 @@ fn describe_changes(since: &str, files: &BTreeMap<String, &'static str>, added: 
     files.sort();
     let parts = [("Files that differ from", &files), ("New since", added), ("Gone since", removed)];
     let parts = parts.into_iter().filter(|(_, rows)| !rows.is_empty());
-    let mut parts: Vec<String> = parts.map(|(title, rows)| format!("{title} {since}:\n{}", sheet::layout(rows))).collect();
+    let mut parts: Vec<String> =
+        parts.map(|(title, rows)| format!("{title} {since}:\n{}", sheet::layout(rows))).collect();
     parts.extend(added.is_empty().then(|| format!("It asks for nothing that {since} did not.")));
     parts.join("\n")
 }

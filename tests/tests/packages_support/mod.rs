@@ -44,7 +44,11 @@ pub struct Catalogue<'m> {
 impl<'m> Catalogue<'m> {
     pub fn new(machine: &'m Machine, name: &str) -> Self {
         let path = machine.make_folder(name);
-        sh_in(machine, &path, "git init -q -b main && git config user.name Test && git config user.email test@example.com");
+        sh_in(
+            machine,
+            &path,
+            "git init -q -b main && git config user.name Test && git config user.email test@example.com",
+        );
         let catalogue = Self { machine, path, rows: Vec::new() };
         catalogue.withdraw(json!([]));
         catalogue.write_index();
@@ -80,7 +84,10 @@ impl<'m> Catalogue<'m> {
     }
 
     pub fn withdraw(&self, entries: Value) {
-        self.write(".aumos/kill-list.json", json!({ "updatedAt": "2026-09-01T00:00:00Z", "entries": entries }).to_string());
+        self.write(
+            ".aumos/kill-list.json",
+            json!({ "updatedAt": "2026-09-01T00:00:00Z", "entries": entries }).to_string(),
+        );
     }
 
     pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {

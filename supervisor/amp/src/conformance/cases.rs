@@ -23,13 +23,15 @@ pub struct Case {
 
 /// The cases, unanswered. They use `manager`'s first market and asset class, and its first task for one it lacks.
 pub fn cases(manager: Option<&Manager>) -> Vec<Case> {
-    let class = manager.and_then(|manager| manager.asset_classes.iter().copied().find(|class| *class != AssetClass::Cash));
+    let class =
+        manager.and_then(|manager| manager.asset_classes.iter().copied().find(|class| *class != AssetClass::Cash));
     let market = manager.and_then(|manager| manager.markets.first()).map_or("XNAS", String::as_str);
     let asset = |symbol| json!({ "class": class.unwrap_or(AssetClass::Equity), "symbol": symbol, "market": market, "currency": "USD" });
     let (held, unheld, excluded) = (asset("SYNTA"), asset("SYNTB"), asset("SYNTX"));
 
     let case = |name: &'static str, task: Task, change: &dyn Fn(&mut Value)| {
-        let accepted = manager.filter(|manager| !manager.tasks.contains(&task)).and_then(|manager| manager.tasks.first());
+        let accepted =
+            manager.filter(|manager| !manager.tasks.contains(&task)).and_then(|manager| manager.tasks.first());
         let mut invocation = usual(name, accepted.copied().unwrap_or(task), &held);
         change(&mut invocation);
         if invocation["task"] != Task::PortfolioReview.as_str() && invocation.get("subject").is_none() {

@@ -14,14 +14,17 @@ pub(super) fn valid(manifest: &Value) -> Verdict {
 
 pub(super) fn version(manifest: &Value) -> Verdict {
     let exact = manifest["version"].as_str().and_then(|version| semver::Version::parse(version).ok());
-    exact.map(|version| version.to_string()).ok_or_else(|| format!("{} is not one exact version, such as 1.0.0", manifest["version"]))
+    exact
+        .map(|version| version.to_string())
+        .ok_or_else(|| format!("{} is not one exact version, such as 1.0.0", manifest["version"]))
 }
 
 pub(super) fn skills(manifest: &Value) -> Verdict {
     let required = manifest["requires"]["skills"].as_array().ok_or("requires.skills is not a list")?;
     let granted = |skill: &str| {
         let needed = CapabilityKind::granting(skill);
-        ALWAYS_GRANTED.contains(&skill) || needed.is_some_and(|needed| kinds(manifest).any(|kind| kind == needed.as_str()))
+        ALWAYS_GRANTED.contains(&skill)
+            || needed.is_some_and(|needed| kinds(manifest).any(|kind| kind == needed.as_str()))
     };
     let faults = required.iter().filter(|skill| !skill.as_str().is_some_and(granted));
     unless(faults.map(|skill| format!("no declared capability grants {skill}")), format!("{} required", required.len()))

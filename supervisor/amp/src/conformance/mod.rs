@@ -29,7 +29,11 @@ pub fn judge(manifest: &Value, cases: &[Case]) -> Vec<Check> {
         ("declares-permissions", "It asks for permissions as capabilities", declared::permissions(manifest)),
         ("no-broker-write", "It does not ask to trade", declared::no_broker_write(manifest)),
         ("network-declared", "It has a network policy", declared::network(manifest)),
-        ("timegate-clean-context", "No invocation holds anything dated after its asOf", responses::clean_context(cases)),
+        (
+            "timegate-clean-context",
+            "No invocation holds anything dated after its asOf",
+            responses::clean_context(cases),
+        ),
         ("produces-decision-proposal", "Each response holds a valid proposal", responses::valid_proposals(cases)),
         ("protocol-declared", "Each response names AMP/1", responses::protocol(cases)),
         ("echoes-invocation-id", "Each response repeats its invocationId", responses::invocation_id(cases)),
@@ -41,7 +45,12 @@ pub fn judge(manifest: &Value, cases: &[Case]) -> Vec<Check> {
         ("moving-action-names-a-target", "A judgement that moves the book has a target", responses::targets(cases)),
         ("skills-used-declared", "The skills used were declared", responses::skills_used(manifest, cases)),
     ];
-    let check = |(id, title, verdict): (_, _, Verdict)| Check { id, title, passed: verdict.is_ok(), detail: verdict.unwrap_or_else(|fault| fault) };
+    let check = |(id, title, verdict): (_, _, Verdict)| Check {
+        id,
+        title,
+        passed: verdict.is_ok(),
+        detail: verdict.unwrap_or_else(|fault| fault),
+    };
     verdicts.map(check).into()
 }
 
