@@ -54,10 +54,9 @@ impl Folder {
     /// Makes both directories where they are missing. `staging` is the folder's alone, and on the same file system.
     pub fn open(root: &Path, staging: &Path, limit: Option<u64>) -> Result<Self> {
         let open = |path: &Path| {
-            if !path.is_dir() {
-                fs::create_dir_all(path)?;
-                File::open(path.join(".."))?.sync_all()?;
-            }
+            let missing: Vec<&Path> = path.ancestors().take_while(|it| !it.is_dir() && *it != Path::new("")).collect();
+            fs::create_dir_all(path)?;
+            missing.iter().try_for_each(|made| File::open(made.join(".."))?.sync_all())?;
             Dir::open_ambient_dir(path, ambient_authority())
         };
         let staging = Staging::new(open(root)?, open(staging)?);

@@ -19,6 +19,7 @@ use crate::{data, packages};
 
 #[derive(clap::Args)]
 pub struct Resume {
+    /// The instance's name or id
     instance: String,
     #[command(flatten)]
     format: Format,

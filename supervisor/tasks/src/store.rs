@@ -13,14 +13,14 @@ use crate::request::{CacheKey, Item, Spec};
 use crate::status::{Counts, ItemFailure, ItemLists, Output, State, Status};
 
 const FORMAT_VERSION: i64 = 1;
-const FINISHED_TASKS_KEPT: i64 = 100;
 /// Past this size, the oldest answers leave the cache.
 const LARGEST_FILE: i64 = 512 << 20;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS tasks (
         row INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, package TEXT NOT NULL, spec TEXT NOT NULL,
-        fingerprint BLOB, idempotency_key TEXT, status TEXT NOT NULL, state TEXT AS (status ->> 'state')
+        fingerprint BLOB, idempotency_key TEXT, bytes INTEGER, status TEXT NOT NULL,
+        state TEXT AS (status ->> 'state')
     ) STRICT;
     CREATE TABLE IF NOT EXISTS items (
         task INTEGER NOT NULL, number INTEGER NOT NULL, id TEXT NOT NULL, file TEXT NOT NULL,
@@ -28,7 +28,18 @@ const SCHEMA: &str = "
         PRIMARY KEY (task, number), UNIQUE (task, file)
     ) STRICT;
     CREATE TABLE IF NOT EXISTS answers (key BLOB NOT NULL UNIQUE, content TEXT NOT NULL) STRICT;
+    CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON tasks BEGIN DELETE FROM items WHERE task = old.row; END;
     PRAGMA user_version = 1;";
+
+/// Keeps the last 100 finished tasks, as far as their items fit 256 MiB. Only `recipe run`, interrupted again and again,
+/// can leave more than 100 unfinished ones.
+const FORGET_OLD_TASKS: &str = "
+    DELETE FROM tasks WHERE row IN (
+        SELECT row FROM (
+            SELECT row, state, count(*) OVER newer AS place, sum(bytes) OVER newer AS bytes FROM tasks
+            WINDOW newer AS (PARTITION BY state = 'running' ORDER BY row DESC)
+        ) WHERE place > 100 OR (state != 'running' AND place > 1 AND bytes > 256 << 20)
+    )";
 
 #[derive(Clone, Copy)]
 pub(crate) enum ItemState {
@@ -56,6 +67,8 @@ pub(crate) struct Draft<'a> {
     transaction: rusqlite::Transaction<'a>,
     task: Task,
     fingerprint: Sha256,
+    /// About what its items take up.
+    bytes: i64,
 }
 
 impl Store {
@@ -98,7 +111,7 @@ impl Store {
         self.0.execute("INSERT INTO tasks (id, package, spec, status) VALUES (?, ?, ?, ?)", row)?;
         let fingerprint = Sha256::new_with_prefix(serde_json::to_vec(&(package, scope, encoded))?);
         let task = Task { row: self.0.last_insert_rowid(), package: package.into(), spec, status };
-        Ok(Draft { store: self, transaction, task, fingerprint })
+        Ok(Draft { store: self, transaction, task, fingerprint, bytes: 0 })
     }
 
     fn select(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Task>> {
@@ -225,6 +238,7 @@ impl Draft<'_> {
         {
             return Err(TaskError::RepeatedItem { number, id: item.id });
         }
+        self.bytes += (item.id.len() + 2 * file.len() + encoded.len() + 64) as i64;
         self.fingerprint.update(encoded);
         self.task.status.counts = Counts { total: number, pending: number, done: 0, failed: 0 };
         Ok(())
@@ -251,14 +265,9 @@ impl Draft<'_> {
     }
 
     pub fn commit(self, key: Option<&str>) -> Result<Task> {
-        let row = (self.fingerprint(), key, serde_json::to_string(&self.task.status)?, self.task.row);
-        self.store.0.execute("UPDATE tasks SET fingerprint = ?, idempotency_key = ?, status = ? WHERE row = ?", row)?;
-        let old = format!(
-            "SELECT row FROM tasks WHERE state != 'running' ORDER BY row DESC LIMIT -1 OFFSET {FINISHED_TASKS_KEPT}"
-        );
-        self.store.0.execute_batch(&format!(
-            "DELETE FROM items WHERE task IN ({old}); DELETE FROM tasks WHERE row IN ({old});"
-        ))?;
+        let row = (self.fingerprint(), key, self.bytes, serde_json::to_string(&self.task.status)?, self.task.row);
+        self.store.0.execute("UPDATE tasks SET fingerprint = ?, idempotency_key = ?, bytes = ?, status = ? WHERE row = ?", row)?;
+        self.store.0.execute_batch(FORGET_OLD_TASKS)?;
         self.transaction.commit()?;
         Ok(self.task)
     }
@@ -266,4 +275,43 @@ impl Draft<'_> {
 
 fn json<T: serde::de::DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
     Ok(serde_json::from_str(&row.get::<_, String>(column)?)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::value::to_raw_value;
+
+    use super::*;
+
+    fn add_task(store: &Store) -> String {
+        let parameters = to_raw_value(&()).unwrap();
+        let spec = Spec { recipe_id: "a".into(), as_of: time::now(), parameters, output_path: Default::default() };
+        let mut draft = store.draft("digest", "", spec).unwrap();
+        draft.add(Item::default(), "a.json").unwrap();
+        draft.commit(None).unwrap().status.task_run_id
+    }
+
+    #[test]
+    fn old_finished_tasks_are_forgotten_with_their_items_and_an_unfinished_one_is_not() {
+        let scratch = tempfile::tempdir().unwrap();
+        let store = Store::open(&scratch.path().join("tasks.db")).unwrap();
+        let unfinished = add_task(&store);
+        let finish = |_| {
+            let id = add_task(&store);
+            store.end(&id, |_| State::Completed, None).unwrap();
+            id
+        };
+        let finished: Vec<String> = (0..102).map(finish).collect();
+        assert!(matches!(store.task(&finished[0]), Err(TaskError::NotFound(_))));
+        assert!(store.task(&finished[1]).is_ok() && store.task(&unfinished).is_ok());
+        assert_eq!(store.0.query_row("SELECT count(*) FROM items", [], |row| row.get(0)), Ok(102));
+    }
+
+    #[test]
+    fn a_newer_format_is_refused_by_name() {
+        let scratch = tempfile::tempdir().unwrap();
+        let path = scratch.path().join("tasks.db");
+        Store::open(&path).unwrap().0.pragma_update(None, "user_version", 2).unwrap();
+        assert!(matches!(Store::open(&path), Err(TaskError::NewerFormat { found: 2, .. })));
+    }
 }

@@ -1,0 +1,27 @@
+// @ts-check
+// Every way of importing that needs Node's own loader. The test adds the JSON, CommonJS and node_modules files.
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { Worker } from 'node:worker_threads';
+import * as counter from '#counter';
+import legacy, { named } from 'legacy';
+import modern from 'modern/part';
+
+const require = createRequire(import.meta.url);
+const attribute = process.versions.node.startsWith('18.') ? 'assert' : 'with';
+
+/** @type {Record<string, () => unknown>} */
+const CASES = {
+  'node-modules': () => [legacy.loads, named, modern, require('legacy') === legacy],
+  'dynamic': async () => [(await import('../lib/counter.mjs')) === counter, (await import('node:path')).sep],
+  'json': async () => [(await import('../lib/data.json', { [attribute]: { type: 'json' } })).default, require('../lib/data.json')],
+  'beside-itself': () => readFileSync(new URL('../lib/data.json', import.meta.url), 'utf8'),
+  'meta': () => [import.meta.filename?.slice(-13), import.meta.resolve?.('modern/part').slice(-15), import.meta.url.split('/').slice(-2), require.main ?? null],
+  'missing': () => import('../lib/missing.mjs').catch((error) => error.code),
+  'worker': () => new Promise((resolve) => {
+    new Worker('require("node:worker_threads").parentPort.postMessage(6 * 7)', { eval: true }).once('message', resolve);
+  }),
+};
+
+const output = await CASES[JSON.parse(readFileSync(0, 'utf8')).itemId]();
+console.log(JSON.stringify({ ok: true, output }));
