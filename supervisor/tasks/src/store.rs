@@ -266,7 +266,10 @@ impl Draft<'_> {
 
     pub fn commit(self, key: Option<&str>) -> Result<Task> {
         let row = (self.fingerprint(), key, self.bytes, serde_json::to_string(&self.task.status)?, self.task.row);
-        self.store.0.execute("UPDATE tasks SET fingerprint = ?, idempotency_key = ?, bytes = ?, status = ? WHERE row = ?", row)?;
+        self.store.0.execute(
+            "UPDATE tasks SET fingerprint = ?, idempotency_key = ?, bytes = ?, status = ? WHERE row = ?",
+            row,
+        )?;
         self.store.0.execute_batch(FORGET_OLD_TASKS)?;
         self.transaction.commit()?;
         Ok(self.task)
