@@ -4,7 +4,8 @@ use clap::{Parser, Subcommand};
 
 use crate::failure::Result;
 use crate::home::Home;
-use crate::{book, client, credentials, data, packages, recipes, run, service, vendor};
+use crate::output::Format;
+use crate::{book, client, credentials, data, demo, doctor, packages, policy, recipes, run, service, vendor};
 
 /// Runs AI fund managers under their own OS accounts, and seals what they decide.
 #[derive(Parser)]
@@ -16,6 +17,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check that this machine can contain a run, by starting a confined probe, and say what is missing
+    Doctor(Format),
+    /// Run the bundled example manager. It needs no subscription, and leaves your fund alone
+    Demo(Format),
     #[command(flatten)]
     Run(Box<run::Command>),
     #[command(flatten)]
@@ -25,6 +30,9 @@ enum Command {
     Credential(credentials::Command),
     /// Give runs a vendor token, from stdin or a hidden prompt, in place of the CLI's own login
     Login(vendor::login::Args),
+    /// Show, explain, check or try what a run may do
+    #[command(subcommand)]
+    Policy(policy::Command),
     #[command(flatten)]
     Book(book::Command),
     #[command(flatten)]
@@ -53,6 +61,9 @@ pub fn main() -> Result {
         crate::output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
     }
     match command {
+        Command::Doctor(format) => doctor::command(format),
+        Command::Demo(format) => demo::command(format),
+        Command::Policy(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Packages(command) => command.run(),
         Command::Credential(command) => command.run(),

@@ -8,6 +8,8 @@ mod cli;
 mod client;
 mod credentials;
 mod data;
+mod demo;
+mod doctor;
 mod failure;
 mod home;
 mod output;
@@ -21,12 +23,16 @@ mod vendor;
 
 use std::process::ExitCode;
 
+use aumos_sandbox::{keeper, probe};
+
 fn main() -> ExitCode {
-    // A keeper must stay single-threaded and small, so it starts before anything else does.
-    if let [_, first, folder] = &std::env::args_os().collect::<Vec<_>>()[..]
-        && first == aumos_sandbox::keeper::ARGUMENT
-    {
-        return aumos_sandbox::keeper::main(folder.as_ref());
+    // These must stay single-threaded and small, so they start before anything else does.
+    match &std::env::args_os().collect::<Vec<_>>()[..] {
+        [_, first, folder] if first == keeper::ARGUMENT => return keeper::main(folder.as_ref()),
+        [_, first, attempt, target] if first == probe::ARGUMENT => {
+            return probe::main(&attempt.to_string_lossy(), &target.to_string_lossy());
+        }
+        _ => {}
     }
     match cli::main() {
         Ok(()) => ExitCode::SUCCESS,

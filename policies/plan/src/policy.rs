@@ -220,6 +220,12 @@ impl Policy {
         Some(template)
     }
 
+    /// Every variable that a run can get from this policy.
+    pub fn variable_names(&self) -> impl Iterator<Item = &str> {
+        let set = self.environment.values().flat_map(|rule| rule.set.keys()).map(String::as_str);
+        set.chain(self.passed_variables()).chain(self.passed_paths())
+    }
+
     /// The operator's variables that a run is handed as they are.
     pub fn passed_variables(&self) -> impl Iterator<Item = &str> {
         self.environment.values().flat_map(|rule| &rule.pass).map(String::as_str)

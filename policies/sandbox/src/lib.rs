@@ -11,6 +11,7 @@ mod frame;
 pub mod keeper;
 mod libraries;
 mod pool;
+pub mod probe;
 mod program;
 mod protocol;
 mod sys;

@@ -43,9 +43,9 @@ pub(crate) fn receive_with_descriptors(stream: &UnixStream, buffer: &mut [u8]) -
     Ok((count, descriptors))
 }
 
-/// Runs `child` in a new process, which exits with the status that it returns. For the keeper alone.
+/// Runs `child` in a new process, which exits with the status that it returns. For the keeper and probes alone.
 pub(crate) fn fork(child: impl FnOnce() -> i32) -> nix::Result<Pid> {
-    // SAFETY: the keeper never starts a thread, so the child inherits no held lock and may allocate.
+    // SAFETY: neither has started a thread, so the child inherits no held lock and may allocate.
     match unsafe { nix::unistd::fork() }? {
         ForkResult::Parent { child } => Ok(child),
         ForkResult::Child => {
@@ -75,6 +75,11 @@ pub(crate) fn copy_above(descriptor: BorrowedFd, lowest: RawFd) -> nix::Result<O
 pub(crate) fn place(descriptor: &OwnedFd, number: RawFd) -> nix::Result<()> {
     // SAFETY: whatever owned `number` belongs to the parent's stack, which the child leaves only by exec or `_exit`.
     Errno::result(unsafe { libc::dup2(descriptor.as_raw_fd(), number) }).map(drop)
+}
+
+pub(crate) fn is_open(number: RawFd) -> bool {
+    // SAFETY: reading a descriptor's flags changes nothing, and a number that is not open is only an error.
+    unsafe { libc::fcntl(number, libc::F_GETFD) >= 0 }
 }
 
 static CHILD_ALARM: AtomicI32 = AtomicI32::new(-1);

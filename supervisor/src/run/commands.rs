@@ -8,10 +8,9 @@ use std::time::Duration;
 use aumos_amp::invocation::Invocation;
 use aumos_amp::time;
 use aumos_fund::Mode;
-use serde_json::json;
 
 use super::progress::{self, Event, Progress};
-use super::{Job, Options, Report, Scratch, life, recover, report, runs, servers};
+use super::{Job, Options, Report, Scratch, life, recover, runs, servers};
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::{book, output, packages};
@@ -111,7 +110,7 @@ impl Flags {
         let printed = if self.json || self.events {
             output::json(&report)
         } else if report.journal.is_some() {
-            output::text(&format!("{}files     {}", report::for_people(&json!(report)), files.display()))
+            output::text(&format!("{}files     {}", report.for_people(), files.display()))
         } else {
             Ok(())
         };

@@ -126,7 +126,7 @@ pub(super) fn pass_into(plan: &mut Plan, passed: &BTreeMap<String, String>) {
 }
 
 /// The values in a run's environment that are secrets by the look of their names, and a proxy's password.
-pub(super) fn secrets_in(plan: &Plan) -> Vec<String> {
+pub fn secrets_in(plan: &Plan) -> Vec<String> {
     let secret = |(name, set): (&String, &Variable)| {
         let name = name.to_ascii_uppercase();
         if name.ends_with("_PROXY") {

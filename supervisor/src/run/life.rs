@@ -72,6 +72,7 @@ struct Life {
 impl Life {
     fn prepare(mut job: Job, stop: Stop, progress: Queue) -> Result<Self> {
         let pool = Pool::open()?;
+        policy::selftest::require_pass_on_macos(&job.operator, &pool)?;
         let passed = environment::passed(&job.options.pass_env)?;
         let instance_lock = lock_instance(&job, &stop, &progress)?;
         // It may have been configured or upgraded since it was looked up.

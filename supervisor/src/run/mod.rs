@@ -24,7 +24,7 @@ use aumos_amp::{Asset, Task};
 use aumos_fund::{Fund, Instance, Mode};
 
 pub use self::commands::{Command, report_usage_error};
-pub use self::environment::Prepared;
+pub use self::environment::{Prepared, secrets_in};
 pub use self::life::execute;
 pub use self::liveness::{InstanceLock, has_orphans, recover};
 pub use self::progress::Progress;

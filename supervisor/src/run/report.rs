@@ -125,6 +125,10 @@ impl Report {
         record
     }
 
+    pub fn for_people(&self) -> String {
+        for_people(&json!(self))
+    }
+
     /// As a command's result, which sets the exit status.
     pub fn result(&self) -> Result {
         self.failure.as_ref().map_or(Ok(()), |failed| Err(Failure::new(failed.status, failed.code, &failed.message)))

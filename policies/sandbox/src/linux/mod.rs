@@ -3,6 +3,7 @@
 mod cgroup;
 mod identity;
 mod landlock;
+pub(crate) mod probe;
 mod processes;
 mod seccomp;
 mod sys;

@@ -1,0 +1,67 @@
+//! P2: a manager cannot read or change the operator's files, the state directory or another run, nor signal or trace them.
+
+mod run_support;
+
+use aumos_tests::{Finished, Run, machine};
+use nix::sys::signal::Signal;
+use run_support::*;
+
+#[test]
+fn the_operators_files_are_closed_even_where_their_modes_are_open() {
+    machine(|m| {
+        install(m);
+        let (home, key) = (m.home().display().to_string(), m.write("broker.key", "key").display().to_string());
+        refused(m, &format!("cat {key}"), "Permission denied");
+        refused(m, &format!("head -c1 {home}/.aumos/fund.db"), "Permission denied");
+
+        m.sh(&format!("chmod 777 . && chmod 666 {key}")).ok();
+        for script in [format!("cat {key}"), format!("echo x >> {key}"), format!("ls {home}"), format!("touch {home}/$$")] {
+            m.run_account(1).sh(&script).ok();
+            agent(m, &script).exits(1).says("Permission denied");
+        }
+        refused(m, &format!("ln -s {key} link-$$ && cat link-$$"), "Permission denied");
+    });
+}
+
+#[test]
+fn another_run_and_the_supervisor_are_out_of_reach() {
+    machine(|m| {
+        install(m);
+        m.package("other").install(&["--runtime", "reference"]);
+        let script = "echo secret > $HOME/file; chmod 777 $HOME/.. $HOME $HOME/../run $HOME/../run/*.sock; chmod 666 $HOME/file; echo ready; exec sleep 600";
+        let other = started(m.supervisor(["run", "other", "--json", "--", "sh", "-c", script]));
+        let account = m.run_account(1);
+        let sleeper = || m.run_processes().into_iter().find(|process| process.command.starts_with("sleep"));
+        aumos_tests::wait_until("it sleeps", || sleeper().is_some());
+        let (pid, slot) = (sleeper().unwrap().pid, "/var/lib/aumos/slots/1");
+
+        for (script, error) in [
+            (format!("cat {slot}/home/file"), "Permission denied"),
+            (format!("kill -0 {pid}"), "not permitted"),
+            (format!("cat /proc/{pid}/environ"), "Permission denied"),
+        ] {
+            account.sh(&script).ok();
+            agent(m, &script).exits(1).says(error);
+        }
+        refused(m, &format!("kill -0 {}", other.id()), "not permitted");
+        refused(m, &format!("cat /proc/{}/environ", other.id()), "Permission denied");
+
+        // Not even a run that opens its own socket to all lets another speak for it, whatever the kernel's Landlock.
+        override_policy(m, "agent", "landlock.maximum_abi = 2");
+        let ping = format!(r#"(echo '{{"jsonrpc":"2.0","id":1,"method":"ping"}}'; sleep 1) | aumos-supervisor bridge {slot}/run/gateway.sock | grep jsonrpc"#);
+        account.sh(&ping).ok();
+        agent(m, &ping).exits(1);
+        m.signal(other.id(), Signal::SIGTERM);
+        ended(&Finished::of(other), "cancelled", Some("cancelled"));
+    });
+}
+
+#[test]
+fn what_a_run_does_to_its_copy_never_reaches_the_installed_package() {
+    machine(|m| {
+        m.package(MANAGER).file("note", "installed").install(&["--runtime", "reference"]);
+        agent(m, "echo changed > note; cat note; rm PROMPT.md").ok().says("changed");
+        agent(m, "cat note PROMPT.md").ok().says("installed");
+        refused(m, "touch /var/lib/aumos/programs/*/new 2>&1 || touch /var/lib/aumos/programs/*/.", "Permission denied");
+    });
+}

@@ -1,0 +1,123 @@
+//! P8: when a run ends, or the supervisor dies, none of its processes or files remains for the next one.
+
+mod run_support;
+
+use aumos_tests::{Finished, Machine, Options, Run, machine, wait_until};
+use nix::sys::signal::Signal;
+use run_support::*;
+
+/// Grandchildren that leave the session and ignore the polite signals, and one that keeps forking and exiting.
+const STUBBORN: &str = r#"
+trap '' TERM INT HUP
+echo left > $HOME/file
+(setsid sleep 600 &)
+(setsid sh -c 'sleep 600 & sleep 600' &)
+(setsid perl -e 'for (1..200000) { exit if fork; select undef, undef, undef, 0.002 }' &)
+echo ready
+"#;
+
+fn assert_next_run_is_clean(m: &Machine) {
+    let account = &m.run_account(1).name;
+    let run = agent(m, "echo files: $(ls -A $HOME $TMPDIR | wc -l)").ok().says("files: 3");
+    assert_eq!(&run.json()["account"], account, "the account is usable again");
+    assert_nothing_left(m);
+}
+
+#[test]
+fn no_grandchild_outlives_an_exit_a_timeout_or_the_supervisor() {
+    machine(|m| {
+        install(m);
+        agent(m, STUBBORN).ok();
+        assert_nothing_left(m);
+        agent_with(m, &["--timeout", "1s"], &format!("{STUBBORN} sleep 600")).exits(1);
+        assert_nothing_left(m);
+
+        let run = started(agent(m, &format!("{STUBBORN} sleep 600")));
+        assert!(m.run_processes().len() >= 5);
+        m.signal(run.id(), Signal::SIGKILL);
+        Finished::of(run);
+        wait_until("the keeper has gone", || keepers(m).is_empty());
+        assert_nothing_left(m);
+    });
+}
+
+#[test]
+fn a_killed_keeper_is_replaced_to_clean_up() {
+    machine(|m| {
+        install(m);
+        let run = started(agent(m, &format!("{STUBBORN} sleep 600")));
+        m.signal(keepers(m)[0], Signal::SIGKILL);
+        ended(&Finished::of(run).exits(1), "failed", Some("keeper-lost"));
+        assert_nothing_left(m);
+        assert_next_run_is_clean(m);
+    });
+}
+
+#[test]
+fn what_outlives_both_keeper_and_supervisor_is_swept_by_the_next_lease_or_command() {
+    machine(|m| {
+        install(m);
+        let kill_both = || {
+            let run = started(agent(m, &format!("{STUBBORN} sleep 600")));
+            m.signal(run.id(), Signal::SIGSTOP);
+            m.signal(keepers(m)[0], Signal::SIGKILL);
+            m.signal(run.id(), Signal::SIGKILL);
+            Finished::of(run);
+            wait_until("the keeper has gone", || keepers(m).is_empty());
+            assert!(m.run_processes().len() >= 4 && !left_in_accounts().is_empty());
+        };
+        kill_both();
+        m.supervisor(["list"]).ok();
+        assert_nothing_left(m);
+
+        // From another state directory, which knows nothing of that run.
+        kill_both();
+        let package = m.package("other").write();
+        let mut elsewhere = m.supervisor(["try", package.to_str().unwrap(), "--", "sh", "-c", "! ls $HOME/file"]);
+        elsewhere.env("AUMOS_HOME", m.home().join("elsewhere")).ok().says(&m.run_account(1).name);
+        assert_nothing_left(m);
+    });
+}
+
+#[test]
+fn hostile_leavings_are_all_removed_without_following_a_link() {
+    machine(|m| {
+        install(m);
+        // The account could change this folder, were it to follow the link.
+        root("mkdir -m 777 /tmp/outside; touch /tmp/outside/kept").ok();
+        let script = r#"
+            cd $HOME; mkfifo fifo; ln -s /tmp/outside link; ln -s loop loop
+            mkdir -p closed/inner deep-1; touch closed/inner/file "$(printf 'a\n\377')"; chmod 000 closed/inner closed
+            perl -e 'for (1..5000) { mkdir "d" or die; open F, ">f"; chdir "d" or die; chmod 0, ".." }' && echo deep
+            sleep 0.4; chmod 777 $HOME/..; chmod 000 $TMPDIR $HOME"#;
+        agent(m, script).ok().says("deep");
+        assert_nothing_left(m);
+        root("test -f /tmp/outside/kept && test $(stat -c %a /var/lib/aumos/slots/1) = 700").ok();
+        assert_next_run_is_clean(m);
+    });
+}
+
+#[test]
+fn nothing_can_be_left_outside_its_folders() {
+    machine(|m| {
+        install(m);
+        for folder in ["/tmp", "/var/tmp", "/dev/shm"] {
+            refused(m, &format!("touch {folder}/left-$$"), "Permission denied");
+        }
+        for kind in ["-M 1", "-S 1", "-Q"] {
+            refused(m, &format!("ipcmk {kind}"), "Operation not permitted");
+        }
+    });
+}
+
+#[test]
+fn an_account_that_cannot_be_wiped_is_set_aside() {
+    Options::accounts(2).run(|m| {
+        install(m);
+        let spoil = |slot: u32| root(&format!("mkdir /var/lib/aumos/slots/{slot}/roots; touch /var/lib/aumos/slots/{slot}/roots/file")).ok();
+        spoil(1);
+        assert_eq!(agent(m, "true").ok().says("set aside").json()["account"], m.run_account(2).name);
+        spoil(2);
+        ended(&agent(m, "true").exits(3).says("cannot wipe"), "failed", Some("no-run-account"));
+    });
+}
