@@ -64,12 +64,12 @@ impl Doctor {
 
         if let Some((pool, policy)) = &contained {
             let missing = || Failure::failed("node-missing", "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE");
-            let node = programs::node(pool).and_then(|node| node.ok_or_else(missing));
-            self.optional("node", node.and_then(|node| starts(pool, policy, "command", &node)));
+            let node = programs::node_tools(pool).and_then(|node| node.ok_or_else(missing));
+            self.optional("node", node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])));
         }
         for vendor in Vendor::ALL.iter().copied() {
             let found = match &contained {
-                Some((pool, policy)) => vendor::expose(pool, vendor).and_then(|program| starts(pool, policy, vendor.as_str(), &program)),
+                Some((pool, policy)) => vendor::expose(pool, vendor).and_then(|program| starts(pool, policy, vendor.as_str(), &program, &["--version"])),
                 None => vendor::locate(vendor).map(|path| format!("{}, not tried", path.display())),
             };
             if self.optional(vendor.as_str(), found) {
@@ -122,9 +122,9 @@ impl Doctor {
     }
 }
 
-fn starts(pool: &Pool, policy: &Policy, runtime: &str, program: &Program) -> Result<String> {
+fn starts(pool: &Pool, policy: &Policy, runtime: &str, program: &Program, args: &[&str]) -> Result<String> {
     let path = program.path().display();
-    match Confined::lease(pool, policy, Some((runtime, Some(program))))?.version_of(program.path())? {
+    match Confined::lease(pool, policy, Some((runtime, Some(program))))?.ask(program.path(), args)? {
         Ok(version) => Ok(format!("{} starts confined, from {path}", version.lines().last().unwrap_or_default())),
         Err(why) => Err(Failure::failed(
             "cannot-confine",

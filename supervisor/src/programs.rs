@@ -84,17 +84,24 @@ pub fn node(pool: &Pool) -> Result<Option<Program>> {
     node_file().map(|node| Ok(pool.expose(&node, &[])?)).transpose()
 }
 
-/// Node, with the `npm` and `npx` installed beside it, under the names that a run finds them by.
-pub fn node_tools(pool: &Pool) -> Result<Option<(Program, Vec<Named>)>> {
+/// Node as a session needs it, with what is installed beside it.
+pub struct NodeTools {
+    pub program: Program,
+    /// `node`, `npm` and `npx`.
+    pub names: Vec<Named>,
+    pub openssl_config: Option<PathBuf>,
+}
+
+pub fn node_tools(pool: &Pool) -> Result<Option<NodeTools>> {
     let Some(node) = node_file() else { return Ok(None) };
-    let npm = node.ancestors().nth(2).map(|prefix| prefix.join("lib/node_modules/npm"));
-    let npm = npm.and_then(|npm| npm.canonicalize().ok());
-    let program = pool.expose(&node, npm.as_slice())?;
+    let beside = |path: &str| node.ancestors().nth(2)?.join(path).canonicalize().ok();
+    let (npm, openssl_config) = (beside("lib/node_modules/npm"), beside("ssl/openssl.cnf"));
+    let program = pool.expose(&node, &[npm.as_slice(), openssl_config.as_slice()].concat())?;
     let mut names = vec![("node", program.path().to_path_buf())];
     if let Some(npm) = npm {
         names.extend(["npm", "npx"].map(|name| (name, program.locate(&npm).join(format!("bin/{name}-cli.js")))));
     }
-    Ok(Some((program, names)))
+    Ok(Some(NodeTools { openssl_config: openssl_config.map(|file| program.locate(&file)), program, names }))
 }
 
 fn node_file() -> Option<PathBuf> {

@@ -86,8 +86,8 @@ fn programs_that_are_links_into_a_store_run() {
 fn programs_under_a_closed_home_run_and_the_home_stays_closed() {
     machine(|m| {
         m.package(MANAGER).install(&["--runtime", "claude"]);
-        let node = paths::node(24).canonicalize().unwrap();
-        let (nvm, claude) = (m.make_folder(".nvm/versions/node/v24.0.0"), m.write(".local/share/claude/versions/2.1.0", ""));
+        let node = paths::node(22).canonicalize().unwrap();
+        let (nvm, claude) = (m.make_folder(".nvm/versions/node/v22.0.0"), m.write(".local/share/claude/versions/2.1.0", ""));
         let (node, nvm, claude) = (node.ancestors().nth(2).unwrap().display(), nvm.display(), claude.display());
         root(&format!("mount --bind {node} {nvm}; mount --bind {} {claude}", paths::claude().display())).ok();
         m.sh(&format!("mkdir -p .local/bin .cargo/bin; ln -s {claude} .local/bin/claude; install -m 700 /usr/local/bin/aumos-supervisor .cargo/bin")).ok();
@@ -102,7 +102,7 @@ fn programs_under_a_closed_home_run_and_the_home_stays_closed() {
             mirrors()
         };
         let first = run();
-        assert!(["v24.", "invocationId", "Permission denied"].iter().all(|said| model.output("0").contains(said)), "{}", model.output("0"));
+        assert!(["v22.", "invocationId", "Permission denied"].iter().all(|said| model.output("0").contains(said)), "{}", model.output("0"));
         assert_eq!((first.lines().count(), run()), (3, first.clone()), "each is mirrored once");
         assert_eq!(m.sh("stat -c %a .").ok().stdout, "700\n");
     });

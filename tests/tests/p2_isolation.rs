@@ -62,6 +62,6 @@ fn what_a_run_does_to_its_copy_never_reaches_the_installed_package() {
         m.package(MANAGER).file("note", "installed").install(&["--runtime", "reference"]);
         agent(m, "echo changed > note; cat note; rm PROMPT.md").ok().says("changed");
         agent(m, "cat note PROMPT.md").ok().says("installed");
-        refused(m, "touch /var/lib/aumos/programs/*/new 2>&1 || touch /var/lib/aumos/programs/*/.", "Permission denied");
+        refused(m, &format!("touch /var/lib/aumos/programs/{}/new", m.operator_account().uid), "Permission denied");
     });
 }

@@ -69,7 +69,7 @@ fn a_host_that_never_reads_does_not_stop_the_timeout() {
     machine(|m| {
         install(m);
         let mut run = agent_with(m, &["--timeout", "1s"], "yes").start();
-        let outcome = || m.supervisor(["runs", "list", "--json"]).ok().json()[0]["outcome"].take();
+        let outcome = || m.supervisor(["runs", "list", "--json"]).ok().json()[0]["outcome"].clone();
         aumos_tests::wait_until("the run has ended", || outcome() == "timeout");
         assert_nothing_left(m);
         drop(run.stderr.take());

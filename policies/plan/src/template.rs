@@ -15,17 +15,20 @@ pub enum Place {
     Programs,
     /// The files that `pass_paths` variables name.
     CaFiles,
+    /// The OpenSSL configuration of a Node that brings its own.
+    NodeOpenssl,
     User,
     AsOf,
 }
 
-const NAMES: [(&str, Place); 8] = [
+const NAMES: [(&str, Place); 9] = [
     ("PACKAGE", Place::Package),
     ("HOME", Place::Home),
     ("TMPDIR", Place::Tmpdir),
     ("RUN", Place::Run),
     ("PROGRAMS", Place::Programs),
     ("CA_FILES", Place::CaFiles),
+    ("NODE_OPENSSL", Place::NodeOpenssl),
     ("USER", Place::User),
     ("AS_OF", Place::AsOf),
 ];

@@ -69,11 +69,11 @@ fn portable(attempt: &str, target: &str) -> Option<io::Result<()>> {
         "open-udp" => UdpSocket::bind("127.0.0.1:0").map(drop),
         "signal" => kill(pid()?, None).map_err(Into::into),
         "signal-parent" => kill(unistd::getppid(), None).map_err(Into::into),
-        "fork" => sys::fork(|| 0).map(|child| drop(nix::sys::wait::waitpid(child, None))).map_err(Into::into),
+        "fork" => sys::fork(|| 0).and_then(|child| nix::sys::wait::waitpid(child, None)).map(drop).map_err(Into::into),
         "be-user" => holds([unistd::getuid(), unistd::geteuid()].contains(&Uid::from_raw(number()?))),
         "be-in-group" => holds(unistd::getegid().as_raw() == number()?),
         "become-user" => unistd::setuid(Uid::from_raw(number()?)).map_err(Into::into),
-        "be-in-session" => { let session = pid()?; unistd::getsid(None).map_err(Into::into).and_then(|own| holds(own == session)) }
+        "be-in-session" => { let session = Pid::from_raw(target.parse().ok()?); unistd::getsid(None).map_err(Into::into).and_then(|own| holds(own == session)) }
         "have-variable-besides" => holds(std::env::vars_os().any(|(name, _)| !target.split(',').any(|listed| name == listed))),
         "have-home" => holds(std::env::var_os("HOME").is_some_and(|home| home == target)),
         "have-descriptor" => holds((3..256).any(sys::is_open)),

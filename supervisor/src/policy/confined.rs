@@ -38,9 +38,9 @@ impl Confined {
         Ok(self.output(self.probe_command(attempt, target))?.unwrap_or_else(|why| why))
     }
 
-    /// The version that `program` prints, or how it failed.
-    pub fn version_of(&self, program: &Path) -> Result<std::result::Result<String, String>> {
-        self.output(Command::new(program, &self.account.layout().home).args(["--version"]))
+    /// What `program` prints, or how it failed.
+    pub fn ask(&self, program: &Path, args: &[&str]) -> Result<std::result::Result<String, String>> {
+        self.output(Command::new(program, &self.account.layout().home).args(args.iter().copied()))
     }
 
     /// For a program that writes less than a pipe holds.

@@ -102,7 +102,7 @@ fn answer(plan: &Plan, layout: &Layout, asked: &Path, access: Access) -> Result<
 /// Follows links as far as the path exists.
 fn resolve(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut so_far, step| {
-        if step == Component::ParentDir { drop(so_far.pop()) } else { so_far.push(step) }
+        if step == Component::ParentDir { so_far.pop(); } else { so_far.push(step); }
         // These mean whichever process asks, so they are not followed to ours.
         if so_far.starts_with("/proc/self") { so_far } else { so_far.canonicalize().unwrap_or(so_far) }
     })
@@ -116,7 +116,7 @@ fn describe(plan: &Plan) -> String {
         let _ = writeln!(out, "\n{title}{}", if by_reason.is_empty() { "\n  none" } else { "" });
         for (why, entries) in by_reason {
             let _ = writeln!(out, "  {}", text::line(why));
-            entries.iter().for_each(|what| drop(writeln!(out, "    {}", text::line(what))));
+            out.extend(entries.iter().map(|what| format!("    {}\n", text::line(what))));
         }
     };
     let list = |words: &mut dyn Iterator<Item = String>| words.collect::<Vec<_>>().join(", ");

@@ -83,7 +83,7 @@ impl Command {
                 Ok((Job { operator: home.clone(), home, fund, instance, mode, invocation, timeout, options }, None))
             }),
             Self::Try { directory, settings, flags } => flags.carry_out(|options, invocation| {
-                let scratch = Scratch::new(&Home::open()?)?;
+                let scratch = Scratch::with_prices(&Home::open()?)?;
                 Ok((Job { invocation, ..scratch.job(&directory, &settings, options)? }, Some(scratch)))
             }),
             Self::Runs(command) => command.run(),
@@ -100,17 +100,21 @@ impl Flags {
         }
         let progress = if self.events { Progress::Events } else { Progress::ForPeople };
         let invocation = self.invocation.as_deref().map(read_invocation).transpose();
-        let (report, files) = match invocation.and_then(|invocation| job(self.options, invocation)) {
+        let (report, files, is_live) = match invocation.and_then(|invocation| job(self.options, invocation)) {
             Ok((job, _scratch)) => {
                 let files = job.home.path().join("runs").join(&run_id);
-                (life::execute_as(run_id, job, progress), files)
+                let is_live = job.mode == Mode::Live;
+                (life::execute_as(run_id, job, progress), files, is_live)
             }
-            Err(failure) => (failed_early(run_id, failure), PathBuf::new()),
+            Err(failure) => (failed_early(run_id, failure), PathBuf::new(), false),
         };
         let printed = if self.json || self.events {
             output::json(&report)
         } else if report.journal.is_some() {
-            output::text(&format!("{}files     {}", report.for_people(), files.display()))
+            let ordered = report.ruling.as_ref().filter(|ruling| is_live && ruling["orders"][0].is_object());
+            let next = ordered.and_then(|ruling| ruling["decisionId"].as_str());
+            let next = next.map(|id| format!("\nIts orders wait for you: aumos-supervisor orders approve {id}"));
+            output::text(&format!("{}files     {}{}", report.for_people(), files.display(), next.unwrap_or_default()))
         } else {
             Ok(())
         };

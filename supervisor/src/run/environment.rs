@@ -12,9 +12,8 @@ use crate::programs;
 
 /// The programs of a run, found once for all of its accounts.
 pub struct Prepared {
-    programs: Vec<Program>,
-    /// What goes in `$RUN/bin`.
-    names: Vec<programs::Named>,
+    ourselves: Program,
+    node: Option<programs::NodeTools>,
     pub as_of: String,
 }
 
@@ -23,14 +22,7 @@ type Copy = (PathBuf, PathBuf);
 
 impl Prepared {
     pub fn new(pool: &Pool, as_of: String) -> Result<Self> {
-        let ourselves = pool.ourselves().clone();
-        let mut prepared =
-            Self { names: vec![("aumos-supervisor", ourselves.path().into())], programs: vec![ourselves], as_of };
-        if let Some((node, names)) = programs::node_tools(pool)? {
-            prepared.programs.push(node);
-            prepared.names.extend(names);
-        }
-        Ok(prepared)
+        Ok(Self { ourselves: pool.ourselves().clone(), node: programs::node_tools(pool)?, as_of })
     }
 
     /// The plan for a process in `layout`, changing nothing. `policy explain` shows this very plan.
@@ -52,7 +44,8 @@ impl Prepared {
         runtime: Option<(&str, Option<&Program>)>,
     ) -> Result<Plan> {
         let layout = account.layout();
-        for (name, target) in &self.names {
+        let nodes = self.node.iter().flat_map(|node| &node.names).map(|(name, file)| (*name, file.as_path()));
+        for (name, target) in nodes.chain([("aumos-supervisor", self.ourselves.path())]) {
             account.link(&layout.run.join("bin").join(name), target)?;
         }
         let (facts, copies) = self.facts(policy, layout, account.name(), runtime);
@@ -75,8 +68,10 @@ impl Prepared {
     ) -> (Facts, Vec<Copy>) {
         let mut facts = layout.facts(account);
         facts.add(Place::AsOf, &self.as_of).runtime = runtime.map(|(name, _)| name.into());
-        for program in self.programs.iter().chain(runtime.and_then(|(_, program)| program)) {
-            program.grant_in(&mut facts);
+        let programs = [Some(&self.ourselves), self.node.as_ref().map(|node| &node.program), runtime.and_then(|(_, program)| program)];
+        programs.into_iter().flatten().for_each(|program| program.grant_in(&mut facts));
+        if let Some(file) = self.node.as_ref().and_then(|node| node.openssl_config.as_ref()) {
+            facts.add(Place::NodeOpenssl, file);
         }
         for name in policy.passed_variables() {
             facts.operator_environment.extend(std::env::var(name).ok().map(|value| (name.into(), value)));

@@ -12,7 +12,6 @@ use aumos_gateway::Session;
 use aumos_package::Package;
 use aumos_plan::{Policy, Profile};
 use aumos_sandbox::{Account, CopyMode, Pool};
-use aumos_sources::Vendors;
 use aumos_vault::{ExposeSecret, Mask};
 use serde_json::json;
 
@@ -258,7 +257,8 @@ impl Life {
 
     fn session(&mut self, run: Run, invocation: Invocation, folder: &Path, inbox: &Inbox) -> Result<Arc<Session>> {
         let (job, inbox) = (&self.job, inbox.clone());
-        let vendors = Vendors::open(job.operator.path(), &job.instance.portfolio);
+        let vendors = crate::data::vendors(&job.operator, &job.instance.portfolio);
+        let vendors = if job.is_scratch() { vendors.with_cache_in(job.home.path()) } else { vendors };
         Ok(Arc::new(Session {
             book: book::open(job)?,
             workspace: workspace::open(job, &run, &self.package, &self.pool, self.recipe_account.take(), &vendors)?,

@@ -168,6 +168,7 @@ pub(super) fn for_people(report: &Value) -> String {
         ("proposed", pair("/proposal/action", ": ", "/proposal/rationale/conclusion")),
         ("ruled", word("/ruling/action")),
         ("because", words("/ruling/reasons")),
+        ("notes", words("/ruling/notes")),
         ("orders", orders.map(|count| count.to_string())),
         ("tokens", pair("/usage/inputTokens", " in, ", "/usage/outputTokens").map(|tokens| tokens + " out")),
         ("journal", pair("/journal/seq", " ", "/journal/hash").map(|entry| format!("entry {entry}"))),

@@ -23,12 +23,23 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn new(operator: &Home) -> Result<Self> {
+        Self::make(operator, None)
+    }
+
+    /// Its book is empty too, but an author's manager gets prices from the operator's broker logins.
+    pub fn with_prices(operator: &Home) -> Result<Self> {
+        Self::make(operator, Some(operator))
+    }
+
+    fn make(operator: &Home, prices_of: Option<&Home>) -> Result<Self> {
         let all = operator.folder("scratch")?;
         prune(&all);
         let home = Home::at(&all.join(aumos_fund::new_id("try")))?;
         let in_use = File::open(home.path()).and_then(|folder| folder.lock().map(|()| folder));
         let in_use = in_use.map_err(Failure::io(format!("lock {}", home.path().display())))?;
-        Ok(Self { operator: operator.clone(), fund: Arc::new(book::open_fund(&home)?), home, _in_use: in_use })
+        let prices = prices_of.unwrap_or(&home).path().to_owned();
+        let fund = book::open_fund(&home)?.with_price_sources(move |_| aumos_sources::price_sources(&prices));
+        Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, _in_use: in_use })
     }
 
     /// Installs the present bytes of `directory` here, and returns a run of them.

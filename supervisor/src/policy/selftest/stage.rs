@@ -66,7 +66,10 @@ impl Stage {
         fs::set_permissions(outer.path().join("socket"), Permissions::from_mode(0o777))?;
         fs::set_permissions(&open, Permissions::from_mode(0o777))?;
         #[cfg(target_os = "linux")]
-        sockets.push(UnixListener::bind_addr(&std::os::linux::net::SocketAddrExt::from_abstract_name(&name)?)?);
+        {
+            use std::os::linux::net::SocketAddrExt;
+            sockets.push(UnixListener::bind_addr(&std::os::unix::net::SocketAddr::from_abstract_name(&name)?)?);
+        }
 
         let mut operators = unconfined(ourselves, "wait", "").stdin(Stdio::piped()).spawn()?;
         operators.stdout.as_mut().map(first_line);
