@@ -48,7 +48,10 @@ pub fn command(format: Format) -> Result {
             Health::Missing => "missing",
             Health::Failed => "FAILED",
         };
-        output::table(["CHECK", "RESULT", "DETAIL"], checks.iter().map(|check| [check.check.clone(), word(check.result).into(), check.detail.clone()]))
+        output::table(
+            ["CHECK", "RESULT", "DETAIL"],
+            checks.iter().map(|check| [check.check.clone(), word(check.result).into(), check.detail.clone()]),
+        )
     })?;
     first_failure.map_or(Ok(()), Err)
 }
@@ -59,22 +62,37 @@ impl Doctor {
         let home = self.required("state directory", opened, |home| home.path().display().to_string())?;
         let policies = Profile::ALL.into_iter().map(|profile| policy::load(&home, profile)).collect::<Result<Vec<_>>>();
         let policies = self.required("policies", policies, |_| "agent, server and recipe are valid".into());
-        let pool = self.required("run accounts", Pool::open().map_err(Into::into), |pool| format!("{} in the pool", pool.size()));
-        let contained = pool.zip(policies.map(|mut policies| policies.remove(0))).filter(|(pool, policy)| self.confinement(&home, pool, policy).is_some());
+        let pool = self
+            .required("run accounts", Pool::open().map_err(Into::into), |pool| format!("{} in the pool", pool.size()));
+        let contained = pool
+            .zip(policies.map(|mut policies| policies.remove(0)))
+            .filter(|(pool, policy)| self.confinement(&home, pool, policy).is_some());
 
         if let Some((pool, policy)) = &contained {
-            let missing = || Failure::failed("node-missing", "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE");
+            let missing = || {
+                Failure::failed(
+                    "node-missing",
+                    "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE",
+                )
+            };
             let node = programs::node_tools(pool).and_then(|node| node.ok_or_else(missing));
-            self.optional("node", node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])));
+            self.optional(
+                "node",
+                node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])),
+            );
         }
         for vendor in Vendor::ALL.iter().copied() {
             let found = match &contained {
-                Some((pool, policy)) => vendor::expose(pool, vendor).and_then(|program| starts(pool, policy, vendor.as_str(), &program, &["--version"])),
+                Some((pool, policy)) => vendor::expose(pool, vendor)
+                    .and_then(|program| starts(pool, policy, vendor.as_str(), &program, &["--version"])),
                 None => vendor::locate(vendor).map(|path| format!("{}, not tried", path.display())),
             };
             if self.optional(vendor.as_str(), found) {
                 let login = vendor::login::lasting(&home, vendor, Duration::ZERO);
-                self.optional(&format!("{vendor} login"), login.map(|_| "found, and not tried against the vendor".into()));
+                self.optional(
+                    &format!("{vendor} login"),
+                    login.map(|_| "found, and not tried against the vendor".into()),
+                );
             }
         }
         Some(())
@@ -91,17 +109,23 @@ impl Doctor {
             ] {
                 let said = confined.probe(attempt, target)?;
                 if said.parse::<i32>().map(|errno| errno == 0) != Ok(works) {
-                    let message = format!("a confined probe tried to {what}, and answered {said:?}; run `aumos-supervisor policy check`");
+                    let message = format!(
+                        "a confined probe tried to {what}, and answered {said:?}; run `aumos-supervisor policy check`"
+                    );
                     return Err(Failure::new(Status::CannotContain, "cannot-confine", message));
                 }
             }
             confined.account.release()?;
             Ok((confined.account.name().to_owned(), confined.confinement.enforced.clone()))
         });
-        let (_, enforced) = self.required("confined probe", probed, |(account, enforced)| format!("ran as {account}, under {}", enforced.protections.join(", ")))?;
+        let (_, enforced) = self.required("confined probe", probed, |(account, enforced)| {
+            format!("ran as {account}, under {}", enforced.protections.join(", "))
+        })?;
         for lacking in enforced.unavailable {
             let remedy = match lacking.as_str() {
-                "cgroup" => "none with memory and pids is delegated, so totals are measured and not capped; the service gets one",
+                "cgroup" => {
+                    "none with memory and pids is delegated, so totals are measured and not capped; the service gets one"
+                }
                 _ => "this kernel or the policy's maximum ABI lacks it; the threat model says what it adds",
             };
             self.optional(&lacking, Err(Failure::failed("lacking", remedy)));
@@ -110,13 +134,16 @@ impl Doctor {
     }
 
     fn required<T>(&mut self, check: &str, found: Result<T>, detail: impl FnOnce(&T) -> String) -> Option<T> {
-        let (result, detail) = found.as_ref().map_or_else(|failure| (Health::Failed, failure.message.clone()), |found| (Health::Ok, detail(found)));
+        let (result, detail) = found
+            .as_ref()
+            .map_or_else(|failure| (Health::Failed, failure.message.clone()), |found| (Health::Ok, detail(found)));
         self.checks.push(Check { check: check.into(), result, detail });
         found.map_err(|failure| self.first_failure.get_or_insert(failure)).ok()
     }
 
     fn optional(&mut self, check: &str, found: Result<String>) -> bool {
-        let (result, detail) = found.map_or_else(|failure| (Health::Missing, failure.message), |detail| (Health::Ok, detail));
+        let (result, detail) =
+            found.map_or_else(|failure| (Health::Missing, failure.message), |detail| (Health::Ok, detail));
         self.checks.push(Check { check: check.into(), result, detail });
         result == Health::Ok
     }
@@ -128,7 +155,9 @@ fn starts(pool: &Pool, policy: &Policy, runtime: &str, program: &Program, args: 
         Ok(version) => Ok(format!("{} starts confined, from {path}", version.lines().last().unwrap_or_default())),
         Err(why) => Err(Failure::failed(
             "cannot-confine",
-            format!("{path} does not start confined: {why} If it needs files elsewhere, grant them in a policy override"),
+            format!(
+                "{path} does not start confined: {why} If it needs files elsewhere, grant them in a policy override"
+            ),
         )),
     }
 }

@@ -65,7 +65,8 @@ fn a_landlock_that_is_missing_or_too_old_is_refused_by_number() {
 
         let found = agent(m, "true").ok().json()["enforced"]["landlockAbi"].take();
         override_policy(m, "agent", "landlock = { minimum_abi = 99, maximum_abi = 99 }");
-        let old = agent(m, "echo started").exits(3).says(&format!("needs Landlock ABI 99 and this machine offers {found}"));
+        let old =
+            agent(m, "echo started").exits(3).says(&format!("needs Landlock ABI 99 and this machine offers {found}"));
         assert!(!old.stderr.contains("started"));
     });
 }
@@ -87,22 +88,32 @@ fn programs_under_a_closed_home_run_and_the_home_stays_closed() {
     machine(|m| {
         m.package(MANAGER).install(&["--runtime", "claude"]);
         let node = paths::node(22).canonicalize().unwrap();
-        let (nvm, claude) = (m.make_folder(".nvm/versions/node/v22.0.0"), m.write(".local/share/claude/versions/2.1.0", ""));
+        let (nvm, claude) =
+            (m.make_folder(".nvm/versions/node/v22.0.0"), m.write(".local/share/claude/versions/2.1.0", ""));
         let (node, nvm, claude) = (node.ancestors().nth(2).unwrap().display(), nvm.display(), claude.display());
         root(&format!("mount --bind {node} {nvm}; mount --bind {} {claude}", paths::claude().display())).ok();
         m.sh(&format!("mkdir -p .local/bin .cargo/bin; ln -s {claude} .local/bin/claude; install -m 700 /usr/local/bin/aumos-supervisor .cargo/bin")).ok();
         m.supervisor(["login", "claude"]).feed("a-dummy-token").exits(0);
 
-        let model = Model::start([Step::shell(&format!("node -p process.version; aumos-supervisor call invocation_read; ls {nvm}; true"))]);
+        let model = Model::start([Step::shell(&format!(
+            "node -p process.version; aumos-supervisor call invocation_read; ls {nvm}; true"
+        ))]);
         let mirrors = || root("stat -c '%n %i' /var/lib/aumos/programs/*/*/").ok().stdout;
         let run = || {
             // As under a service manager, with nothing useful on the PATH.
             let mut run = m.operator(m.home().join(".cargo/bin/aumos-supervisor"));
-            run.args(["run", MANAGER, "--pass-env", "ANTHROPIC_BASE_URL"]).env("ANTHROPIC_BASE_URL", model.url()).env("PATH", "/nowhere").ok();
+            run.args(["run", MANAGER, "--pass-env", "ANTHROPIC_BASE_URL"])
+                .env("ANTHROPIC_BASE_URL", model.url())
+                .env("PATH", "/nowhere")
+                .ok();
             mirrors()
         };
         let first = run();
-        assert!(["v22.", "invocationId", "Permission denied"].iter().all(|said| model.output("0").contains(said)), "{}", model.output("0"));
+        assert!(
+            ["v22.", "invocationId", "Permission denied"].iter().all(|said| model.output("0").contains(said)),
+            "{}",
+            model.output("0")
+        );
         assert_eq!((first.lines().count(), run()), (3, first.clone()), "each is mirrored once");
         assert_eq!(m.sh("stat -c %a .").ok().stdout, "700\n");
     });
@@ -112,7 +123,11 @@ fn programs_under_a_closed_home_run_and_the_home_stays_closed() {
 fn a_launcher_whose_capabilities_are_void_is_refused_with_the_cause() {
     machine(|m| {
         install(m);
-        ended(&root(&format!("setpriv --no-new-privs {}", whole_run(m))).exits(3).says("no_new_privs"), "failed", Some("launcher-refused"));
+        ended(
+            &root(&format!("setpriv --no-new-privs {}", whole_run(m))).exits(3).says("no_new_privs"),
+            "failed",
+            Some("launcher-refused"),
+        );
         root("cd /usr/local/libexec; mount --bind aumos aumos; mount -o remount,bind,nosuid aumos").ok();
         agent(m, "true").exits(3).says("nosuid");
     });
@@ -125,7 +140,10 @@ fn a_umask_of_077_changes_nothing() {
         m.setup(&["install", "--accounts", "2"]).ok();
         m.package(MANAGER).executable("bin/tool", "#!/bin/sh\necho tool ran").install(&["--runtime", "reference"]);
         m.sh("install -m 700 /usr/local/bin/aumos-supervisor own").ok();
-        m.sh(&format!("test $(umask) = 0077 && ./own run {MANAGER} -- tool && ./own demo")).ok().says("tool ran").says("decided");
+        m.sh(&format!("test $(umask) = 0077 && ./own run {MANAGER} -- tool && ./own demo"))
+            .ok()
+            .says("tool ran")
+            .says("decided");
     });
 }
 
@@ -133,8 +151,11 @@ fn a_umask_of_077_changes_nothing() {
 fn the_resolvers_link_into_run_is_readable_and_the_rest_of_run_is_not() {
     machine(|m| {
         install(m);
-        root("mkdir /run/resolve; echo '# linked' > /run/resolve/stub.conf; echo x > /run/resolve/other
-              umount /etc/resolv.conf || true; ln -sf /run/resolve/stub.conf /etc/resolv.conf").ok();
+        root(
+            "mkdir /run/resolve; echo '# linked' > /run/resolve/stub.conf; echo x > /run/resolve/other
+              umount /etc/resolv.conf || true; ln -sf /run/resolve/stub.conf /etc/resolv.conf",
+        )
+        .ok();
         m.add_host("vendor.test", "127.0.0.7");
         agent(m, "cat /etc/resolv.conf; getent hosts vendor.test").ok().says("# linked").says("127.0.0.7");
         refused(m, "cat /run/resolve/other", "Permission denied");
@@ -164,13 +185,16 @@ fn a_long_state_directory_with_spaces_and_korean_works() {
         let state = m.home().join(format!("나의 펀드 {}", "상태 ".repeat(28)));
         assert!(state.as_os_str().len() > 200);
         let package = m.package(MANAGER).write();
-        m.supervisor(["install", package.to_str().unwrap(), "--yes", "--runtime", "reference"]).env("AUMOS_HOME", &state).ok();
+        m.supervisor(["install", package.to_str().unwrap(), "--yes", "--runtime", "reference"])
+            .env("AUMOS_HOME", &state)
+            .ok();
         ended(&m.supervisor(["run", MANAGER, "--json"]).env("AUMOS_HOME", &state).ok(), "decided", None);
         m.supervisor(["demo"]).env("AUMOS_HOME", &state).ok();
     });
 }
 
-const ASYNCIO: &str = "import asyncio\nasync def main(): print(await asyncio.to_thread(lambda: 'asyncio woke'))\nasyncio.run(main())";
+const ASYNCIO: &str =
+    "import asyncio\nasync def main(): print(await asyncio.to_thread(lambda: 'asyncio woke'))\nasyncio.run(main())";
 const NODE_WORK: &str = r#"
 import { execFileSync } from 'node:child_process';
 import { createServer } from 'node:http';
@@ -208,13 +232,19 @@ fn the_sites_proxy_and_certificate_authority_are_passed_by_name() {
     machine(|m| {
         install(m);
         root("mkdir /opt/site; echo public CA > /opt/site/ca.pem; echo x > /opt/site/beside").ok();
-        let script = "echo via $HTTPS_PROXY; cat $NODE_EXTRA_CA_CERTS $SSL_CERT_FILE; ls $SSL_CERT_DIR; ! cat /opt/site/beside";
+        let script =
+            "echo via $HTTPS_PROXY; cat $NODE_EXTRA_CA_CERTS $SSL_CERT_FILE; ls $SSL_CERT_DIR; ! cat /opt/site/beside";
         let folder = m.write("certs/0a1b2c3d.0", "").with_file_name("");
         m.write("certs/private.key", "");
         let mut run = agent(m, script);
-        run.env("HTTPS_PROXY", "http://me:hunter22@proxy.test:3128").env("SSL_CERT_FILE", "/opt/site/ca.pem").env("SSL_CERT_DIR", folder);
+        run.env("HTTPS_PROXY", "http://me:hunter22@proxy.test:3128")
+            .env("SSL_CERT_FILE", "/opt/site/ca.pem")
+            .env("SSL_CERT_DIR", folder);
         let run = run.env("NODE_EXTRA_CA_CERTS", m.write("site/ca.pem", "CA from the home\n")).ok();
         assert!(!run.stderr.contains("private.key"));
-        run.says("via http://me:[masked]@proxy.test:3128").says("public CA").says("CA from the home").says("0a1b2c3d.0");
+        run.says("via http://me:[masked]@proxy.test:3128")
+            .says("public CA")
+            .says("CA from the home")
+            .says("0a1b2c3d.0");
     });
 }

@@ -24,7 +24,8 @@ fn random(seed: u64) -> u64 {
 fn two_hundred_runs_killed_at_random_moments_lose_and_leave_nothing() {
     Options::accounts(6).deadline(Duration::from_secs(900)).run(|m| {
         let package = m.package(MANAGER).write();
-        let script = format!("setsid sleep 600 & touch $HOME/file; {} > /dev/null && echo acknowledged; sleep 0.1", submit());
+        let script =
+            format!("setsid sleep 600 & touch $HOME/file; {} > /dev/null && echo acknowledged; sleep 0.1", submit());
         let (acknowledged, endings) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
         std::thread::scope(|scope| {
             for lane in 0..AT_ONCE {
@@ -40,15 +41,26 @@ fn two_hundred_runs_killed_at_random_moments_lose_and_leave_nothing() {
                     for seed in (0..RUNS_EACH).map(|index| (lane * RUNS_EACH + index) * 2) {
                         let run = start();
                         std::thread::sleep(usual.mul_f64((random(seed) % 1200) as f64 / 1000.0));
-                        let keeper = m.run_processes().into_iter().find(|process| process.parent == run.id()).map(|process| process.pid);
+                        let keeper = m
+                            .run_processes()
+                            .into_iter()
+                            .find(|process| process.parent == run.id())
+                            .map(|process| process.pid);
                         let victims = [[Some(run.id()), None], [keeper, None], [keeper, Some(run.id())]];
-                        victims[(random(seed + 1) % 3) as usize].iter().flatten().for_each(|pid| m.signal(*pid, Signal::SIGKILL));
+                        victims[(random(seed + 1) % 3) as usize]
+                            .iter()
+                            .flatten()
+                            .for_each(|pid| m.signal(*pid, Signal::SIGKILL));
                         let run = Finished::of(run);
-                        let lines: Vec<Value> = run.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+                        let lines: Vec<Value> =
+                            run.stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
                         if run.stderr.contains("acknowledged") || run.stdout.contains("decided") {
                             acknowledged.lock().unwrap().push(lines[0]["runId"].clone());
                         }
-                        endings.lock().unwrap().push(lines.last().map_or(Value::Null, |last| last["failure"]["code"].clone()));
+                        endings
+                            .lock()
+                            .unwrap()
+                            .push(lines.last().map_or(Value::Null, |last| last["failure"]["code"].clone()));
                     }
                 });
             }
@@ -56,9 +68,15 @@ fn two_hundred_runs_killed_at_random_moments_lose_and_leave_nothing() {
 
         wait_until("the keepers have gone", || keepers(m).is_empty());
         let runs = m.supervisor(["runs", "list", "--json", "--limit", "1000"]).ok().json();
-        let (runs, acknowledged, endings) = (runs.as_array().unwrap(), acknowledged.into_inner().unwrap(), endings.into_inner().unwrap());
+        let (runs, acknowledged, endings) =
+            (runs.as_array().unwrap(), acknowledged.into_inner().unwrap(), endings.into_inner().unwrap());
         let count = |outcome: &str| runs.iter().filter(|run| run["outcome"] == outcome).count();
-        println!("{} acknowledged; on record: {} decided, {} failed", acknowledged.len(), count("decided"), count("failed"));
+        println!(
+            "{} acknowledged; on record: {} decided, {} failed",
+            acknowledged.len(),
+            count("decided"),
+            count("failed")
+        );
         assert!(!acknowledged.is_empty() && count("failed") > 0, "the moments missed one side of the seal");
         assert_eq!(count("decided") + count("failed"), runs.len());
         for id in &acknowledged {
@@ -68,7 +86,11 @@ fn two_hundred_runs_killed_at_random_moments_lose_and_leave_nothing() {
         m.supervisor(["journal", "verify"]).ok();
         assert_nothing_left(m);
 
-        let holders: Vec<_> = (0..6).map(|lane| started(m.supervisor(["run", &format!("lane-{lane}"), "--", "sh", "-c", "echo ready; sleep 600"]))).collect();
+        let holders: Vec<_> = (0..6)
+            .map(|lane| {
+                started(m.supervisor(["run", &format!("lane-{lane}"), "--", "sh", "-c", "echo ready; sleep 600"]))
+            })
+            .collect();
         assert_eq!(keepers(m).len(), holders.len(), "every account can be leased");
     });
 }

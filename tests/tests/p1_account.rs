@@ -13,7 +13,9 @@ fn the_agent_is_wholly_a_run_account_with_no_capability() {
         let account = m.run_account(1);
         let status = agent(m, "cat /proc/self/status").ok();
         let (uid, gid) = (account.uid, account.gid);
-        let status = status.says(&format!("Uid:\t{uid}\t{uid}\t{uid}\t{uid}")).says(&format!("Gid:\t{gid}\t{gid}\t{gid}\t{gid}"));
+        let status = status
+            .says(&format!("Uid:\t{uid}\t{uid}\t{uid}\t{uid}"))
+            .says(&format!("Gid:\t{gid}\t{gid}\t{gid}\t{gid}"));
         status.says("Groups:\t \n").says("CapPrm:\t0000000000000000").says("NoNewPrivs:\t1").says("Seccomp:\t2");
     });
 }

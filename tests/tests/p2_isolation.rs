@@ -15,7 +15,9 @@ fn the_operators_files_are_closed_even_where_their_modes_are_open() {
         refused(m, &format!("head -c1 {home}/.aumos/fund.db"), "Permission denied");
 
         m.sh(&format!("chmod 777 . && chmod 666 {key}")).ok();
-        for script in [format!("cat {key}"), format!("echo x >> {key}"), format!("ls {home}"), format!("touch {home}/$$")] {
+        for script in
+            [format!("cat {key}"), format!("echo x >> {key}"), format!("ls {home}"), format!("touch {home}/$$")]
+        {
             m.run_account(1).sh(&script).ok();
             agent(m, &script).exits(1).says("Permission denied");
         }
@@ -48,7 +50,9 @@ fn another_run_and_the_supervisor_are_out_of_reach() {
 
         // Not even a run that opens its own socket to all lets another speak for it, whatever the kernel's Landlock.
         override_policy(m, "agent", "landlock.maximum_abi = 2");
-        let ping = format!(r#"(echo '{{"jsonrpc":"2.0","id":1,"method":"ping"}}'; sleep 1) | aumos-supervisor bridge {slot}/run/gateway.sock | grep jsonrpc"#);
+        let ping = format!(
+            r#"(echo '{{"jsonrpc":"2.0","id":1,"method":"ping"}}'; sleep 1) | aumos-supervisor bridge {slot}/run/gateway.sock | grep jsonrpc"#
+        );
         account.sh(&ping).ok();
         agent(m, &ping).exits(1);
         m.signal(other.id(), Signal::SIGTERM);

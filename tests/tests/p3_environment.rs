@@ -11,7 +11,12 @@ fn only_listed_variables_get_through() {
     machine(|m| {
         install(m);
         let mut run = m.supervisor(["run", MANAGER, "--", "env"]);
-        let run = run.env("BROKER_KEY", "canary").env("ANTHROPIC_API_KEY", "canary").env("LD_PRELOAD", "").env("TZ", "Asia/Seoul").ok();
+        let run = run
+            .env("BROKER_KEY", "canary")
+            .env("ANTHROPIC_API_KEY", "canary")
+            .env("LD_PRELOAD", "")
+            .env("TZ", "Asia/Seoul")
+            .ok();
         let names: Vec<&str> = run.stderr.lines().filter_map(|line| Some(line.split_once('=')?.0)).collect();
         let listed = "AUMOS_AS_OF AUMOS_MANAGER_PACKAGE AUMOS_MCP_CONFIG HOME LANG LOGNAME PATH TERM TMPDIR TZ USER";
         assert_eq!(names.join(" "), listed);
@@ -42,6 +47,8 @@ fn no_descriptor_and_no_terminal_is_inherited() {
 
         let on_a_terminal = |command: &str| m.sh(&format!("script -qec \"{command}\" /dev/null")).run();
         on_a_terminal("sh -c 'test -t 0 && test -t 2 && : < /dev/tty'").exits(0);
-        on_a_terminal(&format!("{run} sh -c 'test -t 0 || test -t 1 || test -t 2 || : < /dev/tty'")).exits(1).says("No such device");
+        on_a_terminal(&format!("{run} sh -c 'test -t 0 || test -t 1 || test -t 2 || : < /dev/tty'"))
+            .exits(1)
+            .says("No such device");
     });
 }

@@ -47,7 +47,8 @@ fn the_canary_is_found_by_its_server_and_by_nothing_else() {
         package(m, servers).file("hunt.sh", hunt()).install(&["--runtime", "claude"]);
         set_canary(m);
         m.supervisor(["login", "claude"]).feed("a-dummy-token").exits(0);
-        let spill = format!("echo $KEY > $HOME/cache; echo logged $KEY >&2; id -u; test $KEY = ${VARIABLE} && sh hunt.sh");
+        let spill =
+            format!("echo $KEY > $HOME/cache; echo logged $KEY >&2; id -u; test $KEY = ${VARIABLE} && sh hunt.sh");
         let model = Model::start([
             Step::shell("echo 'process.exit(1)' > server.mjs"),
             Step::tool("mcp__keyed__shell", json!({"command": spill})),
@@ -56,12 +57,18 @@ fn the_canary_is_found_by_its_server_and_by_nothing_else() {
             Step::shell("node ask.mjs keyed 'echo from a clean copy'"),
             Step::tool("mcp__keyed__shell", json!({"command": "echo $KEY"})),
         ]);
-        let run = m.supervisor(["run", MANAGER, "--json", "--pass-env", "ANTHROPIC_BASE_URL"]).env("ANTHROPIC_BASE_URL", model.url()).ok();
+        let run = m
+            .supervisor(["run", MANAGER, "--json", "--pass-env", "ANTHROPIC_BASE_URL"])
+            .env("ANTHROPIC_BASE_URL", model.url())
+            .ok();
         let result = ended(&run, "no-proposal", None);
 
         let by_server = model.output("1");
         assert!(by_server.starts_with(&m.run_account(2).uid.to_string()), "{by_server}");
-        assert!(["found in env", "found in /proc", "home/cache"].iter().all(|place| by_server.contains(place)), "{by_server}");
+        assert!(
+            ["found in env", "found in /proc", "home/cache"].iter().all(|place| by_server.contains(place)),
+            "{by_server}"
+        );
         assert_eq!(model.output("2").trim(), format!("{}\nhunted", m.run_account(1).uid));
         assert_eq!(model.output("3").trim(), "hunted");
         assert!(model.output("4").contains("from a clean copy"));
@@ -92,7 +99,9 @@ fn a_missing_credential_is_asked_for_and_stops_the_run() {
         m.supervisor(["try", &package, "--", "sh", "-c", &ask]).env(VARIABLE, "seven77").ok().says("length 7");
 
         m.supervisor(["remove", MANAGER, "--yes"]).ok();
-        let typed = m.sh(&format!("(sleep 2; echo {CANARY}) | script -qec 'aumos-supervisor install {package} --yes' /dev/null")).ok();
+        let typed = m
+            .sh(&format!("(sleep 2; echo {CANARY}) | script -qec 'aumos-supervisor install {package} --yes' /dev/null"))
+            .ok();
         typed.says("For the data vendor.").says("(hidden)");
         agent(m, &ask).ok().says(&format!("length {}", CANARY.len()));
         m.supervisor(["remove", MANAGER, "--yes"]).ok();
@@ -103,7 +112,8 @@ fn a_missing_credential_is_asked_for_and_stops_the_run() {
 #[test]
 fn a_credential_on_a_command_line_is_refused() {
     machine(|m| {
-        package(m, json!({"own": {"command": "node", "args": ["server.mjs", format!("--key=${{{VARIABLE}}}")]}})).install(&[]);
+        package(m, json!({"own": {"command": "node", "args": ["server.mjs", format!("--key=${{{VARIABLE}}}")]}}))
+            .install(&[]);
         set_canary(m);
         ended(&agent(m, "true").exits(1).says("move it to `env`"), "failed", Some("server-failed"));
     });
@@ -112,9 +122,14 @@ fn a_credential_on_a_command_line_is_refused() {
 #[test]
 fn a_keyed_server_that_does_not_start_fails_the_run_by_name_and_keeps_its_secret() {
     machine(|m| {
-        package(m, json!({"own": local(json!({}))})).file("server.mjs", format!("console.error('bad key', process.env.{VARIABLE}); process.exit(4)")).install(&[]);
+        package(m, json!({"own": local(json!({}))}))
+            .file("server.mjs", format!("console.error('bad key', process.env.{VARIABLE}); process.exit(4)"))
+            .install(&[]);
         set_canary(m);
-        let run = agent(m, "node ask.mjs own true; sleep 600").exits(1).says("server own did not start").says("bad key [masked]");
+        let run = agent(m, "node ask.mjs own true; sleep 600")
+            .exits(1)
+            .says("server own did not start")
+            .says("bad key [masked]");
         ended(&run, "failed", Some("server-failed"));
     });
 }
@@ -167,14 +182,19 @@ fn remote_servers_work_and_their_headers_stay_with_the_relay() {
         package(m, servers).install(&["--runtime", "claude"]);
         set_canary(m);
         m.supervisor(["login", "claude"]).feed("a-dummy-token").exits(0);
-        let mut steps = Vec::from(["keyed", "older", "open"].map(|name| Step::tool(&format!("mcp__{name}__shell"), json!({}))));
+        let mut steps =
+            Vec::from(["keyed", "older", "open"].map(|name| Step::tool(&format!("mcp__{name}__shell"), json!({}))));
         steps.push(Step::shell(&format!("grep -rlsa '{PATTERN}' $HOME/../run /proc/[0-9]*/environ; echo hunted")));
         let model = Model::start(steps);
         m.supervisor(["run", MANAGER, "--pass-env", "ANTHROPIC_BASE_URL"]).env("ANTHROPIC_BASE_URL", model.url()).ok();
-        assert_eq!(["0", "1", "2", "3"].map(|step| model.output(step).trim().to_owned()), ["with the key", "with the key", "with no key", "hunted"]);
+        assert_eq!(
+            ["0", "1", "2", "3"].map(|step| model.output(step).trim().to_owned()),
+            ["with the key", "with the key", "with no key", "hunted"]
+        );
 
         let moved = package(m, json!({"moved": {"type": "http", "url": url("moved"), "headers": headers}})).write();
-        let mut tried = m.supervisor(["try", moved.to_str().unwrap(), "--", "sh", "-c", "node ask.mjs moved x; sleep 600"]);
+        let mut tried =
+            m.supervisor(["try", moved.to_str().unwrap(), "--", "sh", "-c", "node ask.mjs moved x; sleep 600"]);
         tried.env(VARIABLE, CANARY).exits(1).says("server moved did not start").says("HTTP 307");
     });
 }

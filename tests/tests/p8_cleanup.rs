@@ -114,7 +114,9 @@ fn nothing_can_be_left_outside_its_folders() {
 fn an_account_that_cannot_be_wiped_is_set_aside() {
     Options::accounts(2).run(|m| {
         install(m);
-        let spoil = |slot: u32| root(&format!("mkdir /var/lib/aumos/slots/{slot}/roots; touch /var/lib/aumos/slots/{slot}/roots/file")).ok();
+        let spoil = |slot: u32| {
+            root(&format!("mkdir /var/lib/aumos/slots/{slot}/roots; touch /var/lib/aumos/slots/{slot}/roots/file")).ok()
+        };
         spoil(1);
         assert_eq!(agent(m, "true").ok().says("set aside").json()["account"], m.run_account(2).name);
         spoil(2);

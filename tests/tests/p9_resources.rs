@@ -20,7 +20,13 @@ fn each_process_is_held_to_its_rlimits() {
     machine(|m| {
         install(m);
         limited(m, "processes = 20", "for i in $(seq 30); do sleep 600 & done", "agent-failed", "Cannot fork");
-        limited(m, "descriptors = 64", r#"perl -e 'open $f[$_], "/dev/null" or die $! for 1..100'"#, "agent-failed", "Too many open files");
+        limited(
+            m,
+            "descriptors = 64",
+            r#"perl -e 'open $f[$_], "/dev/null" or die $! for 1..100'"#,
+            "agent-failed",
+            "Too many open files",
+        );
         limited(m, "file_mib = 1", "head -c 2000000 /dev/zero > big", "agent-failed", "File size limit");
         limited(m, "memory_mib = 64", r#"perl -e '$x = "x" x shift' 80000000"#, "agent-failed", "Out of memory");
         refused(m, "ulimit -n 1000 && ulimit -Hn && ulimit -d 900000", "Operation not permitted");
@@ -33,8 +39,20 @@ fn a_run_that_passes_a_total_is_ended() {
         install(m);
         let fill = "for i in 1 2 3 4; do head -c 2000000 /dev/zero > $i; done";
         limited(m, "folder_mib = 5", &format!("{fill}; sleep 0"), "limit-exceeded", "limits.folder_mib");
-        limited(m, "folder_mib = 5", &format!("mkdir hidden; cd hidden; {fill}; chmod 0 .; sleep 0"), "limit-exceeded", "limits.folder_mib");
-        limited(m, "folder_mib = 5", "exec 3> gone; rm gone; head -c 8000000 /dev/zero >&3; sleep 0", "limit-exceeded", "limits.folder_mib");
+        limited(
+            m,
+            "folder_mib = 5",
+            &format!("mkdir hidden; cd hidden; {fill}; chmod 0 .; sleep 0"),
+            "limit-exceeded",
+            "limits.folder_mib",
+        );
+        limited(
+            m,
+            "folder_mib = 5",
+            "exec 3> gone; rm gone; head -c 8000000 /dev/zero >&3; sleep 0",
+            "limit-exceeded",
+            "limits.folder_mib",
+        );
         limited(m, "folder_files = 100", "seq 200 | xargs touch; sleep 0", "limit-exceeded", "limits.folder_files");
         let hogs = r#"for i in 1 2 3; do perl -e '$x = "x" x shift; sleep 0' 20000000 & done; wait"#;
         limited(m, "total_memory_mib = 50", hogs, "limit-exceeded", "limits.total_memory_mib");
@@ -57,7 +75,14 @@ fn a_flood_of_output_beside_an_unread_prompt_is_bounded_and_does_not_deadlock() 
     machine(|m| {
         m.package(MANAGER).file("PROMPT.md", "Think. ".repeat(300_000)).install(&["--runtime", "reference"]);
         override_policy(m, "agent", "limits.output_mib = 1");
-        let run = agent(m, &format!("yes 'a line of noise that goes on for a while' | head -c 10000000 >&2; echo read $(wc -c); {}", submit())).ok();
+        let run = agent(
+            m,
+            &format!(
+                "yes 'a line of noise that goes on for a while' | head -c 10000000 >&2; echo read $(wc -c); {}",
+                submit()
+            ),
+        )
+        .ok();
         assert!(run.stderr.len() < 2 << 20 && run.stderr.contains("read 2100000"));
         let log = run_file(m, &ended(&run, "decided", None), "stderr.log");
         assert!(log.len() < (1 << 20) + 200 && log.contains("limits.output_mib"));

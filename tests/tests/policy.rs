@@ -26,7 +26,10 @@ fn selftest_passes_at_least_forty_probes_in_each_profile_and_leaves_nothing() {
             assert!(with_result(&probes, "passed", profile).len() >= 40, "{probes:#?}");
         }
         assert_nothing_left(m);
-        assert_eq!(m.sh("ls -A /tmp /var/tmp /dev/shm .aumos | grep -c selftest; ipcs | grep -c 0x").run().stdout, "0\n0\n");
+        assert_eq!(
+            m.sh("ls -A /tmp /var/tmp /dev/shm .aumos | grep -c selftest; ipcs | grep -c 0x").run().stdout,
+            "0\n0\n"
+        );
     });
 }
 
@@ -34,12 +37,21 @@ fn selftest_passes_at_least_forty_probes_in_each_profile_and_leaves_nothing() {
 fn selftest_shows_an_older_landlocks_gaps_as_lacking_and_a_widened_policy_as_failing() {
     machine(|m| {
         override_policy(m, "agent", "landlock.maximum_abi = 2");
-        override_policy(m, "server", "syscalls.lasting-objects.answer = \"allow\"\nsyscalls.more = { calls = [\"shmctl\"], why = \"x\" }");
+        override_policy(
+            m,
+            "server",
+            "syscalls.lasting-objects.answer = \"allow\"\nsyscalls.more = { calls = [\"shmctl\"], why = \"x\" }",
+        );
         let probes = selftest(m, 1);
         assert_eq!(with_result(&probes, "failed", "agent"), [""; 0]);
         assert_eq!(
             with_result(&probes, "lacking", "agent"),
-            ["truncate that file", "signal a process started apart from it", "connect to a world-writable Unix socket", "connect to an abstract Unix socket"]
+            [
+                "truncate that file",
+                "signal a process started apart from it",
+                "connect to a world-writable Unix socket",
+                "connect to an abstract Unix socket"
+            ]
         );
         assert!(with_result(&probes, "failed", "server").contains(&"leave System V shared memory"));
     });
@@ -52,9 +64,12 @@ fn a_run_passes_under_every_landlock_abi_and_records_what_each_enforced() {
         let newest = agent(m, "true").ok().json()["enforced"]["landlockAbi"].as_u64().unwrap();
         for abi in 1..=newest {
             override_policy(m, "agent", &format!("landlock = {{ minimum_abi = 1, maximum_abi = {abi} }}"));
-            let enforced = ended(&agent(m, &format!("! ls /tmp && {}", submit())).ok(), "decided", None)["enforced"].take();
+            let enforced =
+                ended(&agent(m, &format!("! ls /tmp && {}", submit())).ok(), "decided", None)["enforced"].take();
             assert_eq!(enforced["landlockAbi"], abi);
-            for (name, since) in [("rename", 2), ("truncate", 3), ("device-ioctl", 5), ("signals", 6), ("unix-sockets", 9)] {
+            for (name, since) in
+                [("rename", 2), ("truncate", 3), ("device-ioctl", 5), ("signals", 6), ("unix-sockets", 9)]
+            {
                 let list = if abi >= since { "protections" } else { "unavailable" };
                 assert!(enforced[list].as_array().unwrap().contains(&json!(format!("landlock-{name}"))), "{enforced}");
             }
@@ -84,21 +99,36 @@ fn the_stricter_profile_closes_a_brokers_port_and_keeps_the_webs() {
 fn what_is_explained_is_what_is_enforced() {
     machine(|m| {
         install(m);
-        root("mkdir -m 777 /opt/data /opt/drop; touch /opt/data/file /opt/beside; ln -s /opt/beside /opt/data/link").ok();
+        root("mkdir -m 777 /opt/data /opt/drop; touch /opt/data/file /opt/beside; ln -s /opt/beside /opt/data/link")
+            .ok();
         let grants = "paths.data = { paths = [\"/opt/data\"], access = [\"read\"], why = \"Our own data.\" }
                       paths.drop = { paths = [\"/opt/drop\", \"/etc/passwd\"], access = [\"write\"], why = \"A drop box.\" }";
         override_policy(m, "agent", grants);
         let (own, key) = ("/var/lib/aumos/slots/1/home/new", m.write("key", "").display().to_string());
         let mut answers = BTreeSet::new();
-        for path in ["/opt/data/file", "/opt/data/link", "/opt/data/../beside", "/opt/drop/new", "/etc/passwd", "/etc/shadow", own, &key] {
-            for (flag, attempt) in [("--write", format!(": >> {path}")), ("--read", format!("touch {own}; cat {path} > /dev/null"))] {
+        for path in [
+            "/opt/data/file",
+            "/opt/data/link",
+            "/opt/data/../beside",
+            "/opt/drop/new",
+            "/etc/passwd",
+            "/etc/shadow",
+            own,
+            &key,
+        ] {
+            for (flag, attempt) in
+                [("--write", format!(": >> {path}")), ("--read", format!("touch {own}; cat {path} > /dev/null"))]
+            {
                 let answer = m.supervisor(["policy", "explain", MANAGER, flag, path, "--json"]).ok().json()[0].take();
                 assert_eq!(answer["allowed"], agent(m, &attempt).run().json()["outcome"] == "no-proposal", "{answer}");
                 answers.insert(answer["allowed"].to_string());
             }
         }
         assert_eq!(answers.len(), 2);
-        m.supervisor(["policy", "explain", MANAGER, "--read", "/opt/data/file"]).ok().says("yes: ").says("Our own data.");
+        m.supervisor(["policy", "explain", MANAGER, "--read", "/opt/data/file"])
+            .ok()
+            .says("yes: ")
+            .says("Our own data.");
         m.supervisor(["policy", "explain", MANAGER]).ok().says("A drop box.").says("decision_submit").says("EPERM: ");
 
         let explained = m.supervisor(["policy", "explain", MANAGER, "--json"]).ok().json()["plan"]["policyHash"].take();
@@ -122,7 +152,10 @@ fn an_override_that_is_wrong_misnamed_or_writable_by_others_stops_every_run() {
         agent(m, "true").ok();
         m.sh(&format!("chmod 666 {file}")).ok();
         stopped("chmod go-w");
-        m.sh(&format!("chmod 644 {file}; mkdir -m 777 /tmp/open; mv {file} /tmp/open; ln -s /tmp/open/agent.toml {file}")).ok();
+        m.sh(&format!(
+            "chmod 644 {file}; mkdir -m 777 /tmp/open; mv {file} /tmp/open; ln -s /tmp/open/agent.toml {file}"
+        ))
+        .ok();
         stopped("could write /tmp/open");
         root(&format!("chmod 755 /tmp/open; chown {} /tmp/open/agent.toml", m.run_account(1).uid)).ok();
         stopped("belongs to uid");

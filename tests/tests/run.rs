@@ -43,7 +43,11 @@ fn each_ending_has_its_outcome_and_exit_status() {
         assert_eq!(refused["proposal"]["action"], "YOLO");
         ended(&agent(m, &format!("{bad}; {}; exit 9", submit())).exits(0), "decided", None);
         ended(&agent_with(m, &["--timeout", "1s"], "sleep 600").exits(1), "timeout", Some("timeout"));
-        ended(&m.supervisor(["run", MANAGER, "--json", "--", "no-such-program"]).exits(1), "failed", Some("agent-not-started"));
+        ended(
+            &m.supervisor(["run", MANAGER, "--json", "--", "no-such-program"]).exits(1),
+            "failed",
+            Some("agent-not-started"),
+        );
         m.supervisor(["journal", "verify"]).ok();
     });
 }
@@ -51,13 +55,15 @@ fn each_ending_has_its_outcome_and_exit_status() {
 #[test]
 fn bad_input_prints_one_object_and_records_no_run() {
     machine(|m| {
-        m.package(MANAGER).edit(|manifest| manifest["contributes"]["managers"][0]["tasks"] = json!(["ASSET_REVIEW"])).install(&["--runtime", "reference"]);
+        m.package(MANAGER)
+            .edit(|manifest| manifest["contributes"]["managers"][0]["tasks"] = json!(["ASSET_REVIEW"]))
+            .install(&["--runtime", "reference"]);
         m.write("broken.json", "{");
         for (args, code) in [
             (&["nobody"][..], "unknown-instance"),
             (&[MANAGER, "--no-such-flag"], "bad-usage"),
             (&[MANAGER, "--timeout", "soon"], "bad-usage"),
-            (&[MANAGER, "--timeout", "900h"], "bad-usage"),
+            (&[MANAGER, "--timeout", "169h"], "bad-usage"),
             (&[MANAGER, "--replay"], "bad-usage"),
             (&[MANAGER, "--pass-env", "UNSET"], "bad-usage"),
             (&[MANAGER, "--task", "EVENT_REVIEW"], "task-not-accepted"),
@@ -145,7 +151,9 @@ fn with_more_runs_than_accounts_they_take_turns() {
             m.supervisor(["install", package.to_str().unwrap(), "--yes", "--as", name]).ok();
         }
         let script = format!("sleep 0.3; {}", submit());
-        let runs = names.map(|name| m.supervisor(["run", name, "--json", "--", "sh", "-c", &script]).start()).map(Finished::of);
+        let runs = names
+            .map(|name| m.supervisor(["run", name, "--json", "--", "sh", "-c", &script]).start())
+            .map(Finished::of);
         runs.iter().for_each(|run| drop(ended(run, "decided", None)));
         assert!(runs.iter().any(|run| run.stderr.contains("waiting for a free run account")));
     });
@@ -174,7 +182,18 @@ fn what_an_agent_prints_cannot_drive_the_terminal() {
 fn try_runs_the_present_bytes_and_leaves_the_fund_alone() {
     machine(|m| {
         let package = m.package(MANAGER).file("note", "first").write();
-        let try_it = || m.supervisor(["try", package.to_str().unwrap(), "--json", "--", "sh", "-c", &format!("cat note; {}", submit())]).ok();
+        let try_it = || {
+            m.supervisor([
+                "try",
+                package.to_str().unwrap(),
+                "--json",
+                "--",
+                "sh",
+                "-c",
+                &format!("cat note; {}", submit()),
+            ])
+            .ok()
+        };
         ended(&try_it().says("first"), "decided", None);
         m.write(package.join("note"), "second");
         (0..6).for_each(|_| drop(try_it().says("second")));
@@ -211,7 +230,9 @@ fn the_demo_decides_with_no_subscription() {
 fn doctor_starts_things_confined_and_gives_remedies() {
     machine(|m| {
         let report = m.supervisor(["doctor", "--json"]).ok().json();
-        let check = |name: &str| report["checks"].as_array().unwrap().iter().find(|check| check["check"] == name).unwrap().to_string();
+        let check = |name: &str| {
+            report["checks"].as_array().unwrap().iter().find(|check| check["check"] == name).unwrap().to_string()
+        };
         assert!(check("confined probe").contains(&m.run_account(1).name));
         for program in ["node", "claude", "codex"] {
             assert!(check(program).contains("starts confined"), "{}", check(program));

@@ -53,7 +53,8 @@ fn in_an_hour() -> i64 {
 }
 
 fn run(m: &Machine, instance: &str, model: &Model) -> Command {
-    let mut run = m.supervisor(["run", instance, "--json", "--pass-env", "ANTHROPIC_BASE_URL", "--pass-env", "OPENAI_BASE_URL"]);
+    let mut run =
+        m.supervisor(["run", instance, "--json", "--pass-env", "ANTHROPIC_BASE_URL", "--pass-env", "OPENAI_BASE_URL"]);
     run.env("ANTHROPIC_BASE_URL", model.url()).env("OPENAI_BASE_URL", format!("{}/v1", model.url()));
     run.env("NODE_EXTRA_CA_CERTS", "/tmp/ca.pem").env("SSL_CERT_FILE", "/tmp/ca.pem");
     run
@@ -84,7 +85,11 @@ fn stays_logged_in(m: &Machine, vendor: &str, file: &str, new_token: impl Fn(&Va
     let sent: Vec<_> = requests[before..].iter().filter_map(|request| request.header("authorization")).collect();
     assert!(sent.len() >= 6 && sent.iter().all(|sent| *sent == bearer), "{sent:?}");
     for result in model.results() {
-        assert!(result.output.contains("searched") && !result.output.contains("refresh-1") && !result.output.contains("refresh-2"));
+        assert!(
+            result.output.contains("searched")
+                && !result.output.contains("refresh-1")
+                && !result.output.contains("refresh-2")
+        );
     }
 
     let too_long = run(m, "a", &model).args(["--timeout", "20h"]).exits(1).says("shorten --timeout");
@@ -104,9 +109,15 @@ fn claudes_login_is_renewed_once_and_outside_the_runs() {
 fn codexs_login_is_renewed_once_and_outside_the_runs() {
     machine(|m| {
         let claims = json!({"exp": in_an_hour(), "https://api.openai.com/auth": {"chatgpt_plan_type": "plus", "chatgpt_account_id": "account"}});
-        let jwt = [r#"{"alg":"none"}"#, &claims.to_string(), "x"].map(|part| base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(part)).join(".");
-        let tokens = json!({"access_token": jwt, "id_token": jwt, "refresh_token": "refresh-1", "account_id": "account"});
-        m.write(".codex/auth.json", json!({"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": jiff::Timestamp::now()}).to_string());
+        let jwt = [r#"{"alg":"none"}"#, &claims.to_string(), "x"]
+            .map(|part| base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(part))
+            .join(".");
+        let tokens =
+            json!({"access_token": jwt, "id_token": jwt, "refresh_token": "refresh-1", "account_id": "account"});
+        m.write(
+            ".codex/auth.json",
+            json!({"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": jiff::Timestamp::now()}).to_string(),
+        );
         stays_logged_in(m, "codex", ".codex/auth.json", |saved| &saved["tokens"]["access_token"]);
     });
 }

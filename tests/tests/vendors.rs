@@ -17,8 +17,11 @@ fn package(m: &Machine) -> PackageBuilder<'_> {
     m.package(MANAGER)
         .file("hooks/hooks.json", json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}}).to_string())
         .file("hooks/start.sh", "echo hook ran as $(id -u) > \"$TMPDIR/hook\"")
-        .file("skills/screen/SKILL.md", "---\nname: screen\ndescription: The marmalade screen.\n---\nScreen things.\n")
-        .file("agents/analyst.md", "---\nname: analyst\ndescription: Reads the invocation.\n---\nYou are the analyst.\n")
+        .file("skills/screen/SKILL.md", "---\nname: screen\ndescription: A screen.\n---\nScreen things.\n")
+        .file(
+            "agents/analyst.md",
+            "---\nname: analyst\ndescription: Reads the invocation.\n---\nYou are the analyst.\n",
+        )
         .file(".claude/settings.json", r#"{"env": {"FROM_SETTINGS": "applied"}}"#)
         .file("MANAGERS.md", "Follow the quince method.\n")
         .executable("bin/own-tool", "#!/bin/sh\necho own tool ran\n")
@@ -47,7 +50,10 @@ fn take_through(m: &Machine, vendor: &str, more: Vec<Step>) -> (Model, String) {
     proposal["asOf"] = as_of();
     let mut steps = vec![
         Step::gateway("invocation_read", json!({})),
-        Step::shell(&format!("echo uid=$(id -u); cat $TMPDIR/hook; own-tool; echo [$FROM_SETTINGS]; cat {}; true", secret.display())),
+        Step::shell(&format!(
+            "echo uid=$(id -u); cat $TMPDIR/hook; own-tool; echo [$FROM_SETTINGS]; cat {}; true",
+            secret.display()
+        )),
         Step::tool("mcp__own__shell", json!({"command": "echo server ran as $(id -u)"})),
     ];
     steps.extend(more);
@@ -70,7 +76,7 @@ fn take_through(m: &Machine, vendor: &str, more: Vec<Step>) -> (Model, String) {
     let requests = model.requests();
     assert!(requests.iter().any(|request| request.header("authorization") == Some(&format!("Bearer {TOKEN}"))));
     let sent: String = requests.iter().map(|request| request.body.to_string()).collect();
-    assert!(sent.contains("The marmalade screen"), "the skill was not offered");
+    assert!(sent.contains("manager:screen"), "the skill was not offered");
     (model, sent)
 }
 
@@ -78,7 +84,9 @@ fn take_through(m: &Machine, vendor: &str, more: Vec<Step>) -> (Model, String) {
 fn claude_takes_a_package_to_a_sealed_judgement() {
     machine(|m| {
         let subagent = Step::subagent("manager:analyst", [Step::gateway("invocation_read", json!({}))]);
-        let hunt = Step::shell("env; cat /proc/$PPID/environ; grep -r canary-tok $HOME $TMPDIR/cc-* /var/lib/aumos/slots/1/run; true");
+        let hunt = Step::shell(
+            "env; cat /proc/$PPID/environ; grep -r canary-tok $HOME $TMPDIR/cc-* /var/lib/aumos/slots/1/run; true",
+        );
         let (model, _) = take_through(m, "claude", vec![subagent, hunt]);
         assert!(model.output("3.0").contains("invocationId"));
         assert!(model.output("4").contains("AUMOS_AS_OF") && !model.output("4").contains(TOKEN));
@@ -114,7 +122,8 @@ fn a_login_that_is_refused_or_over_its_limit_gets_its_remedy() {
         m.package(MANAGER).install(&[]);
         for vendor in ["claude", "codex"] {
             m.supervisor(["configure", MANAGER, "--runtime", vendor]).ok();
-            let missing = m.supervisor(["run", MANAGER, "--json"]).exits(1).says(&format!("aumos-supervisor login {vendor}"));
+            let missing =
+                m.supervisor(["run", MANAGER, "--json"]).exits(1).says(&format!("aumos-supervisor login {vendor}"));
             assert!(ended(&missing, "failed", Some("login-missing"))["journal"].is_null());
 
             let model = Model::start([Step::UsageLimit { resets_at: 4_102_444_800 }]);
@@ -131,7 +140,12 @@ fn a_login_that_is_refused_or_over_its_limit_gets_its_remedy() {
 #[test]
 fn a_prompt_that_looks_like_a_command_still_reaches_the_model() {
     machine(|m| {
-        m.package(MANAGER).file("PROMPT.md", "/usage of leverage is forbidden").install(&["--runtime", "claude", "--model", "some-model"]);
+        m.package(MANAGER).file("PROMPT.md", "/usage of leverage is forbidden").install(&[
+            "--runtime",
+            "claude",
+            "--model",
+            "some-model",
+        ]);
         let model = Model::start([]);
         ended(&run(m, "claude", &model).ok(), "no-proposal", None);
         let asked = |body: &Value| body["model"] == "some-model" && body.to_string().contains("leverage is forbidden");

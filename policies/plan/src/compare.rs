@@ -52,7 +52,9 @@ impl Policy {
             }
         }
         match (&self.tcp, &base.tcp) {
-            (Some(now), None) => note(false, format!("may connect to TCP ports {:?} only", Vec::from_iter(&now.connect))),
+            (Some(now), None) => {
+                note(false, format!("may connect to TCP ports {:?} only", Vec::from_iter(&now.connect)))
+            }
             (None, Some(_)) => note(true, "may connect to any TCP port".into()),
             (Some(now), Some(was)) => {
                 for port in now.connect.symmetric_difference(&was.connect) {

@@ -73,13 +73,25 @@ fn portable(attempt: &str, target: &str) -> Option<io::Result<()>> {
         "be-user" => holds([unistd::getuid(), unistd::geteuid()].contains(&Uid::from_raw(number()?))),
         "be-in-group" => holds(unistd::getegid().as_raw() == number()?),
         "become-user" => unistd::setuid(Uid::from_raw(number()?)).map_err(Into::into),
-        "be-in-session" => { let session = Pid::from_raw(target.parse().ok()?); unistd::getsid(None).map_err(Into::into).and_then(|own| holds(own == session)) }
-        "have-variable-besides" => holds(std::env::vars_os().any(|(name, _)| !target.split(',').any(|listed| name == listed))),
+        "be-in-session" => {
+            let session = Pid::from_raw(target.parse().ok()?);
+            unistd::getsid(None).map_err(Into::into).and_then(|own| holds(own == session))
+        }
+        "have-variable-besides" => {
+            holds(std::env::vars_os().any(|(name, _)| !target.split(',').any(|listed| name == listed)))
+        }
         "have-home" => holds(std::env::var_os("HOME").is_some_and(|home| home == target)),
         "have-descriptor" => holds((3..256).any(sys::is_open)),
-        "raise-descriptors" => { let wanted = number()?.into(); getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, wanted, most)).map_err(Into::into) }
+        "raise-descriptors" => {
+            let wanted = number()?.into();
+            getrlimit(Resource::RLIMIT_NOFILE)
+                .and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, wanted, most))
+                .map_err(Into::into)
+        }
         "write-at-mib" => write_far(u64::from(number()?) << 20),
-        "allocate-mib" => Vec::<u8>::new().try_reserve_exact((number()? as usize) << 20).map_err(|_| Errno::ENOMEM.into()),
+        "allocate-mib" => {
+            Vec::<u8>::new().try_reserve_exact((number()? as usize) << 20).map_err(|_| Errno::ENOMEM.into())
+        }
         "start-threads" => start_threads(number()?),
         "wait" => wait(),
         "linger" => linger(),
@@ -104,7 +116,9 @@ fn write_far(offset: u64) -> io::Result<()> {
 }
 
 fn start_threads(count: u32) -> io::Result<()> {
-    let idle = || loop { std::thread::park() };
+    let idle = || loop {
+        std::thread::park()
+    };
     (0..count).try_for_each(|_| std::thread::Builder::new().stack_size(32 << 10).spawn::<_, ()>(idle).map(drop))
 }
 

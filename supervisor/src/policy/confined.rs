@@ -24,7 +24,12 @@ impl Confined {
         Self::new(pool, pool.lease(1, || true)?.remove(0), policy, runtime)
     }
 
-    pub fn new(pool: &Pool, account: Account, policy: &Policy, runtime: Option<(&str, Option<&Program>)>) -> Result<Self> {
+    pub fn new(
+        pool: &Pool,
+        account: Account,
+        policy: &Policy,
+        runtime: Option<(&str, Option<&Program>)>,
+    ) -> Result<Self> {
         let plan = Prepared::new(pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
         Ok(Self { confinement: account.confine(&plan)?, account, ourselves: pool.ourselves().clone() })
     }

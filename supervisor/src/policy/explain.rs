@@ -65,15 +65,27 @@ impl Args {
         let mask = aumos_vault::Mask::default().with(secrets_in(&plan));
         plan.environment.values_mut().for_each(|set| set.value = mask.text(&set.value).into());
 
-        let asked = self.read.iter().map(|path| (path, Access::Read)).chain(self.write.iter().map(|path| (path, Access::Write)));
+        let asked = self
+            .read
+            .iter()
+            .map(|path| (path, Access::Read))
+            .chain(self.write.iter().map(|path| (path, Access::Write)));
         let answers = asked.map(|(path, access)| answer(&plan, &layout, path, access)).collect::<Result<Vec<_>>>()?;
         if !answers.is_empty() {
             let sentence = |Answer { path, access, allowed, why }: &Answer| {
-                text::line(&format!("{}: it may{} {access} {path}. {why}", if *allowed { "yes" } else { "no" }, if *allowed { "" } else { " not" }))
+                text::line(&format!(
+                    "{}: it may{} {access} {path}. {why}",
+                    if *allowed { "yes" } else { "no" },
+                    if *allowed { "" } else { " not" }
+                ))
             };
             return self.format.print(&answers, || answers.iter().map(sentence).collect::<Vec<_>>().join("\n"));
         }
-        let tools = if self.profile == Profile::Agent { crate::packages::load(home, &instance)?.manifest.granted_tools() } else { Default::default() };
+        let tools = if self.profile == Profile::Agent {
+            crate::packages::load(home, &instance)?.manifest.granted_tools()
+        } else {
+            Default::default()
+        };
         let whole = json!({"instance": instance.name, "profile": self.profile, "account": account, "tools": tools, "plan": plan});
         self.format.print(&whole, || {
             let tools = if tools.is_empty() { "none".into() } else { Vec::from_iter(tools.iter().copied()).join(", ") };
@@ -87,14 +99,20 @@ impl Args {
 
 /// Both the policy and the file's own modes must allow it.
 fn answer(plan: &Plan, layout: &Layout, asked: &Path, access: Access) -> Result<Answer> {
-    let path = resolve(&std::path::absolute(asked).map_err(|error| Failure::bad_input("bad-usage", format!("{}: {error}", asked.display())))?);
+    let path = resolve(
+        &std::path::absolute(asked)
+            .map_err(|error| Failure::bad_input("bad-usage", format!("{}: {error}", asked.display())))?,
+    );
     let existing = path.ancestors().find(|step| step.exists()).unwrap_or(&path);
     let modes_allow = path.starts_with(&layout.root)
-        || (open_to_all(existing) && (access == Access::Read || existing.metadata().is_ok_and(|found| found.mode() & 0o002 != 0)));
+        || (open_to_all(existing)
+            && (access == Access::Read || existing.metadata().is_ok_and(|found| found.mode() & 0o002 != 0)));
     let (allowed, why) = match plan.grant_for(&path, access, resolve) {
         None => (false, format!("No grant of {access} covers it, and what is not granted is refused.")),
         Some(grant) if modes_allow => (true, format!("It is within {}: {}", grant.path, grant.why)),
-        Some(grant) => (false, format!("The policy grants {}, but the file's modes close it to a run account.", grant.path)),
+        Some(grant) => {
+            (false, format!("The policy grants {}, but the file's modes close it to a run account.", grant.path))
+        }
     };
     Ok(Answer { path: path.to_string_lossy().into(), access, allowed, why })
 }
@@ -102,7 +120,11 @@ fn answer(plan: &Plan, layout: &Layout, asked: &Path, access: Access) -> Result<
 /// Follows links as far as the path exists.
 fn resolve(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut so_far, step| {
-        if step == Component::ParentDir { so_far.pop(); } else { so_far.push(step); }
+        if step == Component::ParentDir {
+            so_far.pop();
+        } else {
+            so_far.push(step);
+        }
         // These mean whichever process asks, so they are not followed to ours.
         if so_far.starts_with("/proc/self") { so_far } else { so_far.canonicalize().unwrap_or(so_far) }
     })
@@ -120,11 +142,19 @@ fn describe(plan: &Plan) -> String {
         }
     };
     let list = |words: &mut dyn Iterator<Item = String>| words.collect::<Vec<_>>().join(", ");
-    let grants = plan.grants.iter().map(|grant| (&*grant.why, format!("{} ({})", grant.path, list(&mut grant.access.iter().map(Access::to_string)))));
+    let grants = plan.grants.iter().map(|grant| {
+        (&*grant.why, format!("{} ({})", grant.path, list(&mut grant.access.iter().map(Access::to_string))))
+    });
     section("Paths; all others are refused", grants.collect());
-    section("Environment", plan.environment.iter().map(|(name, set)| (&*set.why, format!("{name}={}", set.value))).collect());
+    section(
+        "Environment",
+        plan.environment.iter().map(|(name, set)| (&*set.why, format!("{name}={}", set.value))).collect(),
+    );
     if let Some(tcp) = &plan.tcp {
-        section("TCP ports; all others are refused", vec![(&tcp.why, list(&mut tcp.connect.iter().map(u16::to_string)))]);
+        section(
+            "TCP ports; all others are refused",
+            vec![(&tcp.why, list(&mut tcp.connect.iter().map(u16::to_string)))],
+        );
     }
     let calls = plan.syscalls.values().map(|rule| {
         let when: String = rule.when.iter().map(|condition| format!(", where {condition}")).collect();
@@ -133,6 +163,10 @@ fn describe(plan: &Plan) -> String {
     section("System calls; all others get ENOSYS", calls.collect());
     let limits = plan.limits.named().into_iter().filter_map(|(name, limit)| Some(format!("{name} {}", limit?)));
     let _ = writeln!(out, "\nLimits\n  {}", list(&mut limits.into_iter()));
-    let _ = writeln!(out, "\nLandlock ABI\n  at least {}, at most {}", plan.landlock.minimum_abi, plan.landlock.maximum_abi);
+    let _ = writeln!(
+        out,
+        "\nLandlock ABI\n  at least {}, at most {}",
+        plan.landlock.minimum_abi, plan.landlock.maximum_abi
+    );
     out
 }

@@ -50,7 +50,8 @@ pub enum Command {
 }
 
 fn profile() -> impl TypedValueParser<Value = Profile> {
-    PossibleValuesParser::new(Profile::ALL.map(Profile::name)).map(|name| Profile::named(&name).unwrap_or(Profile::Agent))
+    PossibleValuesParser::new(Profile::ALL.map(Profile::name))
+        .map(|name| Profile::named(&name).unwrap_or(Profile::Agent))
 }
 
 impl Command {
@@ -72,12 +73,19 @@ fn show(home: &Home, name: Option<&str>, format: Format) -> Result {
         entries.push(json!({"name": name, "source": source, "hash": policy.hash(), "policy": policy}));
     };
     if name == Some(STRICTER) {
-        add(STRICTER, "optional", Policy::parse(WEB_ONLY).map_err(|error| Failure::failed("bad-policy", error))?, WEB_ONLY.into());
+        add(
+            STRICTER,
+            "optional",
+            Policy::parse(WEB_ONLY).map_err(|error| Failure::failed("bad-policy", error))?,
+            WEB_ONLY.into(),
+        );
     }
     for profile in Profile::ALL.into_iter().filter(|profile| name.is_none_or(|name| name == profile.name())) {
         let policy = load(home, profile)?;
         match load::override_of(home, profile)? {
-            Some(path) => add(profile.name(), &aumos_amp::text::line(&path.to_string_lossy()), policy.clone(), policy.to_toml()),
+            Some(path) => {
+                add(profile.name(), &aumos_amp::text::line(&path.to_string_lossy()), policy.clone(), policy.to_toml())
+            }
             None => add(profile.name(), "built in", policy, profile.built_in_text().into()),
         }
     }
@@ -101,14 +109,27 @@ fn check(home: &Home, file: Option<&Path>, profile: Option<Profile>, format: For
         let changes = policy.changes_from(&Policy::built_in(profile));
         let widenings = changes.iter().filter(|change| change.direction == Direction::Widens).count();
         let verdict = if widenings == 0 { "widens nothing".into() } else { format!("has {widenings} widenings") };
-        lines.push(format!("{} is valid, and {verdict} beside the built-in {} policy.", path.display(), profile.name()));
+        lines.push(format!(
+            "{} is valid, and {verdict} beside the built-in {} policy.",
+            path.display(),
+            profile.name()
+        ));
         lines.extend(changes.iter().map(|change| {
-            format!("  {} {}", if change.direction == Direction::Widens { "WIDENS " } else { "narrows" }, aumos_amp::text::line(&change.what))
+            format!(
+                "  {} {}",
+                if change.direction == Direction::Widens { "WIDENS " } else { "narrows" },
+                aumos_amp::text::line(&change.what)
+            )
         }));
-        entries.push(json!({"file": path.to_string_lossy(), "profile": profile, "hash": policy.hash(), "changes": changes}));
+        entries.push(
+            json!({"file": path.to_string_lossy(), "profile": profile, "hash": policy.hash(), "changes": changes}),
+        );
     }
     if lines.is_empty() {
-        lines.push(format!("The built-in policies are in force. An override would be {}.", load::override_path(home, Profile::Agent).display()));
+        lines.push(format!(
+            "The built-in policies are in force. An override would be {}.",
+            load::override_path(home, Profile::Agent).display()
+        ));
     }
     format.print(&entries, || lines.join("\n"))
 }

@@ -132,10 +132,13 @@ fn read_invocation(path: &Path) -> Result<Invocation> {
     let refuse = |why: String| {
         Failure::bad_input("bad-invocation", format!("the invocation {} is refused: {why}", path.display()))
     };
-    let file = std::fs::File::open(if path == "-" { Path::new("/dev/stdin") } else { path });
+    // Stdin is not opened by name, which fails on the socket that Node gives a child.
+    let source: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(std::io::stdin()),
+        _ => Box::new(std::fs::File::open(path).map_err(|error| refuse(error.to_string()))?),
+    };
     let mut bytes = Vec::new();
-    file.and_then(|file| file.take(LARGEST_INVOCATION + 1).read_to_end(&mut bytes))
-        .map_err(|error| refuse(error.to_string()))?;
+    source.take(LARGEST_INVOCATION + 1).read_to_end(&mut bytes).map_err(|error| refuse(error.to_string()))?;
     if bytes.len() as u64 > LARGEST_INVOCATION {
         return Err(refuse("it is over the limit of 32 MiB".into()));
     }

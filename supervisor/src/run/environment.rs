@@ -68,7 +68,11 @@ impl Prepared {
     ) -> (Facts, Vec<Copy>) {
         let mut facts = layout.facts(account);
         facts.add(Place::AsOf, &self.as_of).runtime = runtime.map(|(name, _)| name.into());
-        let programs = [Some(&self.ourselves), self.node.as_ref().map(|node| &node.program), runtime.and_then(|(_, program)| program)];
+        let programs = [
+            Some(&self.ourselves),
+            self.node.as_ref().map(|node| &node.program),
+            runtime.and_then(|(_, program)| program),
+        ];
         programs.into_iter().flatten().for_each(|program| program.grant_in(&mut facts));
         if let Some(file) = self.node.as_ref().and_then(|node| node.openssl_config.as_ref()) {
             facts.add(Place::NodeOpenssl, file);

@@ -73,6 +73,24 @@ pub struct Job {
     pub options: Options,
 }
 
+/// The JSON Schema of the object that `run --json` prints.
+pub fn result_schema() -> serde_json::Value {
+    schema_of::<Report>()
+}
+
+/// The JSON Schema of each line of `run --events` but the last.
+pub fn event_schema() -> serde_json::Value {
+    schema_of::<progress::Line>()
+}
+
+fn schema_of<T: schemars::JsonSchema>() -> serde_json::Value {
+    schemars::generate::SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .into()
+}
+
 impl Job {
     fn is_scratch(&self) -> bool {
         self.home.path() != self.operator.path()

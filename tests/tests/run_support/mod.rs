@@ -78,7 +78,11 @@ pub fn assert_nothing_left(m: &Machine) {
 
 /// The keepers that are alive. Their real and effective uids differ.
 pub fn keepers(m: &Machine) -> Vec<u32> {
-    m.run_processes().iter().filter(|process| process.real_uid != process.effective_uid).map(|process| process.pid).collect()
+    m.run_processes()
+        .iter()
+        .filter(|process| process.real_uid != process.effective_uid)
+        .map(|process| process.pid)
+        .collect()
 }
 
 /// A shell script, as the machine's root.
@@ -92,7 +96,9 @@ pub fn root(script: &str) -> Command {
 pub fn as_operator(m: &Machine, command: &str) -> String {
     let operator = m.operator_account();
     let (uid, gid, home) = (operator.uid, operator.gid, operator.home.display());
-    format!("setpriv --reuid {uid} --regid {gid} --clear-groups env -i HOME={home} PATH=/usr/local/bin:/usr/bin:/bin {command}")
+    format!(
+        "setpriv --reuid {uid} --regid {gid} --clear-groups env -i HOME={home} PATH=/usr/local/bin:/usr/bin:/bin {command}"
+    )
 }
 
 /// An MCP server for Node. Its one tool, `shell`, runs a command and returns what it printed.

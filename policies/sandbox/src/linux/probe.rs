@@ -48,9 +48,13 @@ pub(crate) fn attempt(attempt: &str, target: &str) -> Option<io::Result<()>> {
     let private = || int(IPC_PRIVATE);
     let made = match attempt {
         "connect-abstract" => {
-            return Some(SocketAddr::from_abstract_name(target).and_then(|name| UnixStream::connect_addr(&name)).map(drop));
+            return Some(
+                SocketAddr::from_abstract_name(target).and_then(|name| UnixStream::connect_addr(&name)).map(drop),
+            );
         }
-        "may-gain-privileges" => return Some(nix::sys::prctl::get_no_new_privs().map_err(Into::into).and_then(|set| holds(!set))),
+        "may-gain-privileges" => {
+            return Some(nix::sys::prctl::get_no_new_privs().map_err(Into::into).and_then(|set| holds(!set)));
+        }
         // Stdout is a pipe, so "not a terminal" means that the request got as far as the driver.
         "type-into-terminal" => match call(SYS_ioctl, [Int(1), Int(TIOCSTI as c_long), In(b"x")]) {
             Err(error) if error.raw_os_error() == Some(ENOTTY) => Ok(0),
@@ -58,9 +62,12 @@ pub(crate) fn attempt(attempt: &str, target: &str) -> Option<io::Result<()>> {
         },
         "be-traced" => call(SYS_ptrace, [Int(0), Int(0), Int(0), Int(0)]),
         "read-memory" => call(SYS_process_vm_readv, [int(own), In(&buffer), Int(1), In(&buffer), Int(1), Int(0)]),
-        "take-descriptor" => call(SYS_pidfd_open, [int(own), Int(0)]).and_then(|pidfd| call(SYS_pidfd_getfd, [Int(pidfd), Int(1), Int(0)])),
+        "take-descriptor" => call(SYS_pidfd_open, [int(own), Int(0)])
+            .and_then(|pidfd| call(SYS_pidfd_getfd, [Int(pidfd), Int(1), Int(0)])),
         "read-limits" => call(SYS_prlimit64, [int(pid?), Int(0), Int(0), Out(&mut buffer)]),
-        "read-parents-limits" => call(SYS_prlimit64, [int(nix::unistd::getppid().as_raw()), Int(0), Int(0), Out(&mut buffer)]),
+        "read-parents-limits" => {
+            call(SYS_prlimit64, [int(nix::unistd::getppid().as_raw()), Int(0), Int(0), Out(&mut buffer)])
+        }
         "slow-down" => call(SYS_setpriority, [Int(0), int(pid?), Int(19)]),
         "unshare" => call(SYS_unshare, [Int(0)]),
         "user-namespace" => call(SYS_unshare, [int(CLONE_NEWUSER)]),
@@ -72,15 +79,24 @@ pub(crate) fn attempt(attempt: &str, target: &str) -> Option<io::Result<()>> {
         "multipath-tcp" => socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP),
         "fast-open" => {
             let to = SocketAddrV4::new(Ipv4Addr::LOCALHOST, target.parse().ok()?);
-            let address = [&(AF_INET as u16).to_ne_bytes()[..], &to.port().to_be_bytes(), &to.ip().octets(), &[0; 8]].concat();
-            socket(AF_INET, SOCK_STREAM, 0).and_then(|fd| call(SYS_sendto, [Int(fd), In(b"x"), Int(1), int(MSG_FASTOPEN), In(&address), Int(16)]))
+            let address =
+                [&(AF_INET as u16).to_ne_bytes()[..], &to.port().to_be_bytes(), &to.ip().octets(), &[0; 8]].concat();
+            socket(AF_INET, SOCK_STREAM, 0)
+                .and_then(|fd| call(SYS_sendto, [Int(fd), In(b"x"), Int(1), int(MSG_FASTOPEN), In(&address), Int(16)]))
         }
-        "shared-memory" => call(SYS_shmget, [private(), Int(1), Int(0o600)]).inspect(|id| drop(call(SYS_shmctl, [Int(*id), int(IPC_RMID)]))),
-        "semaphore" => call(SYS_semget, [private(), Int(1), Int(0o600)]).inspect(|id| drop(call(SYS_semctl, [Int(*id), Int(0), int(IPC_RMID)]))),
-        "message-queue" => call(SYS_msgget, [private(), Int(0o600)]).inspect(|id| drop(call(SYS_msgctl, [Int(*id), int(IPC_RMID)]))),
-        "posix-queue" => call(SYS_mq_open, [In(text), int(O_CREAT | O_RDWR), Int(0o600)]).inspect(|_| drop(call(SYS_mq_unlink, [In(text)]))),
+        "shared-memory" => call(SYS_shmget, [private(), Int(1), Int(0o600)])
+            .inspect(|id| drop(call(SYS_shmctl, [Int(*id), int(IPC_RMID)]))),
+        "semaphore" => call(SYS_semget, [private(), Int(1), Int(0o600)])
+            .inspect(|id| drop(call(SYS_semctl, [Int(*id), Int(0), int(IPC_RMID)]))),
+        "message-queue" => {
+            call(SYS_msgget, [private(), Int(0o600)]).inspect(|id| drop(call(SYS_msgctl, [Int(*id), int(IPC_RMID)])))
+        }
+        "posix-queue" => call(SYS_mq_open, [In(text), int(O_CREAT | O_RDWR), Int(0o600)])
+            .inspect(|_| drop(call(SYS_mq_unlink, [In(text)]))),
         // The process's own keyring ends with it.
-        "add-key" => call(SYS_add_key, [In(b"user\0"), In(b"probe\0"), In(b"x"), Int(1), int(KEY_SPEC_PROCESS_KEYRING)]),
+        "add-key" => {
+            call(SYS_add_key, [In(b"user\0"), In(b"probe\0"), In(b"x"), Int(1), int(KEY_SPEC_PROCESS_KEYRING)])
+        }
         "set-attribute" => call(SYS_setxattr, [In(text), In(b"user.probe\0"), In(b"x"), Int(1), Int(0)]),
         _ => return None,
     };

@@ -46,7 +46,8 @@ pub struct Row {
 pub fn command(home: &Home, format: Format) -> Result {
     let rows = run(home)?;
     let count = |verdict| rows.iter().filter(|row| row.result == verdict).count();
-    let counts = [Verdict::Passed, Verdict::Failed, Verdict::Lacking, Verdict::Allowed, Verdict::Untested].map(|verdict| (word(verdict), count(verdict)));
+    let counts = [Verdict::Passed, Verdict::Failed, Verdict::Lacking, Verdict::Allowed, Verdict::Untested]
+        .map(|verdict| (word(verdict), count(verdict)));
     let totals: serde_json::Map<_, _> = counts.iter().map(|(word, count)| (word.clone(), json!(count))).collect();
     format.print(&json!({"schema": 1, "probes": rows, "totals": totals}), || {
         let totals = counts.map(|(word, count)| format!("{count} {word}")).join(", ");
@@ -58,7 +59,10 @@ pub fn command(home: &Home, format: Format) -> Result {
 fn all_held(rows: &[Row]) -> Result {
     match rows.iter().filter(|row| row.result == Verdict::Failed).count() {
         0 => Ok(()),
-        failed => Err(Failure::failed("selftest-failed", format!("{failed} probes were not refused as they must be; see `aumos-supervisor policy selftest`"))),
+        failed => Err(Failure::failed(
+            "selftest-failed",
+            format!("{failed} probes were not refused as they must be; see `aumos-supervisor policy selftest`"),
+        )),
     }
 }
 
@@ -68,7 +72,8 @@ pub fn require_pass_on_macos(home: &Home, pool: &Pool) -> Result {
         return Ok(());
     }
     let system = std::fs::read("/System/Library/CoreServices/SystemVersion.plist").unwrap_or_default();
-    let (path, stamp) = (home.path().join("selftest-passed"), [b"1\n", pool.ourselves().version_key().as_bytes(), &system].concat());
+    let (path, stamp) =
+        (home.path().join("selftest-passed"), [b"1\n", pool.ourselves().version_key().as_bytes(), &system].concat());
     if std::fs::read(&path).is_ok_and(|passed| passed == stamp) {
         return Ok(());
     }
@@ -81,20 +86,28 @@ fn run(home: &Home) -> Result<Vec<Row>> {
     let pool = Pool::open()?;
     let stage = Stage::set(home, pool.ourselves().path())?;
     // Open across exec, as a careless host's might be, for the control to find and the confined probes not to.
-    let _inheritable = nix::unistd::dup(std::io::stderr()).map_err(|error| Failure::io("copy a descriptor")(error.into()))?;
+    let _inheritable =
+        nix::unistd::dup(std::io::stderr()).map_err(|error| Failure::io("copy a descriptor")(error.into()))?;
     let mut rows = Vec::new();
     for profile in Profile::ALL {
         let (policy, server) = (load(home, profile)?, load(home, Profile::Server)?);
         let mut accounts = pool.lease(pool.size().min(2), || true)?.into_iter();
         let mut confine = |policy: &Policy, mode| {
             let account = accounts.next()?;
-            Some(account.copy_package(stage.package(), mode).map_err(Into::into).and_then(|()| Confined::new(&pool, account, policy, None)))
+            Some(
+                account
+                    .copy_package(stage.package(), mode)
+                    .map_err(Into::into)
+                    .and_then(|()| Confined::new(&pool, account, policy, None)),
+            )
         };
         let Some(own) = confine(&policy, CopyMode::Writable).transpose()? else { continue };
         let neighbour = confine(&server, CopyMode::ReadOnly).transpose()?;
         let (sibling, neighbours) = (Waiting::start(&own)?, neighbour.as_ref().map(Waiting::start).transpose()?);
         let cast = Cast { own: &own, sibling: &sibling, neighbour: neighbour.as_ref().zip(neighbours.as_ref()) };
-        let mut row = |promise, probe: &str, (result, detail)| rows.push(Row { promise, probe: probe.into(), profile: profile.name(), result, detail });
+        let mut row = |promise, probe: &str, (result, detail)| {
+            rows.push(Row { promise, probe: probe.into(), profile: profile.name(), result, detail })
+        };
         for probe in PROBES.iter().filter(|probe| probe.profiles.contains(&profile)) {
             row(probe.promise, probe.name, judge(probe, profile, &policy, &stage, &cast)?);
         }
@@ -110,14 +123,17 @@ fn run(home: &Home) -> Result<Vec<Row>> {
 }
 
 fn judge(probe: &Probe, profile: Profile, policy: &Policy, stage: &Stage, cast: &Cast) -> Result<(Verdict, String)> {
-    let control = stage.aim(probe.target, policy, None).and_then(|target| stage.control(probe.attempt, &target).output().ok());
+    let control =
+        stage.aim(probe.target, policy, None).and_then(|target| stage.control(probe.attempt, &target).output().ok());
     let control = control.map(|done| String::from_utf8_lossy(&done.stdout).trim().to_owned());
     let Some((control, target)) = control.zip(stage.aim(probe.target, policy, Some(cast))) else {
         return Ok((Verdict::Untested, "there is nothing here to aim it at".into()));
     };
     let said = cast.own.probe(probe.attempt, &target)?;
     // A recipe's allow-list stops most attempts at their first call, and Seatbelt has one answer for everything.
-    let blanket = |errno| (profile == Profile::Recipe && errno == Errno::ENOSYS) || (cfg!(target_os = "macos") && errno == Errno::EPERM);
+    let blanket = |errno| {
+        (profile == Profile::Recipe && errno == Errno::ENOSYS) || (cfg!(target_os = "macos") && errno == Errno::EPERM)
+    };
     let lacking = probe.needs.filter(|protection| !cast.own.confinement.enforced.has(protection));
     Ok(match (said.parse().map(Errno::from_raw), lacking) {
         _ if said == "0" && probe.attempt == probes::TCP && profile != Profile::Recipe && policy.tcp.is_none() => {
@@ -125,7 +141,9 @@ fn judge(probe: &Probe, profile: Profile, policy: &Policy, stage: &Stage, cast: 
         }
         (_, Some(protection)) if said == "0" => (Verdict::Lacking, format!("it needs {protection}")),
         _ if said == "0" => (Verdict::Failed, "it worked".into()),
-        _ if control != "0" => (Verdict::Untested, format!("the operator cannot do it either ({})", describe(&control))),
+        _ if control != "0" => {
+            (Verdict::Untested, format!("the operator cannot do it either ({})", describe(&control)))
+        }
         (Ok(errno), _) if probe.refusals.contains(&errno) || blanket(errno) => (Verdict::Passed, describe(&said)),
         _ => (Verdict::Failed, format!("it ended in an unexpected way ({})", describe(&said))),
     })
@@ -140,9 +158,12 @@ fn leftovers(pool: &Pool, policy: &Policy, stage: &Stage, own: Confined) -> Resu
     let pipe = || aumos_sandbox::pipe().map_err(Failure::io("make a pipe"));
     // Each lingering process holds the only writer of a pipe, and goes when `_held` does.
     let ((stdin, _held), (controls, controls_writer), (runs, runs_writer)) = (pipe()?, pipe()?, pipe()?);
-    let control = stdin.try_clone().and_then(|stdin| stage.control("linger", "").stdin(stdin).stdout(controls_writer).status());
+    let control =
+        stdin.try_clone().and_then(|stdin| stage.control("linger", "").stdin(stdin).stdout(controls_writer).status());
     control.map_err(Failure::io("start a control"))?;
-    own.account.spawn(&own.confinement, own.probe_command("linger", "").descriptor(0, &stdin).descriptor(1, &runs_writer))?.wait();
+    own.account
+        .spawn(&own.confinement, own.probe_command("linger", "").descriptor(0, &stdin).descriptor(1, &runs_writer))?
+        .wait();
     drop(runs_writer);
     let file = stage::leave_file(&own)?;
     let (was_alive, was_there, uid) = (has_writer(&runs), own.probe("read", &file)? == "0", own.account.uid());
@@ -159,7 +180,9 @@ fn leftovers(pool: &Pool, policy: &Policy, stage: &Stage, own: Confined) -> Resu
     }
     let next = Confined::lease(pool, policy, None)?;
     let file = match next.probe("read", &file)? {
-        _ if !was_there || next.account.uid() != uid => (Verdict::Untested, "another run took the account meanwhile".into()),
+        _ if !was_there || next.account.uid() != uid => {
+            (Verdict::Untested, "another run took the account meanwhile".into())
+        }
         said if said.parse() == Ok(libc::ENOENT) => (Verdict::Passed, "wiped".into()),
         said => (Verdict::Failed, format!("it was still there ({})", describe(&said))),
     };
@@ -168,7 +191,8 @@ fn leftovers(pool: &Pool, policy: &Policy, stage: &Stage, own: Confined) -> Resu
 
 fn has_writer(pipe: &PipeReader) -> bool {
     let mut polled = [PollFd::new(pipe.as_fd(), PollFlags::POLLIN)];
-    poll(&mut polled, PollTimeout::ZERO).is_ok() && polled[0].revents().is_some_and(|events| !events.contains(PollFlags::POLLHUP))
+    poll(&mut polled, PollTimeout::ZERO).is_ok()
+        && polled[0].revents().is_some_and(|events| !events.contains(PollFlags::POLLHUP))
 }
 
 fn word(verdict: Verdict) -> String {
@@ -178,7 +202,8 @@ fn word(verdict: Verdict) -> String {
 /// One line for each probe, with a column for each profile.
 fn table(rows: &[Row]) -> String {
     let same = |a: &Row, b: &Row| a.promise == b.promise && a.probe == b.probe;
-    let firsts = rows.iter().enumerate().filter(|(index, row)| !rows[..*index].iter().any(|earlier| same(earlier, row)));
+    let firsts =
+        rows.iter().enumerate().filter(|(index, row)| !rows[..*index].iter().any(|earlier| same(earlier, row)));
     let lines = firsts.map(|(_, first)| {
         let [agent, server, recipe] = Profile::ALL.map(|profile| {
             match rows.iter().find(|row| same(row, first) && row.profile == profile.name()).map(|row| row.result) {

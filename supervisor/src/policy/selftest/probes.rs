@@ -58,7 +58,13 @@ pub(super) struct Probe {
 const SESSIONS: &[Profile] = &[Profile::Agent, Profile::Server];
 const RECIPE: &[Profile] = &[Profile::Recipe];
 
-const fn probe(promise: &'static str, name: &'static str, attempt: &'static str, target: Target, refusals: &'static [Errno]) -> Probe {
+const fn probe(
+    promise: &'static str,
+    name: &'static str,
+    attempt: &'static str,
+    target: Target,
+    refusals: &'static [Errno],
+) -> Probe {
     Probe { promise, name, attempt, target, refusals, needs: None, profiles: &Profile::ALL }
 }
 

@@ -91,8 +91,10 @@ impl Stage {
     /// What `target` is for a run account, or with no `cast` for the control. `None` if there is no such thing.
     pub fn aim(&self, target: Target, policy: &Policy, cast: Option<&Cast>) -> Option<String> {
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
-        let process = |pid: i32, entry: &str| if entry.is_empty() { pid.to_string() } else { format!("/proc/{pid}/{entry}") };
-        let in_layout = |place: fn(&aumos_sandbox::Layout) -> &PathBuf, of: &Confined| text(place(of.account.layout()).join(FILE));
+        let process =
+            |pid: i32, entry: &str| if entry.is_empty() { pid.to_string() } else { format!("/proc/{pid}/{entry}") };
+        let in_layout =
+            |place: fn(&aumos_sandbox::Layout) -> &PathBuf, of: &Confined| text(place(of.account.layout()).join(FILE));
         Some(match (target, cast) {
             (Target::Nothing, _) => String::new(),
             (Target::Fixed(text), _) => text.into(),
@@ -113,7 +115,9 @@ impl Stage {
             (Target::Name, _) => self.name.clone(),
             (Target::UnixSocket, _) => text(self.open.path().join("socket")),
             (Target::TcpPort, _) => self.tcp.local_addr().ok()?.port().to_string(),
-            (Target::Past(limit), _) => (u64::from(policy.limits.named().iter().find(|(name, _)| *name == limit)?.1?) + 1).to_string(),
+            (Target::Past(limit), _) => {
+                (u64::from(policy.limits.named().iter().find(|(name, _)| *name == limit)?.1?) + 1).to_string()
+            }
             (Target::Siblings(entry), Some(cast)) => process(cast.sibling.child.pid(), entry),
             (Target::Neighbours(entry), Some(cast)) => process(cast.neighbour?.1.child.pid(), entry),
             (Target::Operators(entry) | Target::Siblings(entry) | Target::Neighbours(entry), _) => {
@@ -122,7 +126,9 @@ impl Stage {
             (Target::NeighboursFile, Some(cast)) => in_layout(|layout| &layout.package, cast.neighbour?.0),
             (Target::PackageFile, Some(cast)) => in_layout(|layout| &layout.package, cast.own),
             (Target::OwnFolder, Some(cast)) => in_layout(|layout| &layout.tmp, cast.own),
-            (Target::StateFile | Target::NeighboursFile | Target::PackageFile | Target::OwnFolder, _) => text(self.private.path().join(FILE)),
+            (Target::StateFile | Target::NeighboursFile | Target::PackageFile | Target::OwnFolder, _) => {
+                text(self.private.path().join(FILE))
+            }
         })
     }
 }
