@@ -86,9 +86,9 @@ need_rust() {
   if rust_is_new_enough "$wanted"; then return 0; fi
   prefix=$HOME/.cache/aumos-rust-$wanted
   if [ -x "$prefix/bin/cargo" ] || have micromamba; then
-    [ -x "$prefix/bin/cargo" ] || say "Installing Rust $wanted into $prefix"
+    [ -x "$prefix/bin/cargo" ] || say "Installing Rust into $prefix"
     [ -x "$prefix/bin/cargo" ] ||
-      micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "rust=$wanted"
+      micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "rust>=$wanted"
     PATH=$prefix/bin:$PATH
   else
     say "Installing Rust $wanted with rustup"

@@ -7,9 +7,13 @@ use aumos_plan::Plan;
 
 use super::{seatbelt, sys};
 use crate::enforced::Enforced;
+use crate::error::cannot;
 
 /// A plan in Seatbelt's terms, written once in the keeper and applied in each child.
-pub(crate) struct Rules(CString);
+pub(crate) struct Rules {
+    profile: CString,
+    processes: u32,
+}
 
 impl Rules {
     pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, String> {
@@ -18,7 +22,8 @@ impl Rules {
         enforced.note("seatbelt", true);
         // macOS counts the system's shared cache against RLIMIT_DATA, so only the measured total bounds memory.
         enforced.note("memory-per-process", false);
-        CString::new(profile).map(Self).map_err(|_| "a path in the policy holds a NUL".into())
+        let profile = CString::new(profile).map_err(cannot("write the Seatbelt profile"))?;
+        Ok(Self { profile, processes: plan.limits.processes })
     }
 
     pub fn ruleset(&self) -> Result<OwnedFd, String> {
@@ -31,6 +36,7 @@ impl Rules {
     }
 
     pub fn restrict_calls(&self) -> Result<(), String> {
-        sys::enter_sandbox(&self.0).map_err(|cause| format!("cannot apply the Seatbelt profile: {cause}"))
+        sys::limit_processes(self.processes).map_err(cannot("set RLIMIT_NPROC"))?;
+        sys::enter_sandbox(&self.profile).map_err(cannot("apply the Seatbelt profile"))
     }
 }

@@ -45,6 +45,16 @@ pub(super) fn set_all_ids(uid: Uid, gid: Gid) -> nix::Result<()> {
     Errno::result(unsafe { libc::setreuid(uid.as_raw(), uid.as_raw()) }).map(drop)
 }
 
+/// Lowers RLIMIT_NPROC to `most`, unless it is lower already. nix does not name this limit on macOS.
+pub(super) fn limit_processes(most: u32) -> nix::Result<()> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` outlives the call.
+    Errno::result(unsafe { libc::getrlimit(libc::RLIMIT_NPROC, &raw mut limit) })?;
+    let most = limit.rlim_max.min(most.into());
+    // SAFETY: the structure is only read, and outlives the call.
+    Errno::result(unsafe { libc::setrlimit(libc::RLIMIT_NPROC, &libc::rlimit { rlim_cur: most, rlim_max: most }) }).map(drop)
+}
+
 pub(super) fn forbid_tracing() -> nix::Result<()> {
     // SAFETY: this request ignores its other arguments.
     Errno::result(unsafe { libc::ptrace(libc::PT_DENY_ATTACH, 0, ptr::null_mut(), 0) }).map(drop)
