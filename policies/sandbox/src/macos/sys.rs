@@ -52,7 +52,8 @@ pub(super) fn limit_processes(most: u32) -> nix::Result<()> {
     Errno::result(unsafe { libc::getrlimit(libc::RLIMIT_NPROC, &raw mut limit) })?;
     let most = limit.rlim_max.min(most.into());
     // SAFETY: the structure is only read, and outlives the call.
-    Errno::result(unsafe { libc::setrlimit(libc::RLIMIT_NPROC, &libc::rlimit { rlim_cur: most, rlim_max: most }) }).map(drop)
+    Errno::result(unsafe { libc::setrlimit(libc::RLIMIT_NPROC, &libc::rlimit { rlim_cur: most, rlim_max: most }) })
+        .map(drop)
 }
 
 pub(super) fn forbid_tracing() -> nix::Result<()> {
