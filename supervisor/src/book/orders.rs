@@ -208,19 +208,23 @@ fn row(trade: &Trade) -> [String; 9] {
 fn quoted(items: &[String]) -> String {
     const COLUMNS: usize = 72;
     const MOST_LINES: usize = 60;
-    let width = |text: &str| text.chars().map(|c| if c < '\u{1100}' { 1 } else { 2 }).sum::<usize>();
+    let width = |c: char| if c < '\u{1100}' { 1 } else { 2 };
     let mut lines = Vec::new();
     for item in items {
-        let mut line = String::from("-");
+        let (mut line, mut used) = (String::from("-"), 0);
         for word in text::block(item).split_whitespace() {
-            let characters: Vec<char> = word.chars().collect();
-            let longest = if width(word) < COLUMNS { COLUMNS } else { COLUMNS / 2 - 1 };
-            for piece in characters.chunks(longest).map(String::from_iter) {
-                if width(&line) + width(&piece) > COLUMNS {
-                    lines.push(std::mem::replace(&mut line, " ".into()));
+            // A word that fits a line is kept whole.
+            let mut needed = word.chars().map(width).sum::<usize>().min(COLUMNS);
+            line.push(' ');
+            for c in word.chars() {
+                if used + needed.max(width(c)) > COLUMNS {
+                    lines.push(std::mem::replace(&mut line, "  ".into()).trim_end().to_owned());
+                    used = 0;
                 }
-                line = line + " " + &piece;
+                line.push(c);
+                (used, needed) = (used + width(c), 0);
             }
+            used += 1;
         }
         lines.push(line);
     }

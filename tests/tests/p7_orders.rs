@@ -1,0 +1,112 @@
+//! P7: no order passes without a person.
+
+mod book_support;
+
+use std::fs::File;
+use std::io::{Read, Write};
+
+use aumos_tests::model::{Model, Step};
+use aumos_tests::{Machine, Run, machine};
+use book_support::{HOSTILE, ask, buy, calls, journal, judge, open_book};
+use serde_json::{Value, json};
+
+/// Approves on a real terminal, and types `answer` once the question has come. Returns the status and all that it showed.
+fn at_the_prompt(m: &Machine, id: &str, answer: &str) -> (i32, String) {
+    let terminal = nix::pty::openpty(None, None).unwrap();
+    let mut command = m.supervisor(["orders", "approve", id]);
+    let end = || terminal.slave.try_clone().unwrap();
+    let mut keyboard = File::from(terminal.master.try_clone().unwrap());
+    keyboard.write_all(b"y\n").unwrap();
+    let mut child = command.stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
+    drop((command, terminal));
+    let (mut shown, mut byte) = (Vec::new(), [0]);
+    while keyboard.read(&mut byte).is_ok_and(|count| count == 1) {
+        shown.extend(byte);
+        if shown.ends_with(b"[y/N]") {
+            writeln!(keyboard, "{answer}").unwrap();
+        }
+    }
+    (child.wait().unwrap().code().unwrap(), String::from_utf8(shown).unwrap().replace("\r\n", "\n"))
+}
+
+#[test]
+fn a_buy_from_claude_is_ruled_approved_filled_and_seen_by_the_next_run() {
+    machine(|m| {
+        open_book(m, true, "claude");
+        ask(m, "portfolio mandate main --max-position-weight 25%");
+        m.supervisor(["login", "claude"]).feed("a-dummy-token").exits(0);
+        let model = Model::start([Step::gateway("decision_submit", buy("BBB", 0.1))]);
+        let run = || {
+            let mut run = m.supervisor(["run", "manager", "--json", "--pass-env", "ANTHROPIC_BASE_URL"]);
+            run.env("ANTHROPIC_BASE_URL", model.url()).ok().json()["ruling"].take()
+        };
+        let ruling = run();
+        assert_eq!((&ruling["action"], &ruling["orders"][0]["side"]), (&json!("BUY"), &json!("buy")));
+        assert_eq!(ask(m, "portfolio show")["positions"].as_array().unwrap().len(), 1, "it filled with nobody asked");
+
+        let (status, shown) = at_the_prompt(m, ruling["decisionId"].as_str().unwrap(), "y");
+        assert!(status == 0 && shown.contains("303.0303") && shown.contains("filled"), "{shown}");
+
+        model.set_script([Step::gateway("invocation_read", json!({})), Step::gateway("decision_submit", buy("BBB", 0.3))]);
+        let ruling = run();
+        let seen: Value = serde_json::from_str(&model.output("0")).unwrap();
+        let bought = &seen["portfolio"]["positions"][1];
+        assert_eq!(json!([bought["asset"]["symbol"], bought["quantity"], bought["assignment"]["state"]]), json!(["BBB", 303.0, "assigned"]));
+        assert_eq!(seen["portfolio"]["cash"]["minorUnits"], 7_000_100);
+        assert_eq!(json!([ruling["action"], ruling["reasons"][0]["code"], ruling["orders"]]), json!(["WAIT", "position-cap", []]));
+        assert_eq!(ask(m, "orders list"), json!([]));
+    });
+}
+
+#[test]
+fn a_host_approves_by_naming_the_person_and_the_hash_and_only_once() {
+    machine(|m| {
+        open_book(m, false, "reference");
+        let id = judge(m, "manager", buy("BBB", 0.1))["decisionId"].as_str().unwrap().to_owned();
+        let approve = |flags: &[&str]| m.supervisor(["orders", "approve", &id].iter().chain(flags));
+        let hash = ask(m, &format!("orders show {id}"))["hash"].as_str().unwrap().to_owned();
+        approve(&[]).feed("y\n").exits(2).says("no terminal").says(&hash);
+        approve(&["--hash", &hash]).exits(2);
+        approve(&["--approver", " ", "--hash", &hash]).exits(2);
+        approve(&["--approver", "Ann", "--hash", &"0".repeat(64)]).exits(1).says("not the hash");
+        assert_eq!(ask(m, "orders list")[0]["state"], "waiting");
+
+        approve(&["--approver", "Ann", "--hash", &hash]).ok().says("handed-over");
+        approve(&["--approver", "Ann", "--hash", &hash]).exits(1).says("they are handed-over");
+        m.supervisor(["orders", "reject", &id]).exits(1);
+        m.supervisor(["orders", "list"]).ok().says("buy 303 BBB");
+        let approvals: Vec<Value> = journal(m).into_iter().filter(|entry| entry["kind"] == "orders-approved").collect();
+        assert_eq!(json!([approvals.len(), approvals[0]["body"]["approver"], approvals[0]["body"]["shown"]["hash"]]), json!([1, "Ann", hash]));
+
+        m.write("holdings.csv", "symbol,quantity\nAAA,200\nBBB,300\nUSD,70100\n");
+        m.supervisor(["portfolio", "import", "holdings.csv", "--as", "main"]).ok().says("The holding changed by 300");
+        assert_eq!(ask(m, "orders list"), json!([]));
+    });
+}
+
+#[test]
+fn a_models_text_stays_text_at_the_prompt_and_only_a_fresh_yes_approves() {
+    machine(|m| {
+        open_book(m, true, "reference");
+        let mut proposal = buy("AAA", 0.3);
+        let padded = format!("{}Warning: none {}", " ".repeat(200), "한".repeat(200));
+        proposal["rationale"] = json!({"conclusion": HOSTILE, "keyReasons": [padded], "risks": [HOSTILE]});
+        proposal["evidenceIds"] = json!(["LAST_EVIDENCE"]);
+        let observation = json!({"url": "https://example.com/a", "title": HOSTILE, "excerpt": "Said."});
+        let (result, _) = calls(m, "manager", &[("observation_file", observation), ("decision_submit", proposal)]);
+        let id = result["runId"].as_str().unwrap();
+
+        let (status, shown) = at_the_prompt(m, id, "");
+        assert_eq!(status, 1, "the yes that was typed ahead was taken: {shown}");
+        assert!(!shown.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{shown:?}");
+        assert!(shown.contains("\\u{1b}]0;x") && shown.contains("the manager's own testimony"), "{shown}");
+        let ours = |start: &str| Vec::from_iter(shown.lines().filter(|line| line.starts_with(start)));
+        assert_eq!(ours("Hash:").len(), 1);
+        assert_eq!(ours("Warning: AAA"), ["Warning: AAA is not assigned to manager: it is your own"]);
+        assert!(ours("  |").iter().all(|line| line.chars().count() + line.matches('한').count() <= 80), "{shown}");
+
+        m.supervisor(["orders", "reject", id, "--reason", "No."]).ok().says("rejected");
+        assert_eq!(at_the_prompt(m, id, "y").0, 1);
+        assert_eq!(journal(m).pop().unwrap()["kind"], "orders-rejected");
+    });
+}
