@@ -8,12 +8,16 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 fn reads() -> Vec<(&'static str, Value)> {
-    let tools = "portfolio_read portfolio_get context_get portfolios_list thesis_list evidence_search memory_read brief_read";
+    let tools =
+        "portfolio_read portfolio_get context_get portfolios_list thesis_list evidence_search memory_read brief_read";
     tools.split(' ').map(|tool| (tool, json!({}))).collect()
 }
 
 fn observation(title: &str, published: &str) -> (&'static str, Value) {
-    ("observation_file", json!({"url": "https://example.com/", "title": title, "excerpt": "Said.", "publishedAt": published}))
+    (
+        "observation_file",
+        json!({"url": "https://example.com/", "title": title, "excerpt": "Said.", "publishedAt": published}),
+    )
 }
 
 #[test]
@@ -27,8 +31,14 @@ fn each_read_is_citable_and_is_absent_without_its_capability() {
         let all = [reads(), more.into()].concat();
         let (_, answers) = calls(m, "manager", &all);
         assert_eq!(answers[1]["data"]["pending"][0]["targetWeights"][0]["targetWeight"], 0.1);
-        assert_eq!(json!([answers[8]["data"]["version"], answers[8]["data"]["revisions"][0]["claim"]]), json!([2, "Old."]));
-        assert_eq!(serde_json::from_str::<Value>(answers[9]["data"]["content"].as_str().unwrap()).unwrap(), answers[8]["data"]);
+        assert_eq!(
+            json!([answers[8]["data"]["version"], answers[8]["data"]["revisions"][0]["claim"]]),
+            json!([2, "Old."])
+        );
+        assert_eq!(
+            serde_json::from_str::<Value>(answers[9]["data"]["content"].as_str().unwrap()).unwrap(),
+            answers[8]["data"]
+        );
         let mut citing = buy("BBB", 0.2);
         citing["evidenceIds"] = answers.iter().map(|answer| answer["evidenceId"].clone()).collect();
         assert_eq!(judge(m, "manager", citing)["reasons"], json!([]));
@@ -72,8 +82,14 @@ fn briefs_are_shared_and_only_added_to_and_memory_is_neither_shared_nor_leaked_a
     machine(|m| {
         open_book(m, true, "reference");
         install(m, "other", &["--portfolio", "main"]);
-        let brief = |body: &str, status: &str| ("brief_write", json!({"key": "k", "title": "T", "body": body, "status": status}));
-        let script = [brief("First.", "active"), ("memory_write", json!({"key": "k", "value": "SECRET"})), ("memory_read", json!({}))];
+        let brief = |body: &str, status: &str| {
+            ("brief_write", json!({"key": "k", "title": "T", "body": body, "status": status}))
+        };
+        let script = [
+            brief("First.", "active"),
+            ("memory_write", json!({"key": "k", "value": "SECRET"})),
+            ("memory_read", json!({})),
+        ];
         let (_, own) = calls(m, "manager --as-of 2025-02-01", &script);
         assert_eq!(own[2]["data"]["entries"][0]["value"], "SECRET");
         let script = [
@@ -102,10 +118,14 @@ fn no_tool_shows_a_row_from_after_as_of_or_from_another_portfolio() {
         };
         let (mut written, mut hidden, mut shown) = (Vec::<(String, &str, u64, Value)>::new(), 0, 0);
         for number in 0..10 {
-            let (instance, month, mark) = (["manager", "stranger"][random(2) as usize], 2 + random(7), format!("MARK{number}"));
+            let (instance, month, mark) =
+                (["manager", "stranger"][random(2) as usize], 2 + random(7), format!("MARK{number}"));
             let mut script = [reads(), vec![("invocation_read", json!({}))]].concat();
             for (mark, _, _, evidence) in &written {
-                script.extend([("thesis_get", json!({"thesisId": mark})), ("evidence_get", json!({"evidenceId": evidence}))]);
+                script.extend([
+                    ("thesis_get", json!({"thesisId": mark})),
+                    ("evidence_get", json!({"evidenceId": evidence})),
+                ]);
             }
             let reading = script.len();
             let mut proposal = buy(&mark, 0.01);
@@ -117,10 +137,16 @@ fn no_tool_shows_a_row_from_after_as_of_or_from_another_portfolio() {
                 ("decision_submit", proposal),
             ]);
             let (_, answers) = calls(m, &format!("{instance} --as-of 2025-0{month}-01"), &script);
-            let told = String::from_iter(answers[..reading].iter().filter(|answer| answer["error"].is_null()).map(Value::to_string));
+            let told = String::from_iter(
+                answers[..reading].iter().filter(|answer| answer["error"].is_null()).map(Value::to_string),
+            );
             for (mark, author, when, _) in &written {
                 let visible = *author == instance && *when <= month;
-                assert_eq!(told.contains(mark), visible, "{mark} of {author} in month {when}, to {instance} in month {month}");
+                assert_eq!(
+                    told.contains(mark),
+                    visible,
+                    "{mark} of {author} in month {when}, to {instance} in month {month}"
+                );
                 *if visible { &mut shown } else { &mut hidden } += 1;
             }
             written.push((mark, instance, month, answers[reading]["evidenceId"].clone()));
@@ -134,7 +160,11 @@ fn a_hosts_book_and_a_replay_leave_the_embedded_book_untouched() {
     machine(|m| {
         open_book(m, true, "reference");
         let embedded = || {
-            let looks = [("invocation_read", json!({})), ("brief_read", json!({})), ("evidence_search", json!({"kind": "observation"}))];
+            let looks = [
+                ("invocation_read", json!({})),
+                ("brief_read", json!({})),
+                ("evidence_search", json!({"kind": "observation"})),
+            ];
             let (_, answers) = calls(m, "manager", &looks);
             let asked = ["portfolio", "theses", "history", "standingPlans"].map(|part| &answers[0][part]);
             json!([asked, answers[1]["data"], answers[2]["data"], ask(m, "orders list --all")])
@@ -159,12 +189,21 @@ fn a_hosts_book_and_a_replay_leave_the_embedded_book_untouched() {
         ];
         let (result, answers) = calls(m, "manager --invocation host.json", &script);
         assert_eq!(answers[0]["data"]["baseCurrency"], "KRW");
-        assert_eq!(json!([result["ruling"]["orders"][0]["fromWeight"], result["ruling"]["plans"][0]["intent"]]), json!([0.3, "Again."]));
-        assert_eq!(judge(m, "manager --invocation host.json", buy("005930", 0.45))["reasons"][0]["code"], "position-cap");
+        assert_eq!(
+            json!([result["ruling"]["orders"][0]["fromWeight"], result["ruling"]["plans"][0]["intent"]]),
+            json!([0.3, "Again."])
+        );
+        assert_eq!(
+            judge(m, "manager --invocation host.json", buy("005930", 0.45))["reasons"][0]["code"],
+            "position-cap"
+        );
 
         let (result, answers) = calls(m, "manager --replay --as-of 2025-06-01", &script);
         assert_eq!(answers[0]["data"]["totalValue"]["minorUnits"], 10_000_000);
-        assert_eq!(json!([result["ruling"]["action"], result["ruling"]["orders"], result["ruling"]["plans"]]), json!(["BUY", [], []]));
+        assert_eq!(
+            json!([result["ruling"]["action"], result["ruling"]["orders"], result["ruling"]["plans"]]),
+            json!(["BUY", [], []])
+        );
         assert_eq!(embedded(), before);
         judge(m, "manager", wait_proposal());
         assert_ne!(embedded(), before, "the comparison sees nothing");

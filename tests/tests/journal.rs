@@ -21,16 +21,19 @@ fn an_export_is_verified_by_independent_code_and_an_edit_shows_to_both() {
         let mut proposal = buy("BBB", 0.1 + 0.2);
         proposal["rationale"]["conclusion"] = format!("{HOSTILE} 한글 😀 \u{7f}\u{2028}").into();
         proposal["confidence"] = json!(1e-7);
-        proposal["forecast"] = json!({"horizonDays": 9_007_199_254_740_991_u64, "expectedReturnRange": [-0.0, 1.5e300]});
+        proposal["forecast"] =
+            json!({"horizonDays": 9_007_199_254_740_991_u64, "expectedReturnRange": [-0.0, 1.5e300]});
         judge(m, "manager", proposal);
         m.write("verify.mjs", printed_verifier());
-        let independently = || m.sh(&format!("aumos-supervisor journal export | {} verify.mjs", paths::node(22).display())).run();
+        let independently =
+            || m.sh(&format!("aumos-supervisor journal export | {} verify.mjs", paths::node(22).display())).run();
         let head = ask(m, "journal verify")["head"]["hash"].as_str().unwrap().to_owned();
         independently().exits(0).says(&head);
         judge(m, "manager", buy("BBB", 0.2));
         m.supervisor(["journal", "verify", "--expect-head", &head]).ok();
 
-        let sealed = journal(m).into_iter().find(|entry| entry["kind"] == "judgement").unwrap()["seq"].as_i64().unwrap();
+        let sealed =
+            journal(m).into_iter().find(|entry| entry["kind"] == "judgement").unwrap()["seq"].as_i64().unwrap();
         let database = rusqlite::Connection::open(m.state().join("fund.db")).unwrap();
         database.execute("UPDATE journal SET entry = replace(entry, 'BBB', 'CCC') WHERE seq = ?", [sealed]).unwrap();
         let found = m.supervisor(["journal", "verify", "--json"]).exits(1).says(&format!("entry {sealed} was changed"));
@@ -47,7 +50,9 @@ fn an_export_is_verified_by_independent_code_and_an_edit_shows_to_both() {
 #[test]
 fn many_processes_make_and_share_one_fund_without_a_busy_error() {
     machine(|m| {
-        let writes = |writer| format!("for n in 1 2 3 4 5; do aumos-supervisor portfolio mandate --objective {writer}-$n || exit; done");
+        let writes = |writer| {
+            format!("for n in 1 2 3 4 5; do aumos-supervisor portfolio mandate --objective {writer}-$n || exit; done")
+        };
         let writers: Vec<_> = (0..24).map(|writer| m.sh(&writes(writer)).start()).collect();
         writers.into_iter().for_each(|writer| drop(Finished::of(writer).exits(0)));
         assert_eq!(ask(m, "portfolio mandate")["version"], 1 + 24 * 5);

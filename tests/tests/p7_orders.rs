@@ -47,13 +47,22 @@ fn a_buy_from_claude_is_ruled_approved_filled_and_seen_by_the_next_run() {
         let (status, shown) = at_the_prompt(m, ruling["decisionId"].as_str().unwrap(), "y");
         assert!(status == 0 && shown.contains("303.0303") && shown.contains("filled"), "{shown}");
 
-        model.set_script([Step::gateway("invocation_read", json!({})), Step::gateway("decision_submit", buy("BBB", 0.3))]);
+        model.set_script([
+            Step::gateway("invocation_read", json!({})),
+            Step::gateway("decision_submit", buy("BBB", 0.3)),
+        ]);
         let ruling = run();
         let seen: Value = serde_json::from_str(&model.output("0")).unwrap();
         let bought = &seen["portfolio"]["positions"][1];
-        assert_eq!(json!([bought["asset"]["symbol"], bought["quantity"], bought["assignment"]["state"]]), json!(["BBB", 303.0, "assigned"]));
+        assert_eq!(
+            json!([bought["asset"]["symbol"], bought["quantity"], bought["assignment"]["state"]]),
+            json!(["BBB", 303.0, "assigned"])
+        );
         assert_eq!(seen["portfolio"]["cash"]["minorUnits"], 7_000_100);
-        assert_eq!(json!([ruling["action"], ruling["reasons"][0]["code"], ruling["orders"]]), json!(["WAIT", "position-cap", []]));
+        assert_eq!(
+            json!([ruling["action"], ruling["reasons"][0]["code"], ruling["orders"]]),
+            json!(["WAIT", "position-cap", []])
+        );
         assert_eq!(ask(m, "orders list"), json!([]));
     });
 }
@@ -76,7 +85,10 @@ fn a_host_approves_by_naming_the_person_and_the_hash_and_only_once() {
         m.supervisor(["orders", "reject", &id]).exits(1);
         m.supervisor(["orders", "list"]).ok().says("buy 303 BBB");
         let approvals: Vec<Value> = journal(m).into_iter().filter(|entry| entry["kind"] == "orders-approved").collect();
-        assert_eq!(json!([approvals.len(), approvals[0]["body"]["approver"], approvals[0]["body"]["shown"]["hash"]]), json!([1, "Ann", hash]));
+        assert_eq!(
+            json!([approvals.len(), approvals[0]["body"]["approver"], approvals[0]["body"]["shown"]["hash"]]),
+            json!([1, "Ann", hash])
+        );
 
         m.write("holdings.csv", "symbol,quantity\nAAA,200\nBBB,300\nUSD,70100\n");
         m.supervisor(["portfolio", "import", "holdings.csv", "--as", "main"]).ok().says("The holding changed by 300");

@@ -18,12 +18,26 @@ fn the_page_has_the_record_the_orders_and_the_runs_and_a_models_text_stays_text(
         let mut proposal = buy("BBB", 0.1);
         proposal["subject"] = json!({"class": "equity", "symbol": HOSTILE});
         proposal["rationale"] = json!({"conclusion": HOSTILE, "keyReasons": [HOSTILE], "risks": [HOSTILE]});
-        calls(m, "manager --as-of 2025-01-02", &[("<b>tool", json!({})), ("portfolio_get", json!({})), ("decision_submit", proposal)]);
+        calls(
+            m,
+            "manager --as-of 2025-01-02",
+            &[("<b>tool", json!({})), ("portfolio_get", json!({})), ("decision_submit", proposal)],
+        );
 
         let judgements = ask(m, "report")["forwardRecord"][0]["judgements"].take();
-        assert_eq!(json!([judgements[0]["score"], judgements[2]["score"], judgements[2]["edge"]]), json!([0.02, 0.12, 0.1]));
+        assert_eq!(
+            json!([judgements[0]["score"], judgements[2]["score"], judgements[2]["edge"]]),
+            json!([0.02, 0.12, 0.1])
+        );
         let page = std::fs::read_to_string(m.home().join("aumos-report.html")).unwrap();
-        for part in ["class=\"plot\"", "+12.00%", "orders approve dec_", "portfolio_get", &m.run_account(1).name, "class=\"face\""] {
+        for part in [
+            "class=\"plot\"",
+            "+12.00%",
+            "orders approve dec_",
+            "portfolio_get",
+            &m.run_account(1).name,
+            "class=\"face\"",
+        ] {
             assert!(page.contains(part), "{part} is missing");
         }
         assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("&lt;b&gt;tool"));

@@ -12,6 +12,7 @@ use crate::instances::Instance;
 use crate::names::new_id;
 use crate::runs::Mode;
 use crate::seal::Judgement;
+use crate::theses::Theses;
 
 /// How many of its own judgements a manager is reminded of.
 const RECENT_DECISIONS: i64 = 10;
@@ -42,6 +43,7 @@ impl Fund {
             let events = db.events_for(&instance.id, question.mode, as_of)?;
             let mut standing_plans = db.plans_at(&instance.id, horizon)?;
             standing_plans.retain(|plan| events.iter().all(|event| event.plan_id.as_ref() != Some(&plan.plan_id)));
+            let Theses { listed, omitted } = db.theses(&instance.portfolio, &instance.id, horizon)?;
             Ok(Invocation {
                 protocol: PROTOCOL.into(),
                 invocation_id: new_id("inv"),
@@ -52,12 +54,12 @@ impl Fund {
                 config: instance.config.clone(),
                 mandate: db.mandate(&instance.portfolio, as_of)?,
                 portfolio,
-                theses: db.theses(&instance.portfolio, horizon)?,
+                theses: listed,
                 history: db.history(instance, horizon, as_of, &events)?,
                 events,
                 standing_plans: Some(standing_plans),
                 price_levels: db.price_levels(instance, horizon)?,
-                extra: serde_json::Map::new(),
+                extra: (omitted > 0).then(|| ("thesesOmitted".into(), omitted.into())).into_iter().collect(),
             })
         })
     }

@@ -43,7 +43,7 @@ pub use import::{
 pub use instances::{Instance, PackageRef};
 pub use invocation::Question;
 pub use journal::{Fault, Head, Verification};
-pub use kernel::{ArmedPlan, Case, Finding, Order, Ruling, Side, rule};
+pub use kernel::{ArmedPlan, Case, Finding, Order, Ruling, Side, rule, thesis_reference};
 pub use ledger::{Balances, Holding, Ledger};
 pub use listing::{Listing, region};
 pub use market::{
@@ -56,3 +56,4 @@ pub use plans::Fired;
 pub use portfolios::{DEFAULT_PORTFOLIO, Portfolio};
 pub use runs::{Mode, Outcome, Run};
 pub use seal::{Envelope, Sealed};
+pub use theses::Theses;

@@ -70,6 +70,13 @@ impl<'a> Valuer<'a> {
         Ok(self.rates[currency].clone().map(|rate| rate.rate))
     }
 
+    /// The currencies that were converted at a rate from before `cutoff`, with that rate's date.
+    pub fn rates_before(&self, cutoff: Timestamp) -> impl Iterator<Item = (&str, Timestamp)> {
+        let dated =
+            self.rates.iter().filter_map(|(currency, rate)| Some((&**currency, rate.as_ref().ok()?.valid_from)));
+        dated.filter(move |(_, dated)| *dated < cutoff)
+    }
+
     pub fn unit(&mut self, asset: &Listing) -> Result<Known<Unit>> {
         if !self.units.contains_key(asset) {
             let unit = self.look_up(asset)?;

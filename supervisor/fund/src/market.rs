@@ -162,12 +162,20 @@ impl Market<'_> {
         let latest = as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN);
         self.ask(prefer, |source| {
             let series = match source {
-                Some(source) => fetch(source, listing, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of),
+                Some(source) => {
+                    // A holding with no class would be taken for a share, and some shares have a coin's symbol.
+                    let known = self.fund.read(|db| Imported(db).series(listing))?;
+                    let listing = Listing {
+                        class: listing.class.or(known.ok().and_then(|(_, known)| known.class)),
+                        ..listing.clone()
+                    };
+                    fetch(source, &listing, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of)
+                }
                 None => Some(self.fund.read(|db| Imported(db).bars(listing, Timestamp::MIN, latest, 1))?),
             };
             Ok(series.map(|series| {
                 let Series { currency, mut bars } = series?;
-                Ok(Quote { currency, bar: bars.pop().ok_or("it has no close that was readable by then")? })
+                Ok(Quote { currency, bar: bars.pop().ok_or("it has no close from an earlier day")? })
             }))
         })
     }

@@ -30,7 +30,7 @@ impl Imported<'_> {
         let mut known = self.all_series(listing)?;
         Ok(match listing.find(known.iter().map(|(_, known)| known)) {
             Match::One(index) => Ok(known.swap_remove(index)),
-            Match::None => Err(format!("no prices of {listing} were imported")),
+            Match::None => Err(format!("it has no prices of {listing}")),
             Match::Several(names) => Err(listing.ambiguous(&names)),
         })
     }
@@ -95,7 +95,7 @@ impl Imported<'_> {
                 return Ok(Ok(Rate { rate, valid_from: first.valid_from.min(second.valid_from), valid_until: None }));
             }
         }
-        Ok(Err(format!("no {base}/{quote} rate that was readable by then was imported")))
+        Ok(Err(format!("it has no {base}/{quote} rate from an earlier day")))
     }
 
     /// A day's rate comes into force when that day's closes do.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use aumos_amp::Proposal;
 use aumos_amp::invocation::{Invocation, Thesis};
+use jiff::Timestamp;
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -12,7 +13,7 @@ use crate::database::{At, Db, Fund, Json, body};
 use crate::error::{FundError, Result};
 use crate::forward::Allocation;
 use crate::journal::{Head, digest};
-use crate::kernel::{self, Case, Ruling, cited_evidence};
+use crate::kernel::{self, Case, Ruling, cited_evidence, thesis_reference};
 use crate::names::new_id;
 use crate::runs::{Mode, Run};
 
@@ -116,10 +117,16 @@ impl Db<'_> {
         let shown = of_events.chain(invocation.theses.iter().flat_map(|thesis| &thesis.evidence_ids));
         let mut theses: BTreeMap<String, Thesis> =
             invocation.theses.iter().map(|thesis| (thesis.thesis_id.clone(), thesis.clone())).collect();
+        for cited in proposal.thesis_refs.iter().filter(|_| run.mode != Mode::Host) {
+            let (id, _) = thesis_reference(cited);
+            theses.extend(
+                self.newest_revision(&run.scope, id, run.mode.horizon(run.as_of))?.map(|newest| (id.into(), newest)),
+            );
+        }
         // What binds a live judgement may have changed while its run was going.
         let (mandate, standing_plans) = if run.mode == Mode::Live {
             for id in proposal.thesis_updates.iter().filter_map(|update| update.thesis_id.as_ref()) {
-                theses.extend(self.newest_revision(&run.scope, id)?.map(|newest| (id.clone(), newest)));
+                theses.extend(self.newest_revision(&run.scope, id, Timestamp::MAX)?.map(|newest| (id.clone(), newest)));
             }
             (self.mandate(&run.portfolio, self.now)?, self.live_plans(&run.instance_id, run.as_of)?)
         } else {

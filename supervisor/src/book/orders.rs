@@ -180,7 +180,7 @@ fn screen(review: &Review) -> String {
     let total = review.total_value.as_ref().map_or("unknown".into(), shown::money);
     let (before, after) = (shown::money(&review.cash_before), shown::money(&review.cash_after));
     let _ = writeln!(lines, "Cash goes from {before} to {after}. The portfolio is worth {total}.");
-    for flag in review.trades.iter().flat_map(|trade| &trade.flags) {
+    for flag in review.trades.iter().flat_map(|trade| &trade.flags).chain(&review.flags) {
         let _ = writeln!(lines, "Warning: {}", text::line(&flag.message));
     }
     for obstacle in &review.obstacles {

@@ -185,7 +185,7 @@ fn show(fund: &Fund, portfolio: &Portfolio, as_of: Option<Timestamp>, format: Fo
         [
             position.asset.to_string(),
             position.quantity.map_or(UNKNOWN.into(), shown::number),
-            position.price.as_ref().map_or("no price".into(), shown::money),
+            position.price.as_ref().map_or(UNKNOWN.into(), shown::money),
             position.price_as_of.map_or(UNKNOWN.into(), shown::day),
             position.market_value.as_ref().map_or(UNKNOWN.into(), shown::money),
             shown::percent(position.weight),
@@ -199,6 +199,10 @@ fn show(fund: &Fund, portfolio: &Portfolio, as_of: Option<Timestamp>, format: Fo
     let balances: Vec<String> = book.cash_by_currency.iter().map(|cash| shown::money(&cash.amount)).collect();
     let _ = writeln!(lines, "Cash   {}", if balances.is_empty() { "none".into() } else { balances.join(" + ") });
     let _ = writeln!(lines, "Total  {}", book.total_value.as_ref().map_or("unknown".into(), shown::money));
+    for rate in &book.fx_rates {
+        let since = rate.as_of.map_or(UNKNOWN.into(), shown::day);
+        let _ = writeln!(lines, "Rate   1 {} is {} {}, since {since}", rate.base, shown::number(rate.rate), rate.quote);
+    }
     for unpriced in &book.unpriced {
         let _ = write!(lines, "\n{} cannot be valued ({})", unpriced.symbol, text::line(&unpriced.reason));
     }

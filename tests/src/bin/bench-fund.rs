@@ -24,8 +24,14 @@ fn main() {
         let column = |row: fn(usize) -> String| String::from_iter((0..POSITIONS).map(row));
         m.write("holdings.csv", format!("symbol,quantity\nUSD,5000\n{}", column(|n| format!("S{n},10\n"))));
         m.write("prices.csv", format!("symbol,date,close\n{}", column(|n| format!("S{n},2025-01-01,12.5\n"))));
-        m.sh("aumos-supervisor portfolio import holdings.csv --as main && aumos-supervisor prices import prices.csv").ok();
-        m.package("manager").capabilities(&["portfolio:read"]).install(&["--portfolio", "main", "--runtime", "reference"]);
+        m.sh("aumos-supervisor portfolio import holdings.csv --as main && aumos-supervisor prices import prices.csv")
+            .ok();
+        m.package("manager").capabilities(&["portfolio:read"]).install(&[
+            "--portfolio",
+            "main",
+            "--runtime",
+            "reference",
+        ]);
         let mut rows = long_journal(m);
         rows.insert(0, round_trip(m));
         report("fund", &rows);
@@ -34,7 +40,10 @@ fn main() {
 
 fn round_trip(m: &Machine) -> Row {
     let ourselves = std::fs::read(std::env::current_exe().unwrap()).unwrap();
-    m.package("caller").capabilities(&["portfolio:read"]).executable("bench", ourselves).install(&["--portfolio", "main"]);
+    m.package("caller")
+        .capabilities(&["portfolio:read"])
+        .executable("bench", ourselves)
+        .install(&["--portfolio", "main"]);
     let ran = m.supervisor(["run", "caller", "--", "sh", "-c", "./bench --inside-a-run"]).ok();
     let figures = ran.stderr.lines().find_map(|line| line.strip_prefix("medians ")).unwrap();
     let [tool, ping, commit]: [Duration; 3] = serde_json::from_str(figures).unwrap();
@@ -45,7 +54,8 @@ fn round_trip(m: &Machine) -> Row {
 
 /// As the agent of a run. `portfolio_get` is never answered from cache, so each call reads the fund and files Evidence.
 fn time_calls() {
-    let config: Value = serde_json::from_slice(&std::fs::read(std::env::var("AUMOS_MCP_CONFIG").unwrap()).unwrap()).unwrap();
+    let config: Value =
+        serde_json::from_slice(&std::fs::read(std::env::var("AUMOS_MCP_CONFIG").unwrap()).unwrap()).unwrap();
     let client = || {
         let socket = UnixStream::connect(config["mcpServers"]["aumos"]["args"][1].as_str().unwrap()).unwrap();
         let (mut socket, mut id) = (BufReader::new(socket), 0);
@@ -56,7 +66,10 @@ fn time_calls() {
             let mut answer = String::new();
             socket.read_line(&mut answer).unwrap();
             if method == "initialize" {
-                socket.get_mut().write_all(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n").unwrap();
+                socket
+                    .get_mut()
+                    .write_all(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n")
+                    .unwrap();
             }
             answer
         };
@@ -81,7 +94,8 @@ fn time_calls() {
 
 fn long_journal(m: &Machine) -> Vec<Row> {
     let mut proposal = wait_proposal();
-    proposal["plans"] = json!([{"intent": "Look again.", "trigger": {"kind": "at-time", "at": "2099-01-01T00:00:00Z"}}]);
+    proposal["plans"] =
+        json!([{"intent": "Look again.", "trigger": {"kind": "at-time", "at": "2099-01-01T00:00:00Z"}}]);
     let judge = format!("aumos-supervisor call portfolio_get && aumos-supervisor call decision_submit '{proposal}'");
     for _ in 0..48 {
         m.supervisor(["run", "manager", "--", "sh", "-c", &judge]).ok();
@@ -100,7 +114,9 @@ fn long_journal(m: &Machine) -> Vec<Row> {
         medians(60, [&mut || run_silently(&mut m.supervisor(run)), &mut || run_silently(&mut on_long(&run))]);
     let [verify, sum] = medians(
         5,
-        [&mut || run_silently(&mut on_long(&["journal", "verify"])), &mut || run_silently(m.operator("sha256sum").arg("export.jsonl"))],
+        [&mut || run_silently(&mut on_long(&["journal", "verify"])), &mut || {
+            run_silently(m.operator("sha256sum").arg("export.jsonl"))
+        }],
     );
     let megabytes = std::fs::metadata(m.home().join("export.jsonl")).unwrap().len() / 1_000_000;
     let mut verifier = on_long(&["journal", "verify"]).start();
@@ -111,7 +127,9 @@ fn long_journal(m: &Machine) -> Vec<Row> {
     }
     vec![
         Row::time("run -- true, 100,000 journal entries", long_run).beside_time("100 entries", short_run).at_most(1.2),
-        Row::time(format!("journal verify, {megabytes} MB"), verify).beside_time("sha256sum of its export", sum).at_most(5.0),
+        Row::time(format!("journal verify, {megabytes} MB"), verify)
+            .beside_time("sha256sum of its export", sum)
+            .at_most(5.0),
         Row::new("journal verify, peak memory", peak, "MiB"),
     ]
 }
@@ -122,14 +140,21 @@ fn lengthen(database: &Path) {
     let sql = connection.transaction().unwrap();
     let last = "SELECT entry, hash, seq FROM journal ORDER BY seq DESC LIMIT 1 OFFSET ?";
     let [judgement, end] = [1, 0].map(|back| {
-        sql.query_row(last, [back], |row| Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, row.get::<_, i64>(2)?))).unwrap()
+        sql.query_row(last, [back], |row| {
+            Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?, row.get::<_, i64>(2)?))
+        })
+        .unwrap()
     });
     let (mut previous, sealed) = (end.1.clone(), judgement.2);
     for seq in end.2 + 1..=ENTRIES {
         let model = if (seq - sealed) % 2 == 0 { &judgement.0 } else { &end.0 };
-        let entry = format!("{},\"prev\":\"{previous}\",\"seq\":{seq},\"v\":1}}", model.rsplit_once(",\"prev\":").unwrap().0);
+        let entry =
+            format!("{},\"prev\":\"{previous}\",\"seq\":{seq},\"v\":1}}", model.rsplit_once(",\"prev\":").unwrap().0);
         previous = hex::encode(Sha256::digest(&entry));
-        sql.prepare_cached("INSERT INTO journal VALUES (?, ?, ?)").unwrap().execute(params![seq, entry, previous]).unwrap();
+        sql.prepare_cached("INSERT INTO journal VALUES (?, ?, ?)")
+            .unwrap()
+            .execute(params![seq, entry, previous])
+            .unwrap();
     }
     let copies = format!(
         "CREATE TEMP TABLE copies AS SELECT seq AS n FROM journal WHERE seq > {sealed} + 1 AND (seq - {sealed}) % 2 = 0;

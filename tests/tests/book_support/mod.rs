@@ -28,7 +28,10 @@ pub fn ask(m: &Machine, command: &str) -> Value {
 pub fn open_book(m: &Machine, paper: bool, runtime: &str) {
     m.write("holdings.csv", "symbol,quantity\nAAA,200\nUSD,80000\n");
     m.write("prices.csv", "symbol,date,close\nAAA,2025-01-01,100\nBBB,2025-01-01,33\n");
-    ask(m, &format!("portfolio import holdings.csv --as main --as-of 2025-01-01{}", if paper { " --paper" } else { "" }));
+    ask(
+        m,
+        &format!("portfolio import holdings.csv --as main --as-of 2025-01-01{}", if paper { " --paper" } else { "" }),
+    );
     ask(m, "prices import prices.csv");
     install(m, "manager", &["--portfolio", "main", "--runtime", runtime]);
 }
@@ -40,7 +43,8 @@ pub fn install(m: &Machine, id: &str, settings: &[&str]) {
 pub fn buy(symbol: &str, weight: f64) -> Value {
     let mut proposal = wait_proposal();
     proposal["action"] = "BUY".into();
-    proposal["target"] = json!({"type": "position-weight", "asset": {"class": "equity", "symbol": symbol}, "targetWeight": weight});
+    proposal["target"] =
+        json!({"type": "position-weight", "asset": {"class": "equity", "symbol": symbol}, "targetWeight": weight});
     proposal
 }
 

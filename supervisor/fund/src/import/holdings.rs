@@ -208,6 +208,13 @@ impl HoldingsFile {
             return Ok(None);
         }
         let mut asset = words::listing(symbol, venue, class, currency).map_err(fault)?;
+        if asset.class.is_none()
+            && asset.market.is_none()
+            && ["BTC", "ETH", "LTC", "SOL", "XRP"].contains(&&*asset.symbol)
+        {
+            self.notes
+                .push(fault(format!("a share is named {asset} too; if this is the coin, give it the class crypto")));
+        }
         let mut quantity = quantity.ok_or_else(|| fault(format!("{asset} has no quantity")))?.value;
         match plain(row.cell(columns.side)).as_str() {
             "" | "long" => {}

@@ -12,6 +12,7 @@ use crate::listing::Listing;
 
 /// How many plans one instance may have standing. The service checks them all.
 const MOST_PLANS: usize = 500;
+const LARGEST_PLAN: usize = 8 << 10;
 
 pub(super) fn plans(case: &Case, notes: &mut Vec<Finding>) -> Vec<ArmedPlan> {
     let mut armed: Vec<ArmedPlan> = Vec::new();
@@ -26,7 +27,7 @@ pub(super) fn plans(case: &Case, notes: &mut Vec<Finding>) -> Vec<ArmedPlan> {
             full.then(|| ("too-many-plans", format!("{MOST_PLANS} plans stand already")))
         });
         if let Some((code, cause)) = defect {
-            notes.push(Finding::new(code, format!("\"{}\" was not armed: {cause}", plan.intent)));
+            notes.push(Finding::new(code, format!("\"{:.200}\" was not armed: {cause}", plan.intent)));
         } else if !armed.iter().any(|other| same(&other.plan)) {
             standing += usize::from(replaces.is_none());
             let plan = StandingPlan {
@@ -50,6 +51,9 @@ type Defect = (&'static str, String);
 
 /// A plan that could never fire, or that would wake its manager again at once, for ever.
 fn plan_defect(case: &Case, plan: &Plan) -> Option<Defect> {
+    if super::size(plan) > LARGEST_PLAN {
+        return Some(("plan-too-large", "it is over 8 KiB".into()));
+    }
     if plan.expires_at.is_some_and(|expiry| expiry <= case.as_of) {
         return Some(("plan-expired", "it expires before asOf".into()));
     }

@@ -7,6 +7,10 @@ use aumos_amp::invocation::Thesis;
 use super::{Case, Finding};
 use crate::listing::Listing;
 
+/// Every manager of the portfolio is shown its theses, so one manager may not bury the others in them.
+const MOST_UPDATES: usize = 50;
+const LARGEST_THESIS: usize = 32 << 10;
+
 /// The revisions that the proposal makes. An update that rests on unknown evidence, or changes the subject, is dropped.
 pub(super) fn revise_theses(case: &Case, notes: &mut Vec<Finding>) -> Vec<Thesis> {
     let mut revised: Vec<Thesis> = Vec::new();
@@ -14,7 +18,11 @@ pub(super) fn revise_theses(case: &Case, notes: &mut Vec<Finding>) -> Vec<Thesis
         let id = update.thesis_id.clone().unwrap_or_else(|| case.id("ths", index));
         let previous = revised.iter().rfind(|thesis| thesis.thesis_id == id).or(case.theses.get(&id));
         let about = Listing::from(&update.subject);
-        if let Some(other) = previous.filter(|previous| !about.could_be(&(&previous.subject).into())) {
+        if index >= MOST_UPDATES || super::size(update) > LARGEST_THESIS {
+            let message =
+                format!("update {} was dropped: a judgement may make {MOST_UPDATES}, of 32 KiB each", index + 1);
+            notes.push(Finding::new("thesis-limit", message));
+        } else if let Some(other) = previous.filter(|previous| !about.could_be(&(&previous.subject).into())) {
             let message = format!("thesis {id} is about {}, so an update about {about} was dropped", other.subject);
             notes.push(Finding::new("thesis-subject-mismatch", message));
         } else if case.knows_all_citations && !update.evidence_ids.iter().all(|cited| case.evidence.contains(cited)) {
@@ -43,10 +51,9 @@ pub(super) fn revise_theses(case: &Case, notes: &mut Vec<Finding>) -> Vec<Thesis
 /// The citations that point at nothing. A proposal may cite a revision that it makes itself.
 pub(super) fn unknown(case: &Case, revised: &[Thesis]) -> Vec<Finding> {
     let exists = |cited: &&String| {
-        let versioned = cited.rsplit_once('@').and_then(|(id, version)| Some((id, version.parse::<u32>().ok()?)));
-        let (id, version) = versioned.unwrap_or((cited, 1));
+        let (id, version) = thesis_reference(cited);
         let newest = revised.iter().rfind(|thesis| thesis.thesis_id == id).or(case.theses.get(id));
-        newest.is_some_and(|newest| (1..=newest.version).contains(&version))
+        newest.is_some_and(|newest| (1..=newest.version).contains(&version.unwrap_or(1)))
     };
     let evidence = cited_evidence(case.proposal).into_iter().filter(|cited| !case.evidence.contains(*cited));
     let theses = case.proposal.thesis_refs.iter().filter(|cited| !exists(cited));
@@ -60,4 +67,10 @@ pub(super) fn unknown(case: &Case, revised: &[Thesis]) -> Vec<Finding> {
 
 pub(crate) fn cited_evidence(proposal: &aumos_amp::Proposal) -> BTreeSet<&String> {
     proposal.evidence_ids.iter().chain(proposal.thesis_updates.iter().flat_map(|update| &update.evidence_ids)).collect()
+}
+
+/// Parts `id@version`. A bare id names no version.
+pub fn thesis_reference(cited: &str) -> (&str, Option<u32>) {
+    let versioned = cited.rsplit_once('@').and_then(|(id, version)| Some((id, Some(version.parse().ok()?))));
+    versioned.unwrap_or((cited, None))
 }

@@ -15,6 +15,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::citations::cited_evidence;
+pub use self::citations::thesis_reference;
+
+/// How many reasons, and how many notes, a ruling lists.
+const MOST_FINDINGS: usize = 100;
 
 /// All that a ruling depends on.
 pub struct Case<'a> {
@@ -117,6 +121,11 @@ impl Case<'_> {
     }
 }
 
+/// As JSON, in bytes.
+fn size(part: &impl Serialize) -> usize {
+    serde_json::to_vec(part).map_or(usize::MAX, |bytes| bytes.len())
+}
+
 /// Rules on a proposal. One that is overruled orders nothing, and still revises its theses and arms its plans.
 pub fn rule(case: &Case) -> Ruling {
     let mut notes = Vec::new();
@@ -132,11 +141,14 @@ pub fn rule(case: &Case) -> Ruling {
     if !reasons.is_empty() {
         orders.clear();
     }
+    let (plans, price_levels) = (arming::plans(case, &mut notes), arming::levels(case, &mut notes));
+    reasons.truncate(MOST_FINDINGS);
+    notes.truncate(MOST_FINDINGS);
     Ruling {
         decision_id: case.decision_id.into(),
         action: if reasons.is_empty() { case.proposal.action } else { Action::Wait },
-        plans: arming::plans(case, &mut notes),
-        price_levels: arming::levels(case, &mut notes),
+        plans,
+        price_levels,
         reasons,
         orders,
         theses,

@@ -6,6 +6,7 @@ use aumos_amp::invocation::{AssignmentState, Constraints};
 use aumos_amp::proposal::Rationale;
 use aumos_amp::time::{self, Timestamp};
 use aumos_amp::{Action, AssetClass, Money};
+use jiff::SignedDuration;
 use rust_decimal::Decimal;
 use serde::Serialize;
 
@@ -21,15 +22,17 @@ use crate::kernel::{Finding, Order, Side};
 use crate::ledger::Ledger;
 use crate::listing::{Listing, Match};
 use crate::mark::Valuer;
-use crate::market::DAY;
 use crate::portfolios::Portfolio;
 use crate::prices::Imported;
 use crate::runs::Run;
 use crate::seal::Judgement;
 
+/// A close or a rate older than this is flagged.
+const STALE: SignedDuration = SignedDuration::from_hours(7 * 24);
+
 /// It holds no clock, so its hash stays the same for as long as the book, the prices and the mandate do.
 #[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(tag = "state", rename = "waiting", rename_all = "camelCase")]
 pub struct Review {
     /// The decision's id.
     pub id: String,
@@ -50,6 +53,8 @@ pub struct Review {
     pub cash_after: Money,
     /// Sells first.
     pub trades: Vec<Trade>,
+    /// What the approver should know of the whole book, beside each trade's flags.
+    pub flags: Vec<Finding>,
     /// Why it cannot be approved today. Empty where it can.
     pub obstacles: Vec<Finding>,
     /// The SHA-256 of all the other members, as canonical JSON.
@@ -108,7 +113,11 @@ impl Fund {
         if obstacles.is_empty() {
             obstacles = basis.obstacles(&mandate.constraints, &trades, &mut valuer)?;
         }
+        let old_rates = valuer.rates_before(now - STALE).map(|(currency, dated)| {
+            Finding::new("stale-rate", format!("{currency} is valued at a rate from {}", dated.strftime("%F")))
+        });
         let mut review = Review {
+            flags: old_rates.collect(),
             id: stored.id.clone(),
             instance: run.instance.clone(),
             package: run.package.clone(),
@@ -231,7 +240,7 @@ impl Db<'_> {
                 format!("{} is not assigned to {}: {whose}", trade.asset, run.instance),
             ));
         }
-        if self.now.duration_since(trade.price_as_of) > DAY * 7 {
+        if self.now.duration_since(trade.price_as_of) > STALE {
             let message = format!("the last close of {} is from {}", trade.asset, trade.price_as_of.strftime("%F"));
             flags.push(Finding::new("stale-price", message));
         }

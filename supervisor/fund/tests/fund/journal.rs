@@ -38,7 +38,7 @@ fn a_seal_that_fails_at_its_last_step_leaves_nothing_and_may_be_repeated() {
     assert!(desk.fund.seal(&run.id, &submission).unwrap_err().to_string().contains("jammed"));
     assert_eq!(desk.fund.verify_journal(None).unwrap().head, head);
     assert!(
-        desk.fund.theses(&run, run.as_of).unwrap().is_empty()
+        desk.fund.theses(&run, run.as_of).unwrap().listed.is_empty()
             && desk.fund.standing_plans(&run.instance_id).unwrap().is_empty()
     );
 

@@ -32,7 +32,11 @@ fn a_coin_is_bought_in_fractions_and_a_foreign_share_through_the_marking_rate() 
     let desk = Desk::new("symbol,quantity\nUSD,9000\nKRW,1250000\n", "pair,date,rate\nUSD/KRW,2026-08-31,1250\n", true);
     desk.prices("symbol,date,close\nBTC-USD,2026-08-31,60000\n005930.KS,2026-08-31,70000\n");
     let coin = json!({"type": "position-weight", "asset": {"class": "crypto", "symbol": "BTC"}, "targetWeight": 0.1});
-    desk.approve(&desk.judge("BUY", json!({"targets": [coin, to("005930", 0.5)]})));
+    desk.pass_hours(8 * 24);
+    let ruling = desk.judge("BUY", json!({"targets": [coin, to("005930", 0.5)]}));
+    let review = desk.fund.review(&ruling.decision_id).unwrap();
+    assert_eq!([codes(&review.flags), codes(&review.trades[0].flags)], [["stale-rate"], ["stale-price"]]);
+    desk.approve(&ruling);
     let ledger = desk.ledger();
     assert_eq!([ledger.holdings[0].quantity, ledger.holdings[1].quantity], [exact("0.01666666"), exact("89")]);
     assert_eq!(ledger.cash, [("USD".into(), exact("4016.0004"))].into());

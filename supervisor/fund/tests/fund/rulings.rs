@@ -177,3 +177,26 @@ fn price_levels_are_replaced_kept_cleared_and_expire() {
     desk.pass_hours(48);
     assert_eq!(standing(), 0);
 }
+
+#[test]
+fn one_manager_cannot_bury_anothers_theses() {
+    let desk = Desk::paper();
+    desk.judge("WAIT", json!({"thesisUpdates": [thesis("own", "AAA", "Cheap.")]}));
+    desk.install("flooder", "main");
+    desk.pass_hours(1);
+    for round in 0..5 {
+        let updates = Vec::from_iter((0..51).map(|number| thesis(&format!("t{round}-{number}"), "AAA", "Noise.")));
+        let (run, _) = desk.begin_at("flooder", Mode::Live, desk.fund.now());
+        assert_eq!(
+            codes(&desk.seal(&run, proposal("WAIT", json!({"thesisUpdates": updates}))).notes),
+            ["thesis-limit"]
+        );
+    }
+    let (run, asked) = desk.begin();
+    assert_eq!(
+        (&*asked.theses[0].thesis_id, asked.theses.len(), &asked.extra["thesesOmitted"]),
+        ("own", 200, &json!(51))
+    );
+    assert!(asked.theses.iter().all(|listed| listed.thesis_id != "t4-0"));
+    assert_eq!(desk.seal(&run, proposal("WAIT", json!({"thesisRefs": ["t4-0@1"]}))).reasons, []);
+}

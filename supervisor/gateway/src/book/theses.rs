@@ -1,6 +1,6 @@
 //! `thesis:read`. On a host's book, the theses are those of its invocation.
 
-use aumos_fund::Mode;
+use aumos_fund::{Mode, Theses, thesis_reference};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -36,16 +36,19 @@ fn of_host(call: &Call) -> Option<Vec<aumos_amp::invocation::Thesis>> {
 }
 
 fn list(call: &Call, _: NoArguments) -> Result<Answer> {
-    let theses = of_host(call).map_or_else(|| call.fund.theses(&call.run, call.as_of), Ok)?;
-    Answer::new(&json!({"theses": theses}))
+    let Theses { listed, omitted } = match of_host(call) {
+        Some(listed) => Theses { listed, omitted: 0 },
+        None => call.fund.theses(&call.run, call.as_of)?,
+    };
+    let answer = Answer::new(&json!({"theses": listed}))?;
+    Ok(if omitted > 0 { answer.omitted(json!({"theses": omitted})) } else { answer })
 }
 
 fn get(call: &Call, GetArguments { thesis_id }: GetArguments) -> Result<Answer> {
-    let versioned = thesis_id.rsplit_once('@').and_then(|(id, version)| Some((id, version.parse::<u32>().ok()?)));
-    let id = versioned.map_or(thesis_id.as_str(), |(id, _)| id);
+    let (id, version) = thesis_reference(&thesis_id);
     let mut revisions = of_host(call).map_or_else(|| call.fund.thesis_revisions(&call.run, call.as_of, id), Ok)?;
-    revisions.retain(|thesis| thesis.thesis_id == id && versioned.is_none_or(|(_, version)| thesis.version <= version));
-    let head = revisions.pop().filter(|head| versioned.is_none_or(|(_, version)| head.version == version));
+    revisions.retain(|thesis| thesis.thesis_id == id && version.is_none_or(|version| thesis.version <= version));
+    let head = revisions.pop().filter(|head| version.is_none_or(|version| head.version == version));
     let head = head.ok_or_else(|| {
         ToolError::new("not-found", format!("there is no thesis {thesis_id}; thesis_list names them"))
     })?;
