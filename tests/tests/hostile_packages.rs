@@ -88,6 +88,7 @@ fn only_files_with_readable_names_are_taken() {
 fn a_package_past_a_limit_is_refused() {
     bare_machine(|m| {
         refused(m, "truncate -s 1T huge", &["\"huge\"", "512 MiB"]);
+        refused(m, "truncate -s 1M one && for n in $(seq 512); do ln -s one $n.md; done", &[".md", "512 MiB"]);
         refused(m, "mkdir many && cd many && seq 50000 | xargs touch", &["\"", "50000 files"]);
         refused(m, "mkdir -p $(printf 'd/%.0s' $(seq 200))", &["d/d/d", "64 levels"]);
         refused(m, "head -c 1048576 /dev/zero | tr '\\0' ' ' >> aumos.json", &["aumos.json", "1 MiB"]);
@@ -102,6 +103,17 @@ fn a_config_schema_cannot_hang_the_install() {
         definitions.insert("60".into(), json!(false));
         m.write("bomb.json", json!({ "$ref": "#/$defs/0", "$defs": definitions }).to_string());
         refused(m, &format!("cp ~/bomb.json . && {}", setting(r#""config": {"schema": "bomb.json"}"#)), &["bomb.json"]);
+    });
+}
+
+#[test]
+fn a_flood_of_hooks_and_capabilities_hides_no_other_permission() {
+    bare_machine(|m| {
+        let group = json!({ "matcher": "x".repeat(400_000), "hooks": vec![0; 200_000] });
+        let kinds = [vec!["thesis:read"; 2000], vec!["brief:write"], vec!["thesis:read"; 2000]].concat();
+        let package = m.package("flood").capabilities(&kinds).file("hooks/hooks.json", json!({ "Stop": [group] }).to_string());
+        let screen = m.supervisor(["inspect"]).arg(package.write()).ok().says("brief:write").says("and 3960 more");
+        assert!(screen.stdout.lines().count() < 120, "{screen}");
     });
 }
 

@@ -130,7 +130,7 @@ pub fn check(schema: &Value, document: &Value) -> Result<Vec<Issue>, String> {
 /// references are counted, and the check is abandoned at a deadline.
 pub fn check_foreign(schema: &Value, document: &Value) -> Result<Vec<Issue>, String> {
     const MAX_REFERENCES: usize = 500;
-    const DEADLINE: Duration = Duration::from_secs(5);
+    const DEADLINE: Duration = Duration::from_secs(2);
     let text = schema.to_string();
     if ["\"$ref\"", "\"$dynamicRef\"", "\"$recursiveRef\""].map(|key| text.matches(key).count()).iter().sum::<usize>()
         > MAX_REFERENCES
@@ -139,7 +139,7 @@ pub fn check_foreign(schema: &Value, document: &Value) -> Result<Vec<Issue>, Str
     }
     let (schema, document) = (schema.clone(), document.clone());
     let (answer, answered) = mpsc::channel();
-    let checker = thread::Builder::new().stack_size(512 << 20);
+    let checker = thread::Builder::new().stack_size(256 << 20);
     checker.spawn(move || answer.send(check(&schema, &document))).map_err(|error| error.to_string())?;
     answered.recv_timeout(DEADLINE).map_err(|_| format!("applying it takes over {} seconds", DEADLINE.as_secs()))?
 }

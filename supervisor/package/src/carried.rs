@@ -14,6 +14,9 @@ use crate::folder::Entry;
 const PLUGIN: &str = ".claude-plugin/plugin.json";
 const HOOKS: &str = "hooks/hooks.json";
 
+/// Past this many, a file of hooks is named and no longer spelled out.
+const MAX_HOOKS: usize = 1000;
+
 /// Other files that can make a vendor's CLI start a program or behave differently.
 const CLI_FILES: &[&str] = &[".lsp.json", "monitors/monitors.json", "settings.json"];
 const PLUGIN_KEYS: &[&str] = &["agents", "commands", "lspServers", "monitors", "settings"];
@@ -114,8 +117,11 @@ fn declared_hooks(package: &Package, declared: &Value, hooks: &mut Vec<Hook>) {
 fn read_hooks(file: &str, document: &Value, hooks: &mut Vec<Hook>) {
     for (event, groups) in document.get("hooks").unwrap_or(document).as_object().into_iter().flatten() {
         for group in groups.as_array().into_iter().flatten() {
-            let on = group["matcher"].as_str().map_or_else(|| event.clone(), |matcher| format!("{event}({matcher})"));
+            let on = group["matcher"].as_str().map_or_else(|| format!("{event:.100}"), |matcher| format!("{event:.100}({matcher:.200})"));
             for hook in group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice) {
+                if hooks.len() >= MAX_HOOKS {
+                    return hooks.push(Hook { file: file.into(), on: None, runs: None });
+                }
                 let command = hook["command"].as_str().filter(|_| hook.get("args").is_none());
                 let runs = command.map_or_else(|| hook.to_string(), String::from);
                 hooks.push(Hook { file: file.into(), on: Some(on.clone()), runs: Some(runs) });

@@ -68,8 +68,9 @@ impl Folder {
         let path = std::fs::canonicalize(path).map_err(missing)?;
         let mut folder = Self { root: open()?, path, entries: BTreeMap::new(), faults: Vec::new() };
         let root = folder.root.try_clone().map_err(missing)?;
-        folder.walk(&root, "", skipped, &mut Budget::default())?;
-        folder.check_links();
+        let mut budget = Budget::default();
+        folder.walk(&root, "", skipped, &mut budget)?;
+        folder.check_links(budget.bytes)?;
         Ok(folder)
     }
 
@@ -101,12 +102,19 @@ impl Folder {
     }
 
     /// A link is judged by following it as the kernel would, since one link can change where another's `..` leads.
-    fn check_links(&mut self) {
+    /// A file counts against the size limit once for each link to it, since it is read once for each.
+    fn check_links(&mut self, bytes: u64) -> Result {
+        let mut budget = Budget { bytes, ..Budget::default() };
         let mut broken = Vec::new();
         for (path, entry) in &self.entries {
             let Entry::Link { target } = entry else { continue };
             let fault = match self.root.canonicalize(path) {
-                Ok(end) if self.holds(&end.to_string_lossy()) => continue,
+                Ok(end) if self.holds(&end.to_string_lossy()) => {
+                    if let Some(Entry::File { size, .. }) = self.entries.get(&*end.to_string_lossy()) {
+                        budget.spend(path, Some(*size))?;
+                    }
+                    continue;
+                }
                 Err(error) if error.kind() == io::ErrorKind::PermissionDenied => "leaves the package",
                 _ => "leads to nothing in the package",
             };
@@ -115,6 +123,7 @@ impl Folder {
         for (path, cause) in broken {
             self.fault(&path, &cause, "put the file itself there, or remove the link");
         }
+        Ok(())
     }
 
     /// Whether `path` is an entry, or a directory with entries in it.

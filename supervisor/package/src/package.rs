@@ -56,11 +56,6 @@ pub(crate) fn changes<'a>(old: &'a str, new: &'a str) -> BTreeMap<&'a str, &'sta
 }
 
 impl Package {
-    /// Reads and checks a directory where it lies. To run it, take a snapshot with [`crate::Store::stage`].
-    pub fn read(directory: &Path) -> Result<Self> {
-        Self::check(Folder::open(directory, LITTER)?, &directory.to_string_lossy())
-    }
-
     /// `name` is what an error calls the package.
     pub(crate) fn check(folder: Folder, name: &str) -> Result<Self> {
         let lint::Report { manifest, findings } = lint_folder(&folder, None);

@@ -103,8 +103,7 @@ fn describe(page: &mut String, command: &clap::Command, parents: &str) {
     let _ = writeln!(
         page,
         "\n{} {name}\n\n{}.",
-        if parents.is_empty() { "##" } else { "###" },
-        about.trim_end_matches('.')
+        if parents.is_empty() { "##" } else { "###" },about.split("\n\n").map(|part| part.trim_end_matches('.')).collect::<Vec<_>>().join(".\n\n")
     );
     if !command.has_subcommands() || command.get_positionals().next().is_some() {
         let usage = command.clone().render_usage().to_string();

@@ -191,15 +191,16 @@ impl<'a> Sheet<'a> {
     fn asks(&self) -> Rows {
         let manifest = &self.package.manifest;
         let mut rows = Rows::new();
-        for capability in &manifest.capabilities {
+        let mut capabilities: Vec<&Capability> = manifest.capabilities.iter().collect();
+        capabilities.sort_by_key(|capability| capability.kind);
+        for capability in capabilities {
             let kind = capability.kind;
             let idle = if kind.tools().is_empty() { "(reserved: grants nothing) " } else { "" };
             let reason =
                 capability.reason.as_deref().filter(|reason| !reason.trim().is_empty()).unwrap_or("no reason is given");
             let named = [&capability.sources[..], &capability.connectors[..]].concat();
             let named = if named.is_empty() { String::new() } else { format!("[{}] ", words(&named)) };
-            let after = rows.iter().rposition(|(label, _)| *label == kind.as_str()).map_or(rows.len(), |last| last + 1);
-            rows.insert(after, (kind.as_str(), format!("{idle}{named}{reason}")));
+            rows.push((kind.as_str(), format!("{idle}{named}{reason}")));
         }
         rows.extend(
             rows.is_empty().then(|| ("Capabilities", "none: it reads its invocation and submits a judgement".into())),
