@@ -111,7 +111,8 @@ fn a_flood_of_hooks_and_capabilities_hides_no_other_permission() {
     bare_machine(|m| {
         let group = json!({ "matcher": "x".repeat(400_000), "hooks": vec![0; 200_000] });
         let kinds = [vec!["thesis:read"; 2000], vec!["brief:write"], vec!["thesis:read"; 2000]].concat();
-        let package = m.package("flood").capabilities(&kinds).file("hooks/hooks.json", json!({ "Stop": [group] }).to_string());
+        let package =
+            m.package("flood").capabilities(&kinds).file("hooks/hooks.json", json!({ "Stop": [group] }).to_string());
         let screen = m.supervisor(["inspect"]).arg(package.write()).ok().says("brief:write").says("and 3960 more");
         assert!(screen.stdout.lines().count() < 120, "{screen}");
     });

@@ -15,11 +15,10 @@ fn printed(arguments: &[&str]) -> String {
 
 #[test]
 fn the_generated_pages_are_current() {
-    for (name, arguments) in [
-        ("schemas/manifest.schema.json", &["schema", "manifest"][..]),
-        ("schemas/proposal.schema.json", &["schema", "proposal"]),
-    ] {
-        assert!(page(name) == printed(arguments), "run `aumos-supervisor {} > docs/{name}`", arguments.join(" "));
+    let schemas = ["manifest", "proposal", "run-result", "run-event"]
+        .map(|name| (format!("schemas/{name}.schema.json"), vec!["schema", name]));
+    for (name, arguments) in schemas {
+        assert!(page(&name) == printed(&arguments), "docs/{name} is out of date; run packaging/regenerate");
     }
 }
 

@@ -117,7 +117,9 @@ fn declared_hooks(package: &Package, declared: &Value, hooks: &mut Vec<Hook>) {
 fn read_hooks(file: &str, document: &Value, hooks: &mut Vec<Hook>) {
     for (event, groups) in document.get("hooks").unwrap_or(document).as_object().into_iter().flatten() {
         for group in groups.as_array().into_iter().flatten() {
-            let on = group["matcher"].as_str().map_or_else(|| format!("{event:.100}"), |matcher| format!("{event:.100}({matcher:.200})"));
+            let on = group["matcher"]
+                .as_str()
+                .map_or_else(|| format!("{event:.100}"), |matcher| format!("{event:.100}({matcher:.200})"));
             for hook in group["hooks"].as_array().map_or(std::slice::from_ref(group), Vec::as_slice) {
                 if hooks.len() >= MAX_HOOKS {
                     return hooks.push(Hook { file: file.into(), on: None, runs: None });

@@ -4,10 +4,11 @@ use std::fmt::Write as _;
 use std::path::PathBuf;
 
 use clap::{Arg, CommandFactory};
+use serde_json::json;
 
 use crate::cli::Cli;
 use crate::failure::{Failure, Result};
-use crate::output;
+use crate::{output, run};
 
 const PROGRAM: &str = "aumos-supervisor";
 
@@ -21,13 +22,17 @@ pub struct Schema {
 enum Document {
     Manifest,
     Proposal,
+    RunResult,
+    RunEvent,
 }
 
 impl Schema {
     pub fn run(self) -> Result {
         let schema = match self.document {
-            Document::Manifest => aumos_amp::manifest_schema(),
-            Document::Proposal => aumos_amp::proposal_schema(),
+            Document::Manifest => aumos_amp::manifest_schema().clone(),
+            Document::Proposal => aumos_amp::proposal_schema().clone(),
+            Document::RunResult => json!(run::result_schema()),
+            Document::RunEvent => json!(run::event_schema()),
         };
         output::text(&format!("{schema:#}"))
     }
@@ -103,7 +108,8 @@ fn describe(page: &mut String, command: &clap::Command, parents: &str) {
     let _ = writeln!(
         page,
         "\n{} {name}\n\n{}.",
-        if parents.is_empty() { "##" } else { "###" },about.split("\n\n").map(|part| part.trim_end_matches('.')).collect::<Vec<_>>().join(".\n\n")
+        if parents.is_empty() { "##" } else { "###" },
+        about.split("\n\n").map(|part| part.trim_end_matches('.')).collect::<Vec<_>>().join(".\n\n")
     );
     if !command.has_subcommands() || command.get_positionals().next().is_some() {
         let usage = command.clone().render_usage().to_string();
