@@ -10,6 +10,7 @@ const hash = createHash('sha256');
 for await (const chunk of process.stdin) hash.update(chunk);
 
 // Enough garbage for both of V8's collectors.
+/** @type {unknown[]} */
 let kept = [];
 for (let round = 0; round < 12; round += 1) {
   kept = [kept.at(-1), Array.from({ length: 20_000 }, (_, index) => ({ index })), new ArrayBuffer(16 << 20)];

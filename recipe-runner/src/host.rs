@@ -26,12 +26,12 @@ const PATIENCE: Duration = Duration::from_millis(50);
 
 /// What a [`Runner`](crate::Runner) is made of.
 pub struct Setup {
-    /// An account that runs nothing else.
-    pub account: Account,
+    /// An account that runs no agent and no server.
+    pub account: Arc<Account>,
     pub node: Program,
     pub policy: Policy,
-    /// The installed bytes, which no run can write.
-    pub package: PathBuf,
+    /// The installed bytes, which no run can write. `None` where only scripts of ours will run.
+    pub package: Option<PathBuf>,
     pub recipes: Vec<Declared>,
     /// The operator's folder where each Node's fitness for fork mode is remembered.
     pub memory: PathBuf,
@@ -54,7 +54,9 @@ impl Host {
         if let Some(ready) = &*confinement {
             return Ok(Arc::clone(ready));
         }
-        self.setup.account.copy_package(&self.setup.package, CopyMode::ReadOnly)?;
+        if let Some(package) = &self.setup.package {
+            self.setup.account.copy_package(package, CopyMode::ReadOnly)?;
+        }
         for (name, script) in SCRIPTS {
             self.write(name, script.as_bytes())?;
         }
@@ -80,10 +82,8 @@ impl Host {
         let heap = format!("--max-old-space-size={}", self.setup.policy.limits.memory_mib / 4 * 3);
         let script = layout.run.join(script);
         let paths = [script.as_path()].into_iter().chain(arguments.iter().copied()).map(|path| path.to_string_lossy());
-        Command::new(self.setup.node.path(), &layout.package)
-            .args([openssl, heap])
-            .args(flags.iter().copied())
-            .args(paths)
+        let directory = if self.setup.package.is_some() { &layout.package } else { &layout.run };
+        Command::new(self.setup.node.path(), directory).args([openssl, heap]).args(flags.iter().copied()).args(paths)
     }
 
     pub fn stop(&self) {

@@ -27,5 +27,6 @@ pub use entrypoint::Declared;
 pub use error::Error;
 pub use host::Setup;
 pub use item::{Ending, Finished};
+pub use os::PROBE_ADDON;
 pub use recipe::{Recipe, Runner};
 pub use self_check::ForkCheck;

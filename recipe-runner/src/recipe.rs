@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use aumos_sandbox::Enforced;
 
 use crate::batch::{Batch, Mode};
-use crate::entrypoint::Declared;
 use crate::error::{Error, Result};
 use crate::fresh::{self, Loading, Waiting};
 use crate::host::{Host, Setup};
@@ -54,15 +53,34 @@ impl Runner {
             id: id.chars().take(100).collect(),
             known: setup.recipes.iter().map(|recipe| recipe.id.clone()).collect(),
         };
-        let declared = setup.recipes.iter().find(|recipe| recipe.id == id).ok_or_else(unknown)?;
+        let declared = setup.recipes.iter().find(|recipe| recipe.id == id);
+        let (declared, package) = declared.zip(setup.package.as_ref()).ok_or_else(unknown)?;
         let mut recipes = locked(&self.recipes);
         if !recipes.contains_key(id) {
-            let entry = setup.account.layout().package.join(declared.resolve(&setup.package)?);
-            let (shared, declared) = (Arc::clone(&self.shared), declared.clone());
-            let recipe = Recipe { shared, declared, entry, spare: Mutex::default(), cache: OnceLock::new() };
-            recipes.insert(id.into(), Arc::new(recipe));
+            let entry = setup.account.layout().package.join(declared.resolve(package)?);
+            recipes.insert(id.into(), Arc::new(self.recipe_at(entry, id, &declared.version)));
         }
         Ok(Arc::clone(&recipes[id]))
+    }
+
+    /// A module of ours, with any files that it needs beside it, to be run as a package's would be. Give each `id` once.
+    pub fn own_recipe(&self, id: &str, source: &str, beside: &[(&str, &[u8])]) -> Result<Recipe> {
+        let host = &self.shared.host;
+        beside.iter().try_for_each(|(name, content)| host.write(name, content).map(drop))?;
+        Ok(self.recipe_at(host.write(&format!("{id}.mjs"), source.as_bytes())?, id, env!("CARGO_PKG_VERSION")))
+    }
+
+    fn recipe_at(&self, entry: PathBuf, id: &str, version: &str) -> Recipe {
+        let (shared, id, version) = (Arc::clone(&self.shared), id.into(), version.into());
+        Recipe {
+            shared,
+            id,
+            version,
+            entry,
+            spare: Mutex::default(),
+            template: Mutex::default(),
+            cache: OnceLock::new(),
+        }
     }
 
     /// The mode that batches will run in, and why it is not fork mode.
@@ -84,20 +102,23 @@ impl Runner {
 
 pub struct Recipe {
     pub(crate) shared: Arc<Shared>,
-    declared: Declared,
+    id: String,
+    version: String,
     /// In the account's copy.
     pub(crate) entry: PathBuf,
     spare: Mutex<Option<Waiting>>,
+    /// For [`Self::run_only_in`]. A batch has its own.
+    template: Mutex<Option<Template>>,
     cache: OnceLock<Option<PathBuf>>,
 }
 
 impl Recipe {
     pub fn id(&self) -> &str {
-        &self.declared.id
+        &self.id
     }
 
     pub fn version(&self) -> &str {
-        &self.declared.version
+        &self.version
     }
 
     /// Starts a process for the next [`run`](Self::run), unless one is waiting.
@@ -125,7 +146,11 @@ impl Recipe {
             return self.run_fresh(Loading::Plain, request, &never);
         }
         let forking = self.shared.forking(ForkCheck::Remembered).map_err(|why| Error::NoFork(why.into()))?;
-        Ok(Template::start(host, forking, &self.entry)?.run(host, forking, request, &never)?.0)
+        let mut kept = locked(&self.template);
+        let template = kept.take().map_or_else(|| Template::start(host, forking, &self.entry), Ok)?;
+        let (finished, template) = template.run(host, forking, request, &never)?;
+        *kept = template;
+        Ok(finished)
     }
 
     /// For running about `items` items, from several threads.

@@ -1,4 +1,4 @@
-//! The items file of `recipe run`, read a line at a time: ids, JSON requests, or one JSON array of either.
+//! The items file of `recipe run`, read a line at a time: ids, a table's column of them, JSON requests, or a JSON array.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -16,8 +16,11 @@ use crate::output;
 
 /// For one line or JSON value, and for a UTF-16 file, which is decoded whole.
 const MOST_BYTES: usize = 32 << 20;
-/// What a spreadsheet's column of ids is usually headed, in any case but that of a ticker.
-const HEADINGS: [&str; 7] = ["id", "item", "itemid", "item_id", "item id", "symbol", "ticker"];
+/// What a spreadsheet's column of ids may be headed, in any case. Where several are there, the earliest here counts.
+const HEADINGS: [&str; 7] = ["itemid", "item_id", "item id", "id", "item", "symbol", "ticker"];
+const SEPARATORS: [char; 3] = ['\t', ';', ','];
+/// How comments, Markdown's fences and Excel's note of its separator begin.
+const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
 
 pub(super) struct Items {
     name: String,
@@ -27,6 +30,8 @@ pub(super) struct Items {
     members: VecDeque<Box<RawValue>>,
     line_number: usize,
     has_begun: bool,
+    /// The separator, and where the ids are, once a heading has said.
+    column: Option<(char, usize)>,
 }
 
 /// A recipe's own request is accepted whole, so that one that was captured can be run again.
@@ -65,7 +70,15 @@ impl Items {
         } else {
             Box::new(file)
         };
-        Ok(Self { name, reader, lines: VecDeque::new(), members: VecDeque::new(), line_number: 0, has_begun: false })
+        Ok(Self {
+            name,
+            reader,
+            lines: VecDeque::new(),
+            members: VecDeque::new(),
+            line_number: 0,
+            has_begun: false,
+            column: None,
+        })
     }
 
     fn next_line(&mut self) -> Parsed<Option<String>> {
@@ -116,36 +129,72 @@ impl Items {
                 return from_json(&member).map(Some);
             }
             let Some(line) = self.next_line()? else { return Ok(None) };
-            // A spreadsheet pads rows with its separator.
-            let line =
-                line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{1a}'));
-            let cell = line.trim_end_matches([',', ';', '\t', ' ']);
-            if cell.is_empty() {
+            let line = line.trim_matches(|c: char| matches!(c, ' ' | '\u{a0}' | '\u{feff}' | '\u{200b}' | '\u{1a}'));
+            let is_blank = line.chars().all(|c| c.is_whitespace() || c == '"' || SEPARATORS.contains(&c));
+            if is_blank || NOT_ITEMS.iter().any(|mark| line.trim_start_matches('"').starts_with(mark)) {
                 continue;
             }
-            let is_first = !std::mem::replace(&mut self.has_begun, true);
-            let name = cell.trim_matches('"');
-            if is_first && HEADINGS.contains(&name.to_lowercase().as_str()) && name != "ID" && name != "ITEM" {
-                output::note(&format!("{}: taking {name:?} on line {} for a heading", self.name, self.line_number));
-                continue;
-            }
-            match cell.as_bytes()[0] {
+            let has_begun = std::mem::replace(&mut self.has_begun, true);
+            match line.trim_start().as_bytes()[0] {
                 b'[' => {
-                    self.members =
-                        serde_json::from_str(self.whole_value(line.into())?.get()).map_err(|error| problem(&error))?
+                    let array = self.whole_value(line.into())?;
+                    self.members = serde_json::from_str(array.get()).map_err(|error| problem(&error))?;
                 }
                 b'{' => return from_json(&self.whole_value(line.into())?).map(Some),
-                b'"' => return from_json(&self.whole_value(cell.into())?).map(Some),
-                _ if cell.contains([',', ';', '\t']) => {
-                    return Err(
-                        "it has several columns; keep only the ids, and put an id that holds a comma in double quotes"
-                            .into(),
-                    );
+                _ => {
+                    if let Some(id) = self.id_in_row(line, has_begun)? {
+                        return Ok(Some(Item { id, ..Item::default() }));
+                    }
                 }
-                _ => return Ok(Some(Item { id: cell.into(), ..Item::default() })),
             }
         }
     }
+
+    /// `None` for the heading, which says which column the ids are in.
+    fn id_in_row(&mut self, row: &str, has_begun: bool) -> Parsed<Option<String>> {
+        if let Some((separator, column)) = self.column {
+            return Ok(Some(cells(row, separator)?.into_iter().nth(column).unwrap_or_default()));
+        }
+        let unquoted: String = row.split('"').step_by(2).collect();
+        let separator = SEPARATORS.into_iter().find(|separator| unquoted.contains(*separator)).unwrap_or(',');
+        let mut cells = cells(row, separator)?;
+        // `ID` and `ITEM` by themselves could be tickers.
+        let is = |cell: &String, heading| {
+            cell.eq_ignore_ascii_case(heading) && (cells.len() > 1 || !matches!(&cell[..], "ID" | "ITEM"))
+        };
+        if let Some(column) = HEADINGS.iter().find_map(|heading| cells.iter().position(|cell| is(cell, heading))) {
+            if has_begun {
+                return Err(format!(
+                    "{:?} looks like a heading; remove the lines above it, or begin them with #",
+                    cells[column]
+                ));
+            }
+            output::note(&format!("{}: taking the ids from under {:?}", self.name, cells[column]));
+            self.column = Some((separator, column));
+            return Ok(None);
+        }
+        cells.retain(|cell| !cell.is_empty());
+        if cells.len() > 1 {
+            return Err(
+                "it has several columns; head the ids `id` or `symbol`, or put an id with a comma in double quotes"
+                    .into(),
+            );
+        }
+        Ok(cells.pop())
+    }
+}
+
+fn cells(row: &str, separator: char) -> Parsed<Vec<String>> {
+    if row.starts_with('"') && row.matches('"').count() == 1 {
+        return Err("its quote is not closed on the same line".into());
+    }
+    if !row.contains('"') {
+        return Ok(row.split(separator).map(|cell| cell.trim().into()).collect());
+    }
+    let mut reader =
+        csv::ReaderBuilder::new().has_headers(false).delimiter(separator as u8).from_reader(row.as_bytes());
+    let record = reader.records().next().transpose().map_err(|error| error.to_string())?.unwrap_or_default();
+    Ok(record.iter().map(|cell| cell.trim().into()).collect())
 }
 
 fn from_json(value: &RawValue) -> Parsed<Item> {
@@ -194,6 +243,8 @@ mod tests {
             "kr:005930\nus:한",
             "\u{feff}kr:005930 \r\n\r\n  us:한\r\n",
             "kr:005930\rus:한\r",
+            "sep=,\n# Exported today\nName,Ticker\n\"Samsung, Inc.\",kr:005930\n\"\",\nHan,us:한",
+            "```\nkr:005930\t\nus:한\n```",
             "Symbol;\n\"kr:005930\";\n;\nus:한;\n",
             "[\"kr:005930\",\n {\"id\": \"us:한\"}]",
             "{\"itemId\":\"kr:005930\",\"recipeId\":\"x\"}\n{\n  \"itemId\": \"us:한\"\n}\n",
@@ -217,6 +268,7 @@ mod tests {
             (b"a\n\n{\"itemID\":\"b\"}", "line 3: it is neither an id nor a JSON request: unknown field `itemID`"),
             (b"{\"itemId\":\"b\",\"asOf\":\"soon\"}", "line 1: asOf"),
             (b"a\ncaf\xe9", "line 2: it is not UTF-8"),
+            (b"My roster\n\nsymbol\nAAPL", "line 3: \"symbol\" looks like a heading"),
             (b"[1]", "an item is an id"),
         ] {
             let refusal = read(saved).unwrap_err();

@@ -18,7 +18,7 @@ use aumos_sources::Vendors;
 use aumos_tasks::TaskError;
 
 pub use self::resume::{has_paused_tasks, lasting_places};
-pub use self::trial::{Trial, diagnose};
+pub use self::trial::{Prober, diagnose};
 use crate::failure::{Failure, Result, Status};
 use crate::home::Home;
 use crate::{output, policy, programs};
@@ -61,10 +61,10 @@ fn runner(operator: &Home, pool: &Pool, account: Account, package: &Package) -> 
         entrypoint: recipe.entrypoint.clone(),
     };
     Ok(Arc::new(Runner::new(Setup {
-        account,
+        account: account.into(),
         node: node(pool)?,
         policy: policy::load(operator, Profile::Recipe)?,
-        package: package.directory().into(),
+        package: Some(package.directory().into()),
         recipes: package.manifest.recipes.iter().map(declared).collect(),
         memory: operator.path().join(FOLDER),
     })))

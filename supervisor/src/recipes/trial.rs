@@ -1,11 +1,10 @@
 //! Scripts of our own, run as a package's recipe would be, for `doctor` and `policy selftest`.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use aumos_plan::{Policy, Profile};
-use aumos_recipe_runner::{Declared, Finished, ForkCheck, Mode, Runner, Setup};
+use aumos_recipe_runner::{Ending, ForkCheck, Mode, PROBE_ADDON, Recipe, Runner, Setup};
 use aumos_sandbox::{Account, Pool};
 use serde::Serialize;
 
@@ -13,44 +12,48 @@ use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::policy;
 
-const ID: &str = "trial";
-const ENTRYPOINT: &str = "trial.mjs";
+const LOADS_PROBE: &str = "import { fileURLToPath } from 'node:url';
+process.dlopen({ exports: {} }, fileURLToPath(new URL('probe.node', import.meta.url)));";
+const NAMES_NODE: &str = "console.log(JSON.stringify({ ok: true, output: [process.execPath, process.version] }));";
 
-/// A package of one recipe, under a leased account.
-pub struct Trial {
-    pub runner: Runner,
-    _package: tempfile::TempDir,
+fn runner(home: &Home, pool: &Pool, account: Arc<Account>, policy: Policy) -> Result<Runner> {
+    let (node, memory) = (super::node(pool)?, home.path().join(super::FOLDER));
+    Ok(Runner::new(Setup { account, node, policy, package: None, recipes: Vec::new(), memory }))
 }
 
-impl Trial {
-    /// `source` is an ES module, and `beside` holds any other files that it needs, by name.
-    pub fn new(
-        home: &Home,
-        pool: &Pool,
-        account: Account,
-        policy: Policy,
-        source: &str,
-        beside: &[(&str, &[u8])],
-    ) -> Result<Self> {
-        let memory = home.folder(super::FOLDER)?;
-        let written = tempfile::tempdir_in(&memory).and_then(|package| {
-            fs::set_permissions(&package, Permissions::from_mode(0o755))?;
-            for (name, content) in beside.iter().chain([&(ENTRYPOINT, source.as_bytes())]) {
-                fs::write(package.path().join(name), content)?;
-                fs::set_permissions(package.path().join(name), Permissions::from_mode(0o644))?;
-            }
-            Ok(package)
-        });
-        let package = written.map_err(Failure::io("write a trial recipe"))?;
-        let recipes = vec![Declared { id: ID.into(), version: "1.0.0".into(), entrypoint: ENTRYPOINT.into() }];
-        let setup =
-            Setup { account, node: super::node(pool)?, policy, package: package.path().into(), recipes, memory };
-        Ok(Self { runner: Runner::new(setup), _package: package })
+/// Makes the selftest's attempts from inside real items.
+pub struct Prober {
+    runner: Runner,
+    /// `None` on a system that has no such addon.
+    recipe: Option<Recipe>,
+}
+
+impl Prober {
+    /// The account may hold a package and other processes already, for attempts to be aimed at.
+    pub fn new(home: &Home, pool: &Pool, account: Arc<Account>, policy: Policy) -> Result<Self> {
+        let runner = runner(home, pool, account, policy)?;
+        let recipe =
+            PROBE_ADDON.map(|addon| runner.own_recipe("probe", LOADS_PROBE, &[("probe.node", addon)])).transpose()?;
+        Ok(Self { runner, recipe })
     }
 
-    /// Runs it once with `request` on stdin, in `mode` and with no fallback.
-    pub fn run(&self, mode: Mode, request: &[u8]) -> Result<Finished> {
-        Ok(self.runner.recipe(ID)?.run_only_in(mode, request)?)
+    /// The modes that items run in on this machine, and that can be probed.
+    pub fn modes(&self) -> Vec<Mode> {
+        match self.recipe.as_ref().map(|_| self.runner.batch_mode(ForkCheck::Remembered)) {
+            None => Vec::new(),
+            Some((Mode::Fresh, _)) => vec![Mode::Fresh],
+            Some((Mode::Fork, _)) => vec![Mode::Fresh, Mode::Fork],
+        }
+    }
+
+    /// `0` if the attempt worked, its errno if it did not, and otherwise what went wrong.
+    pub fn probe(&self, mode: Mode, attempt: &str, target: &str) -> Result<String> {
+        let Some(recipe) = &self.recipe else { return Ok(aumos_sandbox::probe::UNKNOWN.into()) };
+        let finished = recipe.run_only_in(mode, format!("{attempt} {target}").as_bytes())?;
+        Ok(match finished.ending {
+            Ending::Exited(0) => String::from_utf8_lossy(&finished.stdout).trim().into(),
+            ending => format!("it {ending}"),
+        })
     }
 }
 
@@ -67,9 +70,8 @@ pub struct Diagnosis {
 
 /// Really runs a confined recipe, and the self-check of fork mode, whose verdict later runs then go by.
 pub fn diagnose(home: &Home, pool: &Pool, account: Account) -> Result<Diagnosis> {
-    let source = "console.log(JSON.stringify({ ok: true, output: [process.execPath, process.version] }));";
-    let trial = Trial::new(home, pool, account, policy::load(home, Profile::Recipe)?, source, &[])?;
-    let answer = trial.run(Mode::Fresh, b"")?.answer().map_err(|failure| failure.message);
+    let runner = runner(home, pool, account.into(), policy::load(home, Profile::Recipe)?)?;
+    let answer = runner.own_recipe("doctor", NAMES_NODE, &[])?.run(b"")?.answer().map_err(|failure| failure.message);
     let answer = answer.and_then(|answer| serde_json::from_str(&answer).map_err(|error| error.to_string()));
     let (node, version) = answer.map_err(|why| {
         Failure::failed(
@@ -77,6 +79,6 @@ pub fn diagnose(home: &Home, pool: &Pool, account: Account) -> Result<Diagnosis>
             format!("Node does not work under the recipe policy ({why}); name another in AUMOS_NODE"),
         )
     })?;
-    let (mode, reason) = trial.runner.batch_mode(ForkCheck::Again);
+    let (mode, reason) = runner.batch_mode(ForkCheck::Again);
     Ok(Diagnosis { node, version, mode, reason })
 }

@@ -51,6 +51,7 @@ const CASES = {
     answer([pathToFileURL(argv[1]).href === import.meta.url, argv.length, execArgv, env, 'mainModule' in process, Object.keys(globalThis)]);
   },
   'garbage-then-natural-exit': () => {
+    /** @type {unknown[]} */
     let kept = [];
     for (let index = 0; index < 500_000; index += 1) kept = kept.length > 100_000 ? [] : (kept.push({ index, text: `${index}` }), kept);
     answer(kept.length);
@@ -64,7 +65,7 @@ const CASES = {
     const unzipped = await promisify(gunzip)(gzipSync(await fs.promises.readFile(new URL(import.meta.url))));
     answer((await promisify(crypto.pbkdf2)(unzipped, 'salt', 100, 16, 'sha256')).toString('hex'));
   },
-  'webassembly-unawaited': () => void WebAssembly.instantiate(WASM).then((made) => answer(Reflect.get(made.instance.exports, 'add')(2, 3))),
+  'webassembly-unawaited': () => void WebAssembly.instantiate(WASM).then((made) => answer(/** @type {any} */ (made.instance.exports).add(2, 3))),
   'signal-listener': () => (process.on('SIGTERM', () => {}), setTimeout(answer, 1, pid === process.pid)),
   'international': () => answer([(1234567.891).toLocaleString('ko-KR'), new Date(0).toLocaleString('en-US', { timeZone: 'Asia/Seoul' })]),
 };
