@@ -12,7 +12,7 @@ use crate::failure::{Failure, Result, Status};
 use crate::home::Home;
 use crate::output::{self, Format};
 use crate::policy::{self, Confined};
-use crate::{book, programs, vendor};
+use crate::{book, programs, recipes, vendor};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -76,10 +76,10 @@ impl Doctor {
                 )
             };
             let node = programs::node_tools(pool).and_then(|node| node.ok_or_else(missing));
-            self.optional(
+            if self.optional(
                 "node",
                 node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])),
-            );
+            ) { self.optional("recipes", recipes_run(&home, pool)); }
         }
         for vendor in Vendor::ALL.iter().copied() {
             let found = match &contained {
@@ -160,4 +160,10 @@ fn starts(pool: &Pool, policy: &Policy, runtime: &str, program: &Program, args: 
             ),
         )),
     }
+}
+
+fn recipes_run(home: &Home, pool: &Pool) -> Result<String> {
+    let found = recipes::diagnose(home, pool, pool.lease(1, || true)?.remove(0))?;
+    let because = found.reason.map_or(String::new(), |reason| format!(", because {reason}"));
+    Ok(format!("one ran confined on Node {}; batches use {} mode{because}", found.version, found.mode))
 }

@@ -9,8 +9,8 @@ use aumos_amp::invocation::Invocation;
 use aumos_amp::time;
 use aumos_fund::Mode;
 
-use super::progress::{self, Event, Progress};
-use super::{Job, Options, Report, Scratch, life, recover, runs, servers};
+use super::progress::Progress;
+use super::{Job, Options, Report, Scratch, life, recover, runs, servers, stop};
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::{book, output, packages};
@@ -95,18 +95,20 @@ impl Command {
 impl Flags {
     fn carry_out(self, job: impl FnOnce(Options, Option<Invocation>) -> Result<(Job, Option<Scratch>)>) -> Result {
         let run_id = aumos_fund::new_id("run");
-        if self.events {
-            progress::print_event(&run_id, &Event::Started);
-        }
         let progress = if self.events { Progress::Events } else { Progress::ForPeople };
         let invocation = self.invocation.as_deref().map(read_invocation).transpose();
+        // Only now, so that Ctrl-C still ends a wait for stdin.
+        let invocation = stop::catch_signals().and(invocation);
         let (report, files, is_live) = match invocation.and_then(|invocation| job(self.options, invocation)) {
             Ok((job, _scratch)) => {
                 let files = job.home.path().join("runs").join(&run_id);
                 let is_live = job.mode == Mode::Live;
                 (life::execute_as(run_id, job, progress), files, is_live)
             }
-            Err(failure) => (failed_early(run_id, failure), PathBuf::new(), false),
+            Err(failure) => {
+                progress.announce(&run_id);
+                (failed_early(run_id, failure), PathBuf::new(), false)
+            }
         };
         let printed = if self.json || self.events {
             output::json(&report)

@@ -73,6 +73,15 @@ pub enum Progress {
     Events,
 }
 
+impl Progress {
+    /// The first event, which is never dropped.
+    pub(super) fn announce(self, run_id: &str) {
+        if self == Self::Events {
+            print_event(run_id, &Event::Started);
+        }
+    }
+}
+
 /// Prints on a thread of its own. Dropping it waits for what is queued.
 pub(super) struct Printer {
     pub queue: Queue,
@@ -124,7 +133,7 @@ impl Drop for Printer {
     }
 }
 
-pub(super) fn print_event(run_id: &str, event: &Event) {
+fn print_event(run_id: &str, event: &Event) {
     // A closed stdout is noticed where the run waits, and cancels it.
     let _ = output::json(&Line { schema: 1, run_id, event });
 }

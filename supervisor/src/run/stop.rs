@@ -2,10 +2,10 @@
 
 use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
-use signal_hook::SigId;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::liveness::Doorbell;
@@ -13,19 +13,27 @@ use crate::failure::{Failure, Result};
 use crate::home::Home;
 
 pub(super) struct Stop {
-    signalled: UnixStream,
-    handlers: Vec<SigId>,
+    signalled: &'static UnixStream,
     doorbell: Doorbell,
+}
+
+/// From the first call, a signal no longer ends this process. It makes the socket readable for good, and so cancels
+/// the run under way and any that would follow it.
+pub(super) fn catch_signals() -> Result<&'static UnixStream> {
+    static SIGNALLED: OnceLock<Result<UnixStream>> = OnceLock::new();
+    let catch = || {
+        let (signalled, raised) = UnixStream::pair()?;
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::low_level::pipe::register(signal, raised.try_clone()?)?;
+        }
+        Ok(signalled)
+    };
+    SIGNALLED.get_or_init(|| catch().map_err(Failure::io("listen for signals"))).as_ref().map_err(Failure::clone)
 }
 
 impl Stop {
     pub fn listen(home: &Home, run_id: &str) -> Result<Self> {
-        let listening = || Failure::io("listen for signals");
-        let (signalled, raised) = UnixStream::pair().map_err(listening())?;
-        let register = |signal| signal_hook::low_level::pipe::register(signal, raised.try_clone()?);
-        let handlers =
-            [SIGINT, SIGTERM, SIGHUP].into_iter().map(register).collect::<std::io::Result<_>>().map_err(listening())?;
-        Ok(Self { signalled, handlers, doorbell: Doorbell::hang(home, run_id)? })
+        Ok(Self { signalled: catch_signals()?, doorbell: Doorbell::hang(home, run_id)? })
     }
 
     /// Waits until one of `others` is readable or `timeout` has passed. Once cancelled, it fails every time.
@@ -43,14 +51,6 @@ impl Stop {
         match (0..causes.len()).find(|index| happened(*index)) {
             Some(index) => Err(Failure::failed("cancelled", format!("the run was cancelled: {}", causes[index]))),
             None => Ok(()),
-        }
-    }
-}
-
-impl Drop for Stop {
-    fn drop(&mut self) {
-        for handler in &self.handlers {
-            signal_hook::low_level::unregister(*handler);
         }
     }
 }

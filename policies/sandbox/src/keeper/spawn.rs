@@ -92,13 +92,14 @@ fn confine(spawn: &Spawn, confinement: &Confinement, descriptors: &[OwnedFd]) ->
 
 fn set_limits(limits: &Limits) -> Result<(), String> {
     // RLIMIT_AS is left alone: JavaScript engines reserve tens of gigabytes that they never touch.
+    // On macOS, its own rules set the limit on processes, and the record says that there is none on memory.
     for (resource, most) in [
         (Resource::RLIMIT_CORE, 0),
+        #[cfg(target_os = "linux")]
         (Resource::RLIMIT_NPROC, u64::from(limits.processes)),
         (Resource::RLIMIT_NOFILE, u64::from(limits.descriptors)),
         (Resource::RLIMIT_FSIZE, u64::from(limits.file_mib) << 20),
-        // macOS refuses to set it, and the record says so.
-        #[cfg(not(target_os = "macos"))]
+        #[cfg(target_os = "linux")]
         (Resource::RLIMIT_DATA, u64::from(limits.memory_mib) << 20),
         (Resource::RLIMIT_STACK, LARGEST_STACK),
     ] {
