@@ -79,7 +79,9 @@ impl Doctor {
             if self.optional(
                 "node",
                 node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])),
-            ) { self.optional("recipes", recipes_run(&home, pool)); }
+            ) {
+                self.optional("recipes", recipes_run(&home, pool));
+            }
         }
         for vendor in Vendor::ALL.iter().copied() {
             let found = match &contained {

@@ -14,7 +14,9 @@ fn the_python_and_node_hosts_get_a_ruling_or_the_cause() {
     machine(|m| {
         install(m);
         for host in ["python3 host.py", "node host.mjs"] {
-            let call = |instance: &str| m.sh(&format!("cd {}/examples/hosts && {host} {instance} invocation.json", paths::CHECKOUT));
+            let call = |instance: &str| {
+                m.sh(&format!("cd {}/examples/hosts && {host} {instance} invocation.json", paths::CHECKOUT))
+            };
             let said = call(MANAGER).ok().json();
             assert_eq!((said["outcome"].as_str(), said["ruling"]["action"].as_str()), (Some("decided"), Some("WAIT")));
             m.supervisor(["journal", "verify", "--expect-head", said["journal"]["hash"].as_str().unwrap()]).ok();
@@ -31,7 +33,9 @@ fn codes_in(path: &Path, codes: &mut BTreeSet<String>) {
     let source = fs::read_to_string(path).unwrap();
     for maker in ["Failure::failed(", "Failure::bad_input(", "Failure::new("] {
         let firsts = source.split(maker).skip(1).filter_map(|rest| rest.split('"').nth(1));
-        codes.extend(firsts.filter(|code| code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')).map(String::from));
+        codes.extend(
+            firsts.filter(|code| code.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')).map(String::from),
+        );
     }
 }
 

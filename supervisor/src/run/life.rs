@@ -42,7 +42,8 @@ pub(super) fn execute_as(run_id: String, job: Job, progress: Progress) -> Report
     let stop = Stop::listen(&job.home, &report.run_id);
     // A host may cancel the run as soon as it knows the id.
     progress.announce(&report.run_id);
-    let ran = stop.and_then(|stop| Life::prepare(job, stop, printer.queue.clone())).and_then(|life| life.run(&mut report));
+    let ran =
+        stop.and_then(|stop| Life::prepare(job, stop, printer.queue.clone())).and_then(|life| life.run(&mut report));
     if let Err(failure) = ran {
         report.fail(failure);
     }
