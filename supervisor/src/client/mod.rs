@@ -17,6 +17,7 @@ pub enum Command {
     /// Prints the answer as one line of JSON. A refusal is printed too, and exits 1. asOf is filled in when it is left
     /// out. With no TOOL, lists the tools that this run is served.
     Call {
+        /// A gateway tool, such as invocation_read
         tool: Option<String>,
         /// The arguments, as a JSON object, or - to read them from stdin
         #[arg(value_name = "JSON")]

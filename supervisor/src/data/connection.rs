@@ -15,6 +15,7 @@ pub enum Command {
     /// they are read from stdin, as NAME=VALUE lines or as one value a line: api-key-id and api-secret-key for
     /// alpaca, client-id and client-secret for toss.
     Add {
+        /// The broker
         #[arg(value_name = "alpaca|toss", value_parser = connector)]
         broker: &'static Connector,
         /// Save the login without trying it on the broker
@@ -29,6 +30,7 @@ pub enum Command {
     List(Format),
     /// Forget a login and its keys
     Remove {
+        /// The broker
         #[arg(value_name = "alpaca|toss", value_parser = connector)]
         broker: &'static Connector,
     },

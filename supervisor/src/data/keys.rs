@@ -44,7 +44,11 @@ fn listed(text: &str, credentials: &[Credential]) -> std::result::Result<Secrets
     let numbered = (1..).zip(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
     let lines: Vec<_> = numbered.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).collect();
     let names = || credentials.iter().map(|credential| credential.name.as_str()).collect::<Vec<_>>().join(", ");
-    if lines.iter().all(|(_, line)| assignment(line).is_none()) {
+    // `NAME: VALUE`, or a name with no value, must not pass for a bare value.
+    let is_bare = |line: &str| {
+        assignment(line).is_none() && line.split([':', '=', ' ']).all(|word| called(word, credentials).is_none())
+    };
+    if lines.iter().all(|(_, line)| is_bare(line)) {
         if lines.len() > credentials.len() {
             return Err(format!("it has {} values, and the credentials are {}", lines.len(), names()));
         }
@@ -81,8 +85,10 @@ fn called<'a>(name: &str, credentials: &'a [Credential]) -> Option<&'a String> {
     own.or_else(|| credentials.iter().find(sent_as)).map(|credential| &credential.name)
 }
 
+/// Without its quotes, and without a comment after it.
 fn unquoted(value: &str) -> &str {
-    ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value)
+    let quoted = ['"', '\''].into_iter().find_map(|quote| Some(value.strip_prefix(quote)?.split_once(quote)?.0));
+    quoted.unwrap_or_else(|| value.split(" #").flat_map(|part| part.split("\t#")).next().unwrap_or(value).trim_end())
 }
 
 #[cfg(test)]
@@ -102,6 +108,7 @@ mod tests {
         for text in [
             "the-id\nc2VjcmV0==\n",
             "\r\n the-id \r\n\r\n\"c2VjcmV0==\"",
+            "api-key-id=the-id  # paper\napi-secret-key=\"c2VjcmV0==\" # new",
             "api-secret-key=c2VjcmV0==\rapi-key-id=the-id",
             "# paper\nexport APCA_API_KEY_ID='the-id'\nAPCA_API_SECRET_KEY = c2VjcmV0==\n",
         ] {
@@ -111,7 +118,7 @@ mod tests {
 
     #[test]
     fn an_unclear_list_is_refused_without_being_quoted() {
-        for text in ["hush1\nhush2\nhush3", "hush=hush", "api-key-id=hush\nhush", "api-key-id=hush\nAPI_KEY_ID=hush"] {
+        for text in ["api-key-id: hush", "api-key-id=", "hush1\nhush2\nhush3", "hush=hush", "api-key-id=hush\nhush", "api-key-id=hush\nAPI_KEY_ID=hush"] {
             assert!(!read(text).unwrap_err().contains("hush"), "{text:?}");
         }
     }

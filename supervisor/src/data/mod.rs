@@ -1,7 +1,5 @@
 //! Commands that add data sources and broker logins.
 
-#![allow(dead_code, reason = "until the consent screen and `run` call in")]
-
 mod connection;
 mod keys;
 mod missing;
@@ -15,7 +13,6 @@ use aumos_package::catalogue::{Catalogues, Notice};
 use aumos_sources::{Relay, Secrets, Settings, SourceError, SourceSpec, Vendors};
 use serde_json::{Value, json};
 
-#[allow(unused_imports, reason = "until the consent screen calls in")]
 pub use self::missing::missing;
 use crate::failure::{Failure, Result};
 use crate::home::Home;
@@ -52,7 +49,7 @@ pub fn vendors(home: &Home, portfolio: &str) -> Vendors {
 
 /// An error if a catalogue has blocked this version, and otherwise what they warn of.
 fn withdrawals(home: &Home, spec: &SourceSpec) -> std::result::Result<Vec<Notice>, PackageError> {
-    Catalogues::open(home.path().join("catalogues")).check(&spec.id, &spec.version, None)
+    Catalogues::open(home.path().join(crate::packages::CATALOGUES)).check(&spec.id, &spec.version, None)
 }
 
 /// The limits that both commands take.

@@ -30,7 +30,10 @@ pub enum Command {
     /// List the installed sources
     List(Format),
     /// Remove a source and its credentials; what the cache holds from it stays
-    Remove { id: String },
+    Remove {
+        /// As `source list` shows it
+        id: String,
+    },
 }
 
 impl Command {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 use std::sync::{Arc, OnceLock};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
@@ -24,6 +25,8 @@ pub struct Mask(Arc<Secrets>);
 #[derive(Default)]
 struct Secrets {
     values: Vec<SecretString>,
+    /// Finds a plain part of any secret. It is many times quicker than the matcher, to build and to run.
+    sieve: OnceLock<Option<AhoCorasick>>,
     matcher: OnceLock<Regex>,
 }
 
@@ -52,14 +55,18 @@ impl Mask {
         }
         // The first alternative wins, and one secret may begin with another.
         values.sort_by_key(|value| std::cmp::Reverse(value.expose_secret().len()));
-        Self(Arc::new(Secrets { values, matcher: OnceLock::new() }))
+        Self(Arc::new(Secrets { values, ..Secrets::default() }))
     }
 
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         if self.0.values.is_empty() || bytes.len() < SHORTEST_MASKED {
             return Cow::Borrowed(bytes);
         }
-        self.0.matcher.get_or_init(|| matcher(&self.0.values)).replace_all(bytes, NoExpand(MASKED.as_bytes()))
+        let Secrets { values, sieve: sifting, matcher: matching } = &*self.0;
+        if sifting.get_or_init(|| sieve(values)).as_ref().is_some_and(|sieve| !sieve.is_match(bytes)) {
+            return Cow::Borrowed(bytes);
+        }
+        matching.get_or_init(|| matcher(values)).replace_all(bytes, NoExpand(MASKED.as_bytes()))
     }
 
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
@@ -97,12 +104,22 @@ impl Mask {
     }
 }
 
+fn forms(secrets: &[SecretString]) -> impl Iterator<Item = String> {
+    let plain = secrets.iter().map(ExposeSecret::expose_secret);
+    plain.flat_map(|secret| std::iter::once(secret.into()).chain(base64_forms(secret.as_bytes())))
+}
+
+/// No encoder escapes a letter or a digit, so each spelling of a form holds its longest run of them.
+fn sieve(secrets: &[SecretString]) -> Option<AhoCorasick> {
+    let longest_run = |form: String| {
+        let run = form.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|run| run.len()).unwrap_or_default();
+        run[run.len().saturating_sub(16)..].to_owned()
+    };
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(forms(secrets).map(longest_run)).ok()
+}
+
 fn matcher(secrets: &[SecretString]) -> Regex {
-    let mut forms = Vec::new();
-    for secret in secrets.iter().map(ExposeSecret::expose_secret) {
-        forms.push(any_spelling(secret));
-        forms.extend(base64_forms(secret.as_bytes()).iter().map(|form| any_spelling(form)));
-    }
+    let forms: Vec<_> = forms(secrets).map(|form| any_spelling(&form)).collect();
     let built = RegexBuilder::new(&forms.join("|")).unicode(false).size_limit(usize::MAX).build();
     // The error would quote the pattern, and with it the secrets.
     built.unwrap_or_else(|_| unreachable!("every character of a secret is escaped"))
@@ -190,6 +207,11 @@ mod tests {
         let mask = Mask::default().with(["abcdef", "abcdefghij", "no"]);
         assert_eq!(mask.text("abcdefghij abcdef no"), "[masked] [masked] no");
         assert!(matches!(mask.text("nothing to hide"), Cow::Borrowed(_)));
+    }
+
+    #[test]
+    fn a_secret_with_no_letter_or_digit_is_masked_too() {
+        assert_eq!(Mask::default().with(["!@#$%^&*", "another-one"]).text("a !@#$%^&* b"), "a [masked] b");
     }
 
     #[test]

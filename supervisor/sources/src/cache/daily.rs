@@ -13,7 +13,8 @@ pub(super) const DOCUMENT: &str = "daily";
 /// Some 270 sessions: a year's return, with a month to spare.
 const WINDOW_DAYS: i64 = 400;
 
-pub(super) fn bars(fund: &Fund, request: &Refresh) -> Result<Collected> {
+/// `held_from` is the source of the series that readers get now.
+pub(super) fn bars(fund: &Fund, request: &Refresh, held_from: Option<&str>) -> Result<Collected> {
     let (as_of, asset) = (request.run.as_of, request.filer.asset());
     let answer = fund.market(&request.run.portfolio).bars(&asset, days_before(as_of, WINDOW_DAYS), as_of, as_of, None);
     let Priced { value: series, selection } = match answer {
@@ -28,6 +29,11 @@ pub(super) fn bars(fund: &Fund, request: &Refresh) -> Result<Collected> {
             };
         }
     };
+    // A few imported closes must not take the place of a broker's series because the broker is down.
+    let lost = selection.passed.iter().find(|one| Some(&*one.source_id) == held_from && one.reason != NO_BARS);
+    if let Some(lost) = lost.filter(|_| selection.source_id == IMPORTED) {
+        return Err(SourceError::NoPrices(format!("{}: {}", lost.source_id, lost.reason)));
+    }
     let told = |bar: &Bar| Telling {
         key: time::format(bar.start),
         published_at: bar.readable_at(),

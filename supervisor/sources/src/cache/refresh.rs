@@ -102,11 +102,12 @@ impl Cache {
         let held = || Ok::<_, SourceError>(self.documents(filer, shelf, run.as_of)?.len());
         let mut attempts = self.attempts(filer, shelf)?;
         attempts.retain(|attempt| attempt.variant == variant && attempt.as_of <= run.as_of);
-        if let Some(last) = attempts.pop().filter(|last| request.is_satisfied_by(last)) {
+        if let Some(last) = attempts.pop_if(|last| request.is_satisfied_by(last)) {
             let (held, vendor_id) = (held()?, last.vendor_id);
             return Ok(Refreshed { state: "satisfied", held, added: 0, vendor_id, failure: None, omitted: None });
         }
-        let (collected, error) = match self.collect(request) {
+        let last_success = attempts.iter().rfind(|attempt| attempt.failure.is_none());
+        let (collected, error) = match self.collect(request, last_success) {
             Ok(collected) => (collected, None),
             Err(error) if error.is_bad_input() => return Err(error),
             Err(error) => (Collected::default(), Some(error)),
@@ -131,9 +132,9 @@ impl Cache {
         Ok(Refreshed { state, held: held()?, added, vendor_id, failure, omitted: collected.omitted })
     }
 
-    fn collect(&self, request: &Refresh) -> Result<Collected> {
+    fn collect(&self, request: &Refresh, last_success: Option<&Attempt>) -> Result<Collected> {
         let relay = match request.provider {
-            Provider::Prices(fund) => return daily::bars(fund, request),
+            Provider::Prices(fund) => return daily::bars(fund, request, last_success.map(|last| &*last.vendor_id)),
             Provider::Source(relay) => relay,
         };
         let wanted = (relay.spec.vendor.as_str(), request.document, request.filer.region);
