@@ -118,7 +118,14 @@ mod tests {
 
     #[test]
     fn an_unclear_list_is_refused_without_being_quoted() {
-        for text in ["api-key-id: hush", "api-key-id=", "hush1\nhush2\nhush3", "hush=hush", "api-key-id=hush\nhush", "api-key-id=hush\nAPI_KEY_ID=hush"] {
+        for text in [
+            "api-key-id: hush",
+            "api-key-id=",
+            "hush1\nhush2\nhush3",
+            "hush=hush",
+            "api-key-id=hush\nhush",
+            "api-key-id=hush\nAPI_KEY_ID=hush",
+        ] {
             assert!(!read(text).unwrap_err().contains("hush"), "{text:?}");
         }
     }

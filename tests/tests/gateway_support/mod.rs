@@ -124,7 +124,8 @@ impl Client {
     pub fn raw(account: &Account, socket: &str) -> Self {
         let mut command = account.command("aumos-supervisor");
         let mut bridge = command.args(["bridge", socket]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (input, output) = (bridge.stdin.take().unwrap(), BufReader::new(bridge.stdout.take().unwrap()));
+        let (input, output) =
+            (bridge.stdin.take().unwrap(), BufReader::with_capacity(64 << 10, bridge.stdout.take().unwrap()));
         Self { bridge, input, output, requests: 0 }
     }
 
@@ -139,9 +140,14 @@ impl Client {
 
     /// The next message, or null once the gateway has hung up.
     pub fn receive(&mut self) -> Value {
-        let mut line = String::new();
-        self.output.read_line(&mut line).unwrap();
-        if line.is_empty() { Value::Null } else { serde_json::from_str(&line).unwrap() }
+        let mut line = Vec::new();
+        self.receive_into(&mut line);
+        if line.is_empty() { Value::Null } else { serde_json::from_slice(&line).unwrap() }
+    }
+
+    pub fn receive_into(&mut self, line: &mut Vec<u8>) {
+        line.clear();
+        self.output.read_until(b'\n', line).unwrap();
     }
 
     pub fn request(&mut self, method: &str, parameters: Value) -> Value {
