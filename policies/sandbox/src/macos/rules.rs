@@ -37,6 +37,6 @@ impl Rules {
 
     pub fn restrict_calls(&self) -> Result<(), String> {
         sys::limit_processes(self.processes).map_err(cannot("set RLIMIT_NPROC"))?;
-        sys::enter_sandbox(&self.profile).map_err(cannot("apply the Seatbelt profile"))
+        sys::enter_sandbox(&self.profile).map_err(|cause| format!("cannot apply the Seatbelt profile: {cause}"))
     }
 }
