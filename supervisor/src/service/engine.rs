@@ -56,8 +56,8 @@ pub struct Engine {
     ledger: Ledger,
     /// What is on the disk, to know when it needs writing.
     stored: Ledger,
-    /// The fund's version when it was last read. None asks for it to be read again.
-    seen: Option<i64>,
+    /// It changes whenever another process writes to the fund.
+    fund_version: i64,
     /// Nothing is due before this, unless the fund changes.
     quiet_until: Timestamp,
     prices_may_be_new: bool,
@@ -76,9 +76,10 @@ pub struct Engine {
 
 impl Engine {
     pub fn start(home: Home, program: PathBuf, settings: Settings, sender: Sender<Message>) -> Result<Self> {
-        let ledger = Ledger::load(&home)?;
+        let (ledger, fund) = (Ledger::load(&home)?, book::open_fund(&home)?);
         Ok(Self {
-            fund: Arc::new(book::open_fund(&home)?),
+            fund_version: fund.data_version()?,
+            fund: Arc::new(fund),
             scheduler: Scheduler::new(settings.limits(), ledger.instances.clone()),
             stored: ledger.clone(),
             ledger,
@@ -87,7 +88,6 @@ impl Engine {
             settings,
             sender,
             roster: Roster::default(),
-            seen: None,
             quiet_until: Timestamp::MIN,
             prices_may_be_new: false,
             runs: BTreeMap::new(),
@@ -104,7 +104,7 @@ impl Engine {
     pub fn adopt(&mut self, settings: Settings) {
         tracing::info!("settings read again");
         self.scheduler.limits = settings.limits();
-        (self.settings, self.seen) = (settings, None);
+        (self.settings, self.quiet_until) = (settings, Timestamp::MIN);
         [&mut self.hook, &mut self.pruning, &mut self.logins].into_iter().for_each(Timer::make_due);
     }
 
@@ -119,16 +119,24 @@ impl Engine {
 
     /// With nothing to do, this costs one query that reads no table.
     pub fn step(&mut self) -> Result {
-        let (now, version) = (self.fund.now(), self.fund.data_version()?);
-        if self.seen != Some(version) || now >= self.quiet_until {
-            self.prices_may_be_new |= self.seen.take().is_some_and(|seen| seen != version);
+        let now = self.fund.now();
+        let woken = self.wake_whoever_is_due(now);
+        // Also where that failed, so that the hook still hears what it has to.
+        self.resume_tasks(now);
+        self.start_chores(now);
+        woken
+    }
+
+    fn wake_whoever_is_due(&mut self, now: Timestamp) -> Result {
+        let version = self.fund.data_version()?;
+        if std::mem::replace(&mut self.fund_version, version) != version {
+            (self.quiet_until, self.prices_may_be_new) = (Timestamp::MIN, true);
+        }
+        if now >= self.quiet_until {
             self.take_stock(now)?;
             self.start_runs(now)?;
             self.plan_ahead(now)?;
-            self.seen = Some(version);
         }
-        self.resume_tasks(now);
-        self.start_chores(now);
         Ok(())
     }
 
@@ -237,7 +245,7 @@ impl Engine {
     }
 
     pub fn hear(&mut self, message: Message) {
-        self.seen = None;
+        self.quiet_until = Timestamp::MIN;
         match message {
             Message::Stop => {}
             Message::RunEnded(ended) => {
@@ -262,7 +270,7 @@ impl Engine {
                 if let Err(why) = &result {
                     tracing::warn!(event, run_id, why, "the hook failed, and will be called again");
                     // A notice that the hook chokes on must not keep the others from it.
-                    self.ledger.notices.rotate_left(1);
+                    self.ledger.notices.rotate_left(self.ledger.notices.len().min(1));
                 } else {
                     tracing::info!(event, run_id, "hook called");
                     self.ledger.notices.retain(|waiting| *waiting != notice);

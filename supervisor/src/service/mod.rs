@@ -37,9 +37,15 @@ pub enum Command {
     /// Show each instance's last outcome and next wake, and what needs a person
     Status(output::Format),
     /// Stop the service from waking an instance. A run that has started goes on, and `run` still works
-    Pause { instance: String },
+    Pause {
+        /// Its name, as `list` shows it
+        instance: String,
+    },
     /// Let the service wake an instance again, and have it try a failing one at once
-    Resume { instance: String },
+    Resume {
+        /// Its name, as `list` shows it
+        instance: String,
+    },
     /// Tell managers that something has happened, and wake those that armed a plan for it
     Event(event::Args),
 }

@@ -1,11 +1,11 @@
 //! One woken run. It is a child `aumos-supervisor run`, just as a host would start it, so that whatever befalls a
 //! run costs the service nothing. The child cancels itself when its stdout closes, so it does not outlive the service.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use aumos_amp::invocation::Event;
 use aumos_amp::{Asset, Task, text};
@@ -20,6 +20,9 @@ use super::systemd::SOCKET_VARIABLE;
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::packages;
+
+/// How many bytes of a child's stderr reach the log. Some of them may be a package's.
+const MOST_REMARKS: u64 = 8 << 10;
 
 /// Lets the service end a child that another thread is waiting for.
 #[derive(Clone, Default)]
@@ -43,9 +46,14 @@ impl Leash {
         self.held().is_pulled
     }
 
-    /// Runs `command` to its end, unless the leash was pulled first, and hands over each line of its stdout.
-    /// Says whether it succeeded.
-    fn walk(&self, command: &mut Command, each: impl FnMut(String)) -> Result<bool> {
+    /// Runs `command` to its end, unless the leash was pulled first, and says whether it succeeded. `each` gets the
+    /// lines of its stdout, and `each_remark` the first of its stderr.
+    fn walk(
+        &self,
+        command: &mut Command,
+        each: impl FnMut(String),
+        each_remark: impl FnMut(String) + Send,
+    ) -> Result<bool> {
         let mut held = self.held();
         if held.is_pulled {
             return Ok(false);
@@ -53,14 +61,15 @@ impl Leash {
         let mut child = command.spawn().map_err(Failure::io(format!("start {}", command.get_program().display())))?;
         held.pid = Some(Pid::from_raw(child.id().cast_signed()));
         drop(held);
-        child
-            .stdout
-            .take()
-            .map(BufReader::new)
-            .into_iter()
-            .flat_map(BufRead::lines)
-            .map_while(|line| line.ok())
-            .for_each(each);
+        if let (Some(stdout), Some(mut stderr)) = (child.stdout.take(), child.stderr.take()) {
+            std::thread::scope(|scope| {
+                scope.spawn(move || {
+                    lines_of((&mut stderr).take(MOST_REMARKS)).for_each(each_remark);
+                    std::io::copy(&mut stderr, &mut std::io::sink())
+                });
+                lines_of(stdout).for_each(each);
+            });
+        }
         self.held().pid = None;
         Ok(child.wait().map_err(Failure::io("wait for a run"))?.success())
     }
@@ -70,12 +79,16 @@ impl Leash {
     }
 }
 
+fn lines_of(stream: impl Read) -> impl Iterator<Item = String> {
+    BufReader::new(stream).split(b'\n').map_while(|line| Some(String::from_utf8_lossy(&line.ok()?).into_owned()))
+}
+
 /// This program, started again on the same state directory. In a group of its own, a Ctrl-C meant for the service
 /// does not pass for a person cancelling the run.
 pub fn ourselves(program: &Path, home: &Home) -> Command {
     let mut command = Command::new(program);
     command.env("AUMOS_HOME", home.path()).env_remove(SOCKET_VARIABLE).current_dir("/").process_group(0);
-    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }
 
@@ -83,10 +96,11 @@ pub fn ourselves(program: &Path, home: &Home) -> Command {
 pub fn finish_tasks(mut command: Command, instance: &Instance, leash: &Leash) {
     let name = instance.name.as_str();
     tracing::info!(instance = name, "tasks resumed");
-    match leash.walk(command.args(["recipe", "resume", &instance.id]), drop) {
+    let remark = |line: String| tracing::info!(instance = name, line = text::line(&line), "tasks said");
+    match leash.walk(command.args(["recipe", "resume", &instance.id]), drop, remark) {
         Ok(true) => tracing::info!(instance = name, "tasks finished"),
         Ok(false) if leash.is_pulled() => tracing::info!(instance = name, "tasks paused"),
-        Ok(false) => tracing::warn!(instance = name, "tasks did not finish; `aumos-supervisor recipe resume` says why"),
+        Ok(false) => tracing::warn!(instance = name, "tasks did not finish"),
         Err(failure) => tracing::warn!(instance = name, why = failure.message, "tasks did not start"),
     }
 }
@@ -139,13 +153,16 @@ impl Wake {
         self.command.args(self.pass_env.iter().map(|name| format!("--pass-env={name}")));
 
         let (instance, cause) = (self.instance.name.as_str(), self.cause.as_str());
-        let mut report = Value::Null;
-        leash.walk(&mut self.command, |line| {
+        let (mut report, known_id) = (Value::Null, OnceLock::<String>::new());
+        let remark =
+            |line: String| tracing::info!(instance, run_id = known_id.get(), line = text::line(&line), "run said");
+        let follow = |line: String| {
             let line: Value = serde_json::from_str(&line).unwrap_or_default();
             let run_id = line["runId"].as_str();
             match line["event"].as_str() {
                 Some("started") => {
                     tracing::info!(instance, run_id, cause, task = task.as_str(), "run started");
+                    known_id.get_or_init(|| run_id.unwrap_or_default().into());
                     report = json!({"runId": run_id});
                 }
                 Some("waiting") => tracing::info!(instance, run_id, awaited = line["for"].as_str(), "run waits"),
@@ -155,7 +172,8 @@ impl Wake {
                 None if line.get("outcome").is_some() => report = line,
                 _ => {}
             }
-        })?;
+        };
+        leash.walk(&mut self.command, follow, remark)?;
         Ok(report)
     }
 }

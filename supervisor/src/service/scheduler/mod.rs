@@ -149,8 +149,14 @@ impl Scheduler {
         // An instance that was removed during its run counts against the limit until that ends.
         self.standings.retain(|id, standing| self.entries.contains_key(id) || standing.attempt.is_some());
         self.held.clear();
-        for (runtime, until) in self.standings.values().filter_map(|standing| standing.usage_limit.clone()) {
-            self.held.entry(runtime).and_modify(|latest| *latest = until.max(*latest)).or_insert(until);
+        for standing in self.standings.values() {
+            let Some((runtime, until)) = &standing.usage_limit else { continue };
+            // A person who resumes any manager of that vendor may know better, having changed the plan or the login.
+            let mut managers = self.entries.values().map(|entry| &entry.manager);
+            if !managers.any(|manager| manager.runtime == *runtime && manager.awake_since > standing.last_started) {
+                let latest = self.held.entry(runtime.clone()).or_insert(*until);
+                *latest = (*until).max(*latest);
+            }
         }
     }
 

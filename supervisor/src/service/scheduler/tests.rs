@@ -119,6 +119,15 @@ fn a_usage_limit_holds_every_manager_of_that_vendor_and_no_other() {
 }
 
 #[test]
+fn resuming_any_manager_of_the_vendor_ends_the_wait_for_its_usage_limit() {
+    let mut bench = Bench::new([manager("a", "0 9 * * *"), manager("b", "0 23 * * *")]);
+    bench.run(at(9, 0), Ending::UsageLimit(None));
+    assert_eq!(bench.next(at(9, 0)), Some((at(9, 30), Some(Delay::UsageLimit))));
+    bench.managers[1].awake_since = at(9, 5);
+    assert_eq!(bench.run(at(9, 5), Ending::Judged), Some(Cause::Schedule));
+}
+
+#[test]
 fn no_more_start_than_the_limit_and_plans_go_first() {
     let planned = Manager { plan_came_true: Some(at(9, 30)), ..manager("d", "0 23 * * *") };
     let mut bench =
