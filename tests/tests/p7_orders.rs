@@ -122,3 +122,22 @@ fn a_models_text_stays_text_at_the_prompt_and_only_a_fresh_yes_approves() {
         assert_eq!(journal(m).pop().unwrap()["kind"], "orders-rejected");
     });
 }
+
+#[test]
+fn the_investors_walk_through_runs_as_printed() {
+    machine(|m| {
+        let page = std::fs::read_to_string(aumos_tests::paths::repository().join("docs/first-run.md")).unwrap();
+        let script: String = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+        // The test has no terminal to consent on, and its model is the scripted one.
+        let script = script.replace("--runtime claude", "--runtime claude --yes");
+        let script = script.replace("run starter", "run starter --pass-env ANTHROPIC_BASE_URL");
+        m.supervisor(["login", "claude"]).feed("a-dummy-token").exits(0);
+        let mut proposal = buy("MSFT", 0.1);
+        proposal["target"]["asset"]["market"] = "XNAS".into();
+        let model = Model::start([Step::gateway("decision_submit", proposal)]);
+        m.sh(&format!("set -e\n{script}")).env("ANTHROPIC_BASE_URL", model.url()).ok().says("The journal is sound");
+        let (status, shown) = at_the_prompt(m, ask(m, "orders list")[0]["id"].as_str().unwrap(), "yes");
+        let printed = page.split("```\nSIDE").nth(1).unwrap().split("```").next().unwrap();
+        assert!(status == 0 && shown.contains(printed), "{shown}");
+    });
+}

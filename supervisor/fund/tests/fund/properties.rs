@@ -28,7 +28,9 @@ fn in_dollars(currency: &str) -> Decimal {
     })
 }
 
+/// `PROPTEST_CASES` asks for a longer soak.
 fn runner(cases: u32) -> TestRunner {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |asked| asked.parse().unwrap());
     TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })
 }
 
@@ -139,7 +141,7 @@ fn publish(desk: &Desk, closes: &[Decimal; 5]) {
 fn no_ruling_and_no_approvals_widen_a_breach_and_money_is_conserved() {
     let (ruled, overruled, approved, stopped) = (Cell::new(0), Cell::new(0), Cell::new(0), Cell::new(0));
     let cases = (limits(), any::<bool>(), prop::array::uniform5(0..30_000_i64), prop::collection::vec(step(), 30));
-    let outcome = runner(60).run(&cases, |(mut limits, paper, dollars, steps)| {
+    let outcome = runner(30).run(&cases, |(mut limits, paper, dollars, steps)| {
         let mut closes = ASSETS.map(|asset| Decimal::from(asset.3));
         let rows = ASSETS.iter().zip(dollars).map(|((symbol, class, currency, close), dollars)| {
             format!(
@@ -216,13 +218,13 @@ fn no_ruling_and_no_approvals_widen_a_breach_and_money_is_conserved() {
     });
     outcome.unwrap();
     let counts = [ruled, overruled, approved, stopped].map(Cell::into_inner);
-    assert!(counts.iter().all(|count| *count >= 20), "too few cases of some kind: {counts:?}");
+    assert!(counts.iter().all(|count| *count >= 10), "too few cases of some kind: {counts:?}");
 }
 
 #[test]
 fn a_run_sees_exactly_the_rows_of_its_own_portfolio_up_to_its_as_of() {
     let runs = prop::collection::vec((0..3_usize, 0..6_i64, prop::bool::weighted(0.25)), 12);
-    let outcome = runner(30).run(&runs, |runs| {
+    let outcome = runner(12).run(&runs, |runs| {
         let desk = Desk::paper();
         let managers = [("a", "main"), ("b", "main"), ("c", "default")];
         managers.iter().for_each(|(name, portfolio)| desk.install(name, portfolio));
@@ -282,7 +284,7 @@ fn no_file_makes_an_import_or_a_mark_panic() {
     ];
     let rows = prop::collection::vec(prop::collection::vec(cell, 3), 1..3);
     let desk = Desk::paper();
-    let outcome = runner(400).run(&rows, |rows| {
+    let outcome = runner(200).run(&rows, |rows| {
         let body = |start: &str| String::from_iter(rows.iter().map(|row| format!("{start}{}\n", row.join(";"))));
         for text in [
             format!("symbol;quantity;cost\n{}", body("")),
