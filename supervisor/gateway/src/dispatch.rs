@@ -138,20 +138,20 @@ impl Gateway {
         }
         let mut answer = (tool.run)(&Call { gateway: self, as_of }, arguments)?;
         answer.data = self.masked(answer.data)?;
-        let refusal = answer.evidence.then_refuse.take().or_else(|| bounded(answer.data.get()).err());
-        if let Some(kind) = tool.evidence_kind
-            && let stage = held.unwrap_or_else(|| self.stage())
-            && *stage == Stage::Open
-        {
-            let id = self.file(kind, name, std::mem::take(&mut answer.evidence), &answer.data)?;
-            answer = answer.evidence_id(id);
-        }
-        if let Some(refusal) = refusal {
-            return Err(answer
-                .beside
-                .remove("evidenceId")
-                .into_iter()
-                .fold(refusal, |it, id| it.with("evidenceId", id)));
+        bounded(answer.data.get())?;
+        if let Some(kind) = tool.evidence_kind {
+            let Filing { source, subject, private } = &answer.evidence;
+            let evidence = NewEvidence {
+                kind,
+                source: source.as_deref().unwrap_or("aumos"),
+                subject: subject.as_ref(),
+                title: Some(name),
+                private: *private,
+                content: answer.data.get().as_bytes(),
+                ..NewEvidence::default()
+            };
+            let filed = self.file(&held.unwrap_or_else(|| self.stage()), evidence)?;
+            answer = filed.into_iter().fold(answer, Answer::evidence_id);
         }
         locked(&self.tally).tools_used.insert(tool.name);
         let reply = self.reply(answer, served.needs_as_of().then_some(as_of))?;
@@ -161,26 +161,37 @@ impl Gateway {
         Ok(reply)
     }
 
-    fn file(&self, kind: &str, tool: &str, filing: Filing, data: &RawValue) -> Result<String> {
-        let whole = filing.whole.as_deref().map(|whole| self.session.mask.bytes(whole));
-        let content = whole.as_deref().unwrap_or(data.get().as_bytes());
+    /// Files a vendor's own bytes while `present` makes the answer of them, which takes about as long as the disk does.
+    /// A refusal names the Evidence too.
+    pub fn file_while(&self, evidence: NewEvidence, present: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
+        let file = || {
+            let content = &self.session.mask.bytes(evidence.content);
+            let title = evidence.title.map(|title| self.session.mask.text(title));
+            self.file(&self.stage(), NewEvidence { content, title: title.as_deref(), ..evidence })
+        };
+        let (presented, filed) = std::thread::scope(|scope| {
+            let filing = scope.spawn(file);
+            (present(), filing.join())
+        });
+        match filed.map_err(|_| ToolError::internal("filing the answer crashed"))?? {
+            Some(id) => presented.map(|answer| answer.evidence_id(&*id)).map_err(|error| error.with("evidenceId", id)),
+            None => presented,
+        }
+    }
+
+    /// Files nothing once the run's record is closed. Holding `stage` keeps the seal waiting meanwhile.
+    fn file(&self, stage: &RwLockReadGuard<Stage>, evidence: NewEvidence) -> Result<Option<String>> {
+        if **stage != Stage::Open {
+            return Ok(None);
+        }
         let mut tally = locked(&self.tally);
-        if tally.evidence_bytes + content.len() > MOST_EVIDENCE_BYTES {
+        if tally.evidence_bytes + evidence.content.len() > MOST_EVIDENCE_BYTES {
             let message = format!("this run has filed its {} GiB of Evidence; submit now", MOST_EVIDENCE_BYTES >> 30);
             return Err(ToolError::new("evidence-limit", message));
         }
-        tally.evidence_bytes += content.len();
+        tally.evidence_bytes += evidence.content.len();
         drop(tally);
-        let evidence = NewEvidence {
-            kind,
-            source: filing.source.as_deref().unwrap_or("aumos"),
-            subject: filing.subject.as_ref(),
-            title: Some(filing.title.as_deref().unwrap_or(tool)),
-            private: filing.private,
-            content,
-            ..NewEvidence::default()
-        };
-        Ok(self.session.fund.file_evidence(&self.session.run, evidence)?.evidence_id)
+        Ok(Some(self.session.fund.file_evidence(&self.session.run, evidence)?.evidence_id))
     }
 
     /// The invocation and the receipt stand alone. Every other answer goes in an envelope that dates it.

@@ -122,11 +122,6 @@ pub(crate) struct Filing {
     pub source: Option<String>,
     pub subject: Option<Asset>,
     pub private: bool,
-    pub title: Option<String>,
-    /// Filed in place of the answer's data: a vendor's own bytes.
-    pub whole: Option<Vec<u8>>,
-    /// Given in place of the answer, once that is filed.
-    pub then_refuse: Option<ToolError>,
 }
 
 impl Answer {

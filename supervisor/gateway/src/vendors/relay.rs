@@ -1,8 +1,10 @@
 //! `source_request` and `connection_request`: a vendor's answer, unread, for a request that the host signs.
 
 use aumos_amp::CapabilityKind::{self, ConnectionPassthrough, SourcePassthrough};
+use aumos_fund::NewEvidence;
 use aumos_sources::{Body, Fetched, Relay, cut_rows};
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -17,7 +19,6 @@ pub(super) const SOURCE_REQUEST: Tool = tool!(
      dated or bounded by asOf. The whole answer is filed as Evidence. Fill in {symbol} yourself.",
     source_request,
 )
-.files_evidence("vendor-answer")
 .repeatable()
 .offered(|session| allowed(session, SourcePassthrough));
 
@@ -28,7 +29,6 @@ pub(super) const CONNECTION_REQUEST: Tool = tool!(
      filed as Evidence. Fill in {symbol} yourself.",
     connection_request,
 )
-.files_evidence("vendor-answer")
 .repeatable()
 .looks_back()
 .offered(|session| allowed(session, ConnectionPassthrough));
@@ -97,39 +97,27 @@ fn relayed(call: &Call, kind: CapabilityKind, request: Request) -> Result<Answer
         "contentType": fetched.content_type,
         "bytes": fetched.body.len(),
     });
-    let mut answer = presented(&fetched, request.rows)?.provenance(provenance);
-    if fetched.masked {
-        answer = answer.beside("masked", "the vendor echoed a credential, which is masked");
-    }
     let parameters: Vec<_> = fetched.query.iter().map(|(name, value)| format!("{name}={value:.100}")).collect();
-    let title = format!("{}?{}", request.path, parameters.join("&"));
-    answer.evidence.title = Some(format!("{:.500}", title.trim_end_matches('?')));
-    answer.evidence.source = Some(relay.id().into());
-    answer.evidence.whole = Some(fetched.body);
-    Ok(answer)
+    let title = format!("{:.500}", format!("{}?{}", request.path, parameters.join("&")).trim_end_matches('?'));
+    let (source, title, content) = (relay.id(), Some(title.as_str()), &fetched.body);
+    let evidence = NewEvidence { kind: "vendor-answer", source, title, content, ..NewEvidence::default() };
+    let answer = call.gateway.file_while(evidence, || presented(&fetched, request.rows))?.provenance(provenance);
+    Ok(if fetched.masked { answer.beside("masked", "the vendor echoed a credential, which is masked") } else { answer })
 }
 
 fn presented(fetched: &Fetched, rows: Option<Rows>) -> Result<Answer> {
-    let refusal = match (fetched.read()?, rows) {
-        (Body::Json(json), None) => return Ok(Answer::raw(json.to_owned())),
-        (Body::Text(text), None) => return Ok(Answer::new(&text)?.beside("encoding", "text")),
-        (Body::Binary(bytes), None) => {
-            return Ok(
-                Answer::new(&base64::engine::general_purpose::STANDARD.encode(bytes))?.beside("encoding", "base64")
-            );
+    match (fetched.read()?, rows) {
+        (Body::Json(json), None) => Ok(Answer::raw(json.to_owned())),
+        (Body::Text(text), None) => Ok(Answer::new(&text)?.beside("encoding", "text")),
+        (Body::Binary(bytes), None) => Ok(Answer::new(&STANDARD.encode(bytes))?.beside("encoding", "base64")),
+        (Body::Json(json), Some(Rows { at, fields })) => {
+            let cut = cut_rows(json, &at, &fields)?;
+            let omitted = format!("other fields of each row, and {} objects or arrays beside the rows", cut.dropped);
+            let rows = json!({ "at": at, "fields": fields, "count": cut.count });
+            Ok(Answer::raw(cut.data).beside("rows", rows).omitted(omitted))
         }
-        (Body::Json(json), Some(Rows { at, fields })) => match cut_rows(json, &at, &fields) {
-            Ok(cut) => {
-                let omitted =
-                    format!("other fields of each row, and {} objects or arrays beside the rows", cut.dropped);
-                let rows = json!({ "at": at, "fields": fields, "count": cut.count });
-                return Ok(Answer::raw(cut.data).beside("rows", rows).omitted(omitted));
-            }
-            Err(error) => error.into(),
-        },
-        (_, Some(_)) => ToolError::new("rows-not-found", "the answer is not JSON, so it has no rows; ask without rows"),
-    };
-    let mut answer = Answer::new(&())?;
-    answer.evidence.then_refuse = Some(refusal);
-    Ok(answer)
+        (_, Some(_)) => {
+            Err(ToolError::new("rows-not-found", "the answer is not JSON, so it has no rows; ask without rows"))
+        }
+    }
 }
