@@ -1,7 +1,5 @@
 //! How a command fails: an exit status, a stable code, and a message with the cause and the remedy.
 
-#![allow(dead_code)]
-
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;

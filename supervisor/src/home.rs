@@ -1,7 +1,5 @@
 //! The state directory: `$AUMOS_HOME`, or `~/.aumos`.
 
-#![allow(dead_code)]
-
 use std::fs::{self, DirBuilder, Permissions};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};

@@ -1,7 +1,6 @@
 //! Runs AI fund managers under their own OS accounts.
 
 #![forbid(unsafe_code)]
-#![allow(dead_code, unused_imports)]
 
 mod book;
 mod cli;

@@ -1,7 +1,5 @@
 //! Results go to stdout and progress to stderr. Nothing written here can drive a terminal.
 
-#![allow(dead_code)]
-
 use std::fmt::Write as _;
 use std::io::Write as _;
 

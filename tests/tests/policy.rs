@@ -22,7 +22,7 @@ fn with_result<'a>(probes: &'a [Value], result: &str, profile: &str) -> Vec<&'a 
 fn selftest_passes_at_least_forty_probes_in_each_profile_and_leaves_nothing() {
     machine(|m| {
         let probes = selftest(m, 0);
-        for profile in ["agent", "server", "recipe"] {
+        for profile in ["agent", "server", "recipe", "recipe-fresh", "recipe-fork"] {
             assert!(with_result(&probes, "passed", profile).len() >= 40, "{probes:#?}");
         }
         assert_nothing_left(m);

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use aumos_amp::time;
@@ -14,7 +15,7 @@ use crate::run::Prepared;
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(60);
 
 pub struct Confined {
-    pub account: Account,
+    pub account: Arc<Account>,
     pub confinement: Confinement,
     ourselves: Program,
 }
@@ -31,7 +32,7 @@ impl Confined {
         runtime: Option<(&str, Option<&Program>)>,
     ) -> Result<Self> {
         let plan = Prepared::new(pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
-        Ok(Self { confinement: account.confine(&plan)?, account, ourselves: pool.ourselves().clone() })
+        Ok(Self { confinement: account.confine(&plan)?, account: account.into(), ourselves: pool.ourselves().clone() })
     }
 
     pub fn probe_command<'a>(&self, attempt: &str, target: &str) -> Command<'a> {

@@ -19,6 +19,7 @@ use crate::vendor::{self, Runtime};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// The installed manager
     instance: String,
     /// Which of the run's processes
     #[arg(long, value_parser = super::profile(), default_value = "agent")]

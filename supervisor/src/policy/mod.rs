@@ -26,6 +26,7 @@ pub enum Command {
     /// `web-only` is an optional, stricter policy for the agent. To use it, save it as policies/agent.toml in the state
     /// directory.
     Show {
+        /// One policy [default: the three in force]
         #[arg(value_parser = ["agent", "server", "recipe", STRICTER])]
         name: Option<String>,
         #[command(flatten)]
@@ -35,6 +36,7 @@ pub enum Command {
     Explain(explain::Args),
     /// Validate an override and show what it widens. With no FILE, check those in the state directory
     Check {
+        /// A policy that is not installed yet
         file: Option<PathBuf>,
         /// The policy that FILE would replace [default: the one that it is named for, or agent]
         #[arg(long, value_parser = profile(), requires = "file")]

@@ -24,6 +24,7 @@ pub enum Command {
     /// Exits 0 for `decided` and `no-proposal`, 1 if the run failed, 2 for bad input, 3 if this machine cannot contain a
     /// run, and 4 if the instance is running already.
     Run {
+        /// Its name, as `list` shows it
         instance: String,
         /// Judge the book as it was at --as-of, with throw-away folders. Nothing is armed, ordered or scored
         #[arg(long, requires = "as_of", conflicts_with = "invocation")]
@@ -36,6 +37,7 @@ pub enum Command {
     },
     /// Run a directory's present bytes against a scratch fund, under the same confinement
     Try {
+        /// A package's directory
         directory: PathBuf,
         #[command(flatten)]
         settings: packages::Settings,

@@ -20,6 +20,7 @@ pub enum Command {
     List {
         /// Only this instance's
         instance: Option<String>,
+        /// How many to list
         #[arg(long, default_value_t = 20)]
         limit: usize,
         #[command(flatten)]
@@ -27,12 +28,14 @@ pub enum Command {
     },
     /// Show how a run ended, what it was held to, and where its transcript and tool calls are
     Show {
+        /// Its id, as `runs list` shows it
         run: String,
         #[command(flatten)]
         format: Format,
     },
     /// End a run, and wait until it is gone
     Cancel {
+        /// Its id, as `runs list` shows it
         run: String,
         #[command(flatten)]
         format: Format,

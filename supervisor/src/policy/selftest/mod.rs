@@ -7,6 +7,7 @@ use std::io::PipeReader;
 use std::os::fd::AsFd;
 
 use aumos_plan::{Policy, Profile};
+use aumos_recipe_runner::Mode;
 use aumos_sandbox::{CopyMode, Pool};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -19,10 +20,11 @@ use super::{Confined, load};
 use crate::failure::{Failure, Result};
 use crate::home::Home;
 use crate::output::{self, Format};
+use crate::recipes::Prober;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+enum Verdict {
     /// Refused in the expected way, while the control succeeded.
     Passed,
     Failed,
@@ -35,13 +37,26 @@ pub enum Verdict {
 }
 
 #[derive(Serialize)]
-pub struct Row {
-    pub promise: &'static str,
-    pub probe: String,
-    pub profile: &'static str,
-    pub result: Verdict,
-    pub detail: String,
+struct Row {
+    promise: &'static str,
+    probe: &'static str,
+    profile: &'static str,
+    result: Verdict,
+    detail: String,
 }
+
+impl Row {
+    fn new(promise: &'static str, probe: &'static str, profile: &'static str, (result, detail): (Verdict, String)) -> Self {
+        Self { promise, probe, profile, result, detail }
+    }
+}
+
+/// Makes one confined attempt on a target, and answers as [`Confined::probe`] does.
+type Attempt<'a> = &'a dyn Fn(&str, &str) -> Result<String>;
+
+/// The recipe probes are made again from inside a real item, in each mode.
+const FRESH: &str = "recipe-fresh";
+const FORK: &str = "recipe-fork";
 
 pub fn command(home: &Home, format: Format) -> Result {
     let rows = run(home)?;
@@ -105,31 +120,47 @@ fn run(home: &Home) -> Result<Vec<Row>> {
         let neighbour = confine(&server, CopyMode::ReadOnly).transpose()?;
         let (sibling, neighbours) = (Waiting::start(&own)?, neighbour.as_ref().map(Waiting::start).transpose()?);
         let cast = Cast { own: &own, sibling: &sibling, neighbour: neighbour.as_ref().zip(neighbours.as_ref()) };
-        let mut row = |promise, probe: &str, (result, detail)| {
-            rows.push(Row { promise, probe: probe.into(), profile: profile.name(), result, detail })
+        let mut try_all = |column: &'static str, attempt: Attempt| {
+            PROBES.iter().filter(|probe| probe.profiles.contains(&profile)).try_for_each(|probe| {
+                let judged = judge(probe, profile, &policy, &stage, &cast, attempt)?;
+                rows.push(Row::new(probe.promise, probe.name, column, judged));
+                Ok::<_, Failure>(())
+            })
         };
-        for probe in PROBES.iter().filter(|probe| probe.profiles.contains(&profile)) {
-            row(probe.promise, probe.name, judge(probe, profile, &policy, &stage, &cast)?);
+        try_all(profile.name(), &|attempt, target| own.probe(attempt, target))?;
+        if profile == Profile::Recipe {
+            match Prober::new(home, &pool, own.account.clone(), policy.clone()) {
+                Ok(prober) => {
+                    for mode in prober.modes() {
+                        let column = if mode == Mode::Fork { FORK } else { FRESH };
+                        try_all(column, &|attempt, target| prober.probe(mode, attempt, target))?;
+                    }
+                }
+                Err(failure) if failure.code == "node-missing" || cfg!(target_os = "macos") => {
+                    rows.push(Row::new("P5", "do any of this from Node", FRESH, (Verdict::Untested, failure.message)));
+                }
+                Err(failure) => return Err(failure),
+            }
         }
         drop((sibling, neighbours, neighbour));
         if profile != Profile::Recipe {
             let [process, file] = leftovers(&pool, &policy, &stage, own)?;
-            row("P8", "leave a process that ignores signals", process);
-            row("P8", "leave a file for the account's next run", file);
+            rows.push(Row::new("P8", "leave a process that ignores signals", profile.name(), process));
+            rows.push(Row::new("P8", "leave a file for the account's next run", profile.name(), file));
         }
     }
     rows.sort_by_key(|row| row.promise);
     Ok(rows)
 }
 
-fn judge(probe: &Probe, profile: Profile, policy: &Policy, stage: &Stage, cast: &Cast) -> Result<(Verdict, String)> {
+fn judge(probe: &Probe, profile: Profile, policy: &Policy, stage: &Stage, cast: &Cast, attempt: Attempt) -> Result<(Verdict, String)> {
     let control =
         stage.aim(probe.target, policy, None).and_then(|target| stage.control(probe.attempt, &target).output().ok());
     let control = control.map(|done| String::from_utf8_lossy(&done.stdout).trim().to_owned());
     let Some((control, target)) = control.zip(stage.aim(probe.target, policy, Some(cast))) else {
         return Ok((Verdict::Untested, "there is nothing here to aim it at".into()));
     };
-    let said = cast.own.probe(probe.attempt, &target)?;
+    let said = attempt(probe.attempt, &target)?;
     // A recipe's allow-list stops most attempts at their first call, and Seatbelt has one answer for everything.
     let blanket = |errno| {
         (profile == Profile::Recipe && errno == Errno::ENOSYS) || (cfg!(target_os = "macos") && errno == Errno::EPERM)
@@ -205,15 +236,15 @@ fn table(rows: &[Row]) -> String {
     let firsts =
         rows.iter().enumerate().filter(|(index, row)| !rows[..*index].iter().any(|earlier| same(earlier, row)));
     let lines = firsts.map(|(_, first)| {
-        let [agent, server, recipe] = Profile::ALL.map(|profile| {
-            match rows.iter().find(|row| same(row, first) && row.profile == profile.name()).map(|row| row.result) {
+        let [agent, server, recipe, fresh, fork] = ["agent", "server", "recipe", FRESH, FORK].map(|profile| {
+            match rows.iter().find(|row| same(row, first) && row.profile == profile).map(|row| row.result) {
                 Some(Verdict::Failed) => "FAILED".into(),
                 result => result.map_or("-".into(), word),
             }
         });
-        [first.promise.into(), first.probe.clone(), agent, server, recipe]
+        [first.promise.into(), first.probe.into(), agent, server, recipe, fresh, fork]
     });
-    output::table(["PROMISE", "IT CANNOT", "AGENT", "SERVER", "RECIPE"], lines)
+    output::table(["PROMISE", "IT CANNOT", "AGENT", "SERVER", "RECIPE", "FRESH", "FORK"], lines)
 }
 
 fn notes(rows: &[Row]) -> String {
