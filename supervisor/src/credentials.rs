@@ -17,10 +17,11 @@ const LONGEST_SECRET: u64 = 64 << 10;
 pub enum Command {
     /// Store a credential for a package's own MCP server. The value comes from stdin or a hidden prompt
     Set {
-/// The installed manager
-instance: String,
-/// The credential, as its manifest names it
-name: String },
+        /// The installed manager
+        instance: String,
+        /// The credential, as its manifest names it
+        name: String,
+    },
 }
 
 impl Command {

@@ -22,7 +22,8 @@ fn unsafe_is_allowed_in_the_named_system_layers_only() {
     sources(paths::repository(), &mut all);
     all.sort();
     let lifts_the_lint = |source: &str| source.replace("forbid(unsafe_code)", "").contains("unsafe_code");
-    let allowed: Vec<&str> = all.iter().filter(|(_, source)| lifts_the_lint(source)).map(|(name, _)| name.as_str()).collect();
+    let allowed: Vec<&str> =
+        all.iter().filter(|(_, source)| lifts_the_lint(source)).map(|(name, _)| name.as_str()).collect();
     assert_eq!(
         allowed,
         [

@@ -32,7 +32,10 @@ fn a_passed_variable_arrives_and_is_named_in_the_record_but_not_kept() {
         let run = run.env("DATA_KEY", "canary-value").ok().says("length 12 of [masked]");
         assert_eq!(run.json()["enforced"]["passedEnv"], json!(["DATA_KEY"]));
         m.sh("! grep -r canary-value .aumos").ok();
-        agent_with(m, &["--pass-env", "MAX_TOKENS"], "echo most $MAX_TOKENS").env("MAX_TOKENS", "128000").ok().says("most 128000");
+        agent_with(m, &["--pass-env", "MAX_TOKENS"], "echo most $MAX_TOKENS")
+            .env("MAX_TOKENS", "128000")
+            .ok()
+            .says("most 128000");
     });
 }
 

@@ -133,7 +133,9 @@ pub fn secrets_in(plan: &Plan) -> Vec<String> {
             return Some(user.split_once("://").map_or(user, |(_, user)| user).split_once(':')?.1.to_owned());
         }
         // By whole words: masking the number in MAX_OUTPUT_TOKENS would corrupt every amount that equals it.
-        name.split('_').any(|word| ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word)).then(|| set.value.clone())
+        name.split('_')
+            .any(|word| ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD"].contains(&word))
+            .then(|| set.value.clone())
     };
     plan.environment.iter().filter_map(secret).collect()
 }

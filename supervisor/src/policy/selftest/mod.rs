@@ -46,7 +46,12 @@ struct Row {
 }
 
 impl Row {
-    fn new(promise: &'static str, probe: &'static str, profile: &'static str, (result, detail): (Verdict, String)) -> Self {
+    fn new(
+        promise: &'static str,
+        probe: &'static str,
+        profile: &'static str,
+        (result, detail): (Verdict, String),
+    ) -> Self {
         Self { promise, probe, profile, result, detail }
     }
 }
@@ -153,7 +158,14 @@ fn run(home: &Home) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-fn judge(probe: &Probe, profile: Profile, policy: &Policy, stage: &Stage, cast: &Cast, attempt: Attempt) -> Result<(Verdict, String)> {
+fn judge(
+    probe: &Probe,
+    profile: Profile,
+    policy: &Policy,
+    stage: &Stage,
+    cast: &Cast,
+    attempt: Attempt,
+) -> Result<(Verdict, String)> {
     let control =
         stage.aim(probe.target, policy, None).and_then(|target| stage.control(probe.attempt, &target).output().ok());
     let control = control.map(|done| String::from_utf8_lossy(&done.stdout).trim().to_owned());
@@ -236,12 +248,13 @@ fn table(rows: &[Row]) -> String {
     let firsts =
         rows.iter().enumerate().filter(|(index, row)| !rows[..*index].iter().any(|earlier| same(earlier, row)));
     let lines = firsts.map(|(_, first)| {
-        let [agent, server, recipe, fresh, fork] = ["agent", "server", "recipe", FRESH, FORK].map(|profile| {
-            match rows.iter().find(|row| same(row, first) && row.profile == profile).map(|row| row.result) {
-                Some(Verdict::Failed) => "FAILED".into(),
-                result => result.map_or("-".into(), word),
-            }
-        });
+        let [agent, server, recipe, fresh, fork] =
+            ["agent", "server", "recipe", FRESH, FORK].map(|profile| {
+                match rows.iter().find(|row| same(row, first) && row.profile == profile).map(|row| row.result) {
+                    Some(Verdict::Failed) => "FAILED".into(),
+                    result => result.map_or("-".into(), word),
+                }
+            });
         [first.promise.into(), first.probe.into(), agent, server, recipe, fresh, fork]
     });
     output::table(["PROMISE", "IT CANNOT", "AGENT", "SERVER", "RECIPE", "FRESH", "FORK"], lines)
