@@ -43,6 +43,17 @@ function poseAsEntry() {
   if (slot) stdin[slot] = fsInPlace;
 }
 
+/** After a clean end, Node would spend milliseconds freeing what the kernel is about to. */
+function skipTeardown() {
+  const internals = /** @type {any} */ (process);
+  const { emit } = internals;
+  internals.emit = function emitThenExit(/** @type {string} */ event, /** @type {unknown[]} */ ...values) {
+    const heard = emit.call(this, event, ...values);
+    if (event === 'exit' && values[0] === 0 && !process.exitCode) internals.reallyExit(0);
+    return heard;
+  };
+}
+
 function waitForItem() {
   if (readSync(CONTROL, Buffer.alloc(1)) === 0) process.exit(0);
   fs.closeSync(CONTROL);
@@ -55,6 +66,7 @@ function waitForItem() {
 async function runAsMain(evaluate) {
   const exitProcess = process.exit;
   let finished = false;
+  skipTeardown();
   process.exit = function exit(...status) {
     finished = true;
     return exitProcess(...status);

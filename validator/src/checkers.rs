@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 
 use aumos_recipe_runner::{Batch, Error, Finished, Recipe, Runner};
 use serde::Serialize;
@@ -45,8 +46,8 @@ impl Checkers {
             Pace::Batch => self.batch(&recipe).run(&request, &AtomicBool::new(false)),
             Pace::Single => {
                 let finished = recipe.run(&request);
-                // With no spare the next write is only slower, or meets the same failure and reports it.
-                let _ = recipe.keep_spare();
+                // This write does not wait for the next one's spare. With none, that one is only slower.
+                let _ = thread::Builder::new().spawn(move || recipe.keep_spare());
                 finished
             }
         }
