@@ -21,13 +21,15 @@ use super::scheduler::{Ending, Scheduler};
 use super::settings::Settings;
 use crate::failure::Result;
 use crate::home::Home;
-use crate::{book, recipes, run};
+use crate::{book, packages, recipes, run};
 
 const MARKET_PERIOD: SignedDuration = SignedDuration::from_mins(5);
 /// After a command has changed the fund, as an import of prices does, they are looked at this soon.
 const MARKET_AFTER_CHANGE: SignedDuration = SignedDuration::from_secs(3);
 const LOGIN_PERIOD: SignedDuration = SignedDuration::from_hours(3);
 const LOGIN_WHILE_BROKEN: SignedDuration = SignedDuration::from_mins(10);
+/// Only a catalogue that is a day old is fetched, so this is also how soon a failed fetch is tried again.
+const CATALOGUES_PERIOD: SignedDuration = SignedDuration::from_hours(1);
 const PRUNING_PERIOD: SignedDuration = SignedDuration::from_hours(24);
 /// The service's own runs are looked at as they end. This is for what other runs left.
 const TASKS_PERIOD: SignedDuration = SignedDuration::from_mins(30);
@@ -40,6 +42,7 @@ pub enum Message {
     RunEnded(Ended),
     MarketWalked { unchecked: BTreeMap<String, String> },
     LoginsRenewed { faults: BTreeMap<String, String> },
+    CataloguesRefreshed,
     Pruned,
     TasksResumed,
     HookCalled { notice: Value, result: std::result::Result<(), String> },
@@ -70,6 +73,7 @@ pub struct Engine {
     tasks: Timer,
     market: Timer,
     logins: Timer,
+    catalogues: Timer,
     pruning: Timer,
     hook: Timer,
 }
@@ -96,6 +100,7 @@ impl Engine {
             tasks: Timer::every(TASKS_PERIOD),
             market: Timer::every(MARKET_PERIOD),
             logins: Timer::every(LOGIN_PERIOD),
+            catalogues: Timer::every(CATALOGUES_PERIOD),
             pruning: Timer::every(PRUNING_PERIOD),
             hook: Timer::every(HOOK_RETRY),
         })
@@ -229,6 +234,15 @@ impl Engine {
                 faults: chores::renew_logins(&home, &vendors, &passed, LOGIN_PERIOD.unsigned_abs()),
             });
         }
+        if self.catalogues.start(now) {
+            let home = self.home.clone();
+            self.in_background(move || {
+                if let Err(failure) = packages::refresh_old_catalogues(&home) {
+                    tracing::warn!(code = failure.code, why = failure.message, "a catalogue was not refreshed");
+                }
+                Message::CataloguesRefreshed
+            });
+        }
         if self.settings.keep_transcripts_days > 0 && self.pruning.start(now) {
             let (home, fund, days) = (self.home.clone(), Arc::clone(&self.fund), self.settings.keep_transcripts_days);
             self.in_background(move || {
@@ -263,6 +277,7 @@ impl Engine {
                 self.ledger.problems.logins = faults;
             }
             Message::TasksResumed => self.resuming = None,
+            Message::CataloguesRefreshed => self.catalogues.done(),
             Message::Pruned => self.pruning.done(),
             Message::HookCalled { notice, result } => {
                 self.hook.done();
