@@ -22,8 +22,9 @@ fn main() {
         peer.args("--ro-bind / / --dev /dev --proc /proc --tmpfs /tmp --unshare-all --die-with-parent true".split(' '));
         let mut log = File::create(m.home().join("fsync")).expect("a file beside the fund");
         let mut fsync = || log.write_all(&[0; 4096]).and_then(|()| log.sync_all()).expect("an fsync");
-        let [ours, peer, fsync] =
-            medians(ROUNDS, [&mut || run_silently(&mut ours), &mut || run_silently(&mut peer), &mut fsync]);
+        let mut least = m.operator("bwrap");
+        least.args(["--ro-bind", "/", "/", "true"]);
+        let [ours, peer, least, fsync] = medians(ROUNDS, [&mut || run_silently(&mut ours), &mut || run_silently(&mut peer), &mut || run_silently(&mut least), &mut fsync]);
         fs::remove_file(m.home().join("fsync")).expect("remove the file");
 
         let script =
@@ -39,8 +40,9 @@ fn main() {
             "launch",
             &[
                 Row::time("A whole `run -- true`, 20 files, journal included", ours)
-                    .beside_time("bubblewrap, `true`", peer)
+                    .beside_time("bubblewrap, `true`, all namespaces", peer)
                     .at_most(5.0),
+                Row::time("The same run", ours).beside_time("bubblewrap, `true`, one read-only mount", least),
                 Row::time("One fsync on the same disk", fsync),
                 Row::new("The supervisor's peak memory in a run that seals a judgement", memory, "MiB").at_most(30.0),
             ],

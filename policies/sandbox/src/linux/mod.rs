@@ -23,7 +23,7 @@ use crate::enforced::Enforced;
 /// A plan in the kernel's terms, compiled once in the keeper and applied in each child.
 pub(crate) struct Rules {
     paths: ::landlock::RulesetCreated,
-    calls: Vec<BpfProgram>,
+    calls: BpfProgram,
 }
 
 impl Rules {
