@@ -24,7 +24,15 @@ fn main() {
         let mut fsync = || log.write_all(&[0; 4096]).and_then(|()| log.sync_all()).expect("an fsync");
         let mut least = m.operator("bwrap");
         least.args(["--ro-bind", "/", "/", "true"]);
-        let [ours, peer, least, fsync] = medians(ROUNDS, [&mut || run_silently(&mut ours), &mut || run_silently(&mut peer), &mut || run_silently(&mut least), &mut fsync]);
+        let [ours, peer, least, fsync] = medians(
+            ROUNDS,
+            [
+                &mut || run_silently(&mut ours),
+                &mut || run_silently(&mut peer),
+                &mut || run_silently(&mut least),
+                &mut fsync,
+            ],
+        );
         fs::remove_file(m.home().join("fsync")).expect("remove the file");
 
         let script =

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use aumos_plan::{Answer, Condition, Plan, SyscallRule};
 use libc::{BPF_ABS, BPF_JA, BPF_JGE, BPF_JGT, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W};
-use seccompiler::{sock_filter, 
+use seccompiler::{
     BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-    SeccompRule,
+    SeccompRule, sock_filter,
 };
 use syscalls::Sysno;
 
@@ -51,7 +51,11 @@ fn try_compile(plan: &Plan) -> Result<BpfProgram, BackendError> {
     let (always, sometimes): (Matches, Matches) = allowed.into_iter().partition(|(_, when)| when.is_none());
     program.extend(allow_ranges(always.keys().filter_map(|number| u32::try_from(*number).ok())));
     program.extend(filter(sometimes, SeccompAction::Allow, refusal(libc::ENOSYS))?);
-    if program.len() > libc::BPF_MAXINSNS as usize { Err(BackendError::FilterTooLarge(program.len())) } else { Ok(program) }
+    if program.len() > libc::BPF_MAXINSNS as usize {
+        Err(BackendError::FilterTooLarge(program.len()))
+    } else {
+        Ok(program)
+    }
 }
 
 /// Where `stage` would allow a call, it goes on to whatever follows it.
@@ -75,7 +79,9 @@ fn allow_ranges(numbers: impl Iterator<Item = u32>) -> BpfProgram {
         }
     }
     let op = |code, k, jt, jf| sock_filter { code, jt, jf, k };
-    let allow = |(first, last)| [op(IF_AT_LEAST, first, 0, 2), op(IF_ABOVE, last, 1, 0), op(RETURN, libc::SECCOMP_RET_ALLOW, 0, 0)];
+    let allow = |(first, last)| {
+        [op(IF_AT_LEAST, first, 0, 2), op(IF_ABOVE, last, 1, 0), op(RETURN, libc::SECCOMP_RET_ALLOW, 0, 0)]
+    };
     // The call's number is the first word of what the kernel shows a filter.
     std::iter::once(op(LOAD, 0, 0, 0)).chain(ranges.into_iter().flat_map(allow)).collect()
 }
@@ -191,12 +197,21 @@ mod tests {
             let ours = program[1].k;
             let mut rules: BTreeMap<i64, Vec<&SyscallRule>> = BTreeMap::new();
             for rule in plan.syscalls.values() {
-                rule.calls.iter().filter_map(|call| number_of(call)).for_each(|number| rules.entry(number).or_default().push(rule));
+                rule.calls
+                    .iter()
+                    .filter_map(|call| number_of(call))
+                    .for_each(|number| rules.entry(number).or_default().push(rule));
             }
             for number in (0..600).chain([0x4000_0000, 0x4000_0101, u32::MAX]) {
                 let rules = rules.get(&number.into()).map_or(&[][..], Vec::as_slice);
-                for argument in [0, 1, 2, 6, 16, 0x11, 0x21, 40, 0x5401, 0x5412, 0x1_0000, 0x1000_0000, 0x2000_0000, u32::MAX] {
-                    assert_eq!(answer(&program, ours, number, argument), meant(rules, argument), "{number}({argument:#x})");
+                for argument in
+                    [0, 1, 2, 6, 16, 0x11, 0x21, 40, 0x5401, 0x5412, 0x1_0000, 0x1000_0000, 0x2000_0000, u32::MAX]
+                {
+                    assert_eq!(
+                        answer(&program, ours, number, argument),
+                        meant(rules, argument),
+                        "{number}({argument:#x})"
+                    );
                 }
                 assert_eq!(answer(&program, ours ^ 1, number, 0), libc::SECCOMP_RET_KILL_PROCESS);
             }
