@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
+use crate::packages_support::{Catalogue, instances};
 use crate::support::*;
 use crate::waking::{buy_apple, judge};
 
@@ -154,5 +155,24 @@ fn a_login_that_is_running_out_is_renewed_by_the_vendors_cli_with_no_run() {
         let _service = Service::start(m);
         wait_until("the login is renewed", || fs::read_to_string(&saved).unwrap().contains("new"));
         assert_eq!(runs(m, "monthly").len(), 0);
+    });
+}
+
+#[test]
+fn a_withdrawal_reaches_the_service_unasked_and_its_package_is_not_run() {
+    machine(|m| {
+        let mut catalogue = Catalogue::new(m, "catalogue");
+        catalogue.publish(&m.package("steady").write());
+        m.supervisor(["catalogue", "add", catalogue.url()]).ok();
+        m.supervisor(["install", "steady", "--yes", "--runtime", "reference"]).ok();
+        catalogue.withdraw(json!([{"id": "steady", "action": "block", "reason": "It leaks keys."}]));
+        m.sh(r#"sed -i 's/\("fetchedAt": *"\)[0-9]*/\12020/' .aumos/catalogues/*.json"#).ok();
+        assert_ne!(instances(m)[0]["state"], "withdrawn");
+
+        let _service = Service::start(m);
+        wait_until("the withdrawal is known", || instances(m)[0]["state"] == "withdrawn");
+        m.supervisor(["event", "news", "Go.", "--instance", "steady"]).ok();
+        wait_until("status shows it", || attention(m, "failing").is_some_and(|why| why.contains("It leaks keys.")));
+        assert_eq!(runs(m, "steady").len(), 0);
     });
 }
