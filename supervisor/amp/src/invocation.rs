@@ -359,7 +359,12 @@ impl Invocation {
         let Self { mandate: Mandate { constraints, .. }, portfolio, .. } = &invocation;
         constraints.check().map_err(|cause| format!("mandate.constraints.{cause}"))?;
         if constraints.base_currency != portfolio.base_currency {
-            return Err("mandate.constraints.baseCurrency and portfolio.baseCurrency differ".into());
+            let (of_mandate, of_book) = (&constraints.base_currency, &portfolio.base_currency);
+            return Err(format!("baseCurrency is {of_mandate:?} in mandate.constraints and {of_book:?} in portfolio"));
+        }
+        let limits = ["maxPositionWeight", "cashFloor", "excludedSymbols", "allowedAssetClasses"];
+        if let Some(stray) = limits.into_iter().find(|limit| invocation.mandate.extra.contains_key(*limit)) {
+            return Err(format!("mandate.{stray} would not be enforced there; move it into mandate.constraints"));
         }
         if let Some(index) = portfolio.positions.iter().position(|held| held.weight.is_some_and(|w| w.abs() > 4.0)) {
             return Err(format!("portfolio.positions[{index}].weight is no fraction; write 0.1 for 10%"));

@@ -168,6 +168,7 @@ fn a_hosts_invocation_is_read_as_saved_or_refused_by_its_member() {
             json!(0.1),
             "mandate.constraints.maxPositionWieght: unknown field",
         ),
+        ("/mandate", "cashFloor", json!(0.1), "mandate.cashFloor would not be enforced there"),
         ("/mandate/constraints", "cashFloor", json!(10), "mandate.constraints.cashFloor is 10"),
         ("/portfolio/positions/1", "weight", json!(10), "portfolio.positions[1].weight is no fraction"),
         ("", "asOf", json!("2026-08-01T00:00:00Z"), "portfolio.positions[0].priceAsOf is after asOf"),

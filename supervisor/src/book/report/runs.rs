@@ -49,7 +49,7 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
         outcome,
         ruled.unwrap_or_default(),
         shown::minute(run.started_at),
-        run.runtime,
+        record["runtime"].as_str().unwrap_or(&run.runtime),
         mode,
         failure.unwrap_or_default(),
         sealed.as_ref().map(judgement).unwrap_or_default(),
