@@ -12,7 +12,6 @@ mod doctor;
 mod failure;
 mod home;
 mod output;
-#[allow(dead_code, unused_imports)]
 mod packages;
 mod policy;
 mod programs;
