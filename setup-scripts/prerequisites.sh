@@ -26,6 +26,12 @@ package_of() {
   case $1:$2 in
     apt-get:cc) echo gcc libc6-dev ;;
     *:cc) echo gcc ;;
+    apt-get:c++) echo g++ ;;
+    dnf:c++) echo gcc-c++ ;;
+    *:c++) echo gcc ;;
+    apt-get:ps) echo procps ;;
+    *:ps) echo procps-ng ;;
+    apt-get:script) echo bsdutils ;;
     dnf:ip) echo iproute ;;
     *:ip) echo iproute2 ;;
     apt-get:useradd) echo passwd ;;
@@ -38,7 +44,7 @@ package_of() {
     *:curl) echo curl ca-certificates ;;
     *:bwrap) echo bubblewrap ;;
     *:node) echo nodejs ;;
-    *:setpriv) echo util-linux ;;
+    *:setpriv | *:script) echo util-linux ;;
     *:systemd-analyze) echo systemd ;;
     *) echo "$2" ;;
   esac
