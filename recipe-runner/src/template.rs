@@ -19,7 +19,8 @@ use crate::item::{Ending, Finished, Streams};
 use crate::os;
 
 /// A child has none of its template's other threads, so V8 must not count on them. The bytecode is kept for the children.
-const FLAGS: [&str; 3] = ["--single-threaded", "--v8-pool-size=1", "--no-flush-bytecode"];
+/// The memory reducer collects 8 seconds after start-up, which every child of an older template would find overdue.
+const FLAGS: [&str; 4] = ["--single-threaded", "--v8-pool-size=1", "--no-flush-bytecode", "--no-memory-reducer"];
 
 /// The status with which the addon ends a child that it could not set up.
 const GAVE_UP: i32 = 125;

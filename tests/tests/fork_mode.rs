@@ -49,6 +49,21 @@ fn globals_module_state_random_numbers_and_descriptors_do_not_carry_to_the_next_
     });
 }
 
+#[test]
+fn a_child_of_an_old_template_does_not_begin_by_collecting_the_whole_heap() {
+    machine(|m| {
+        // Only a full collection clears the reference. The first items wait until their template is old.
+        let source = recipe(
+            "const weak = new WeakRef({});
+            const wait = Math.max(50, 10000 - 1000 * process.uptime());
+            setTimeout(() => answer(weak.deref() === undefined ? 'collected' : 'kept'), wait);",
+        );
+        let (package, ids) = (m.package("old").recipe("old", &source).write(), numbered(8));
+        assert_eq!(recipe_run(m, &package, "old", &ids).ok().json()["runner"]["forked"], 8);
+        assert_eq!(ids.iter().map(|id| answer(m, id)).collect::<Vec<_>>(), ["kept"; 8]);
+    });
+}
+
 /// What tells each open file of a process from every other: an inode, or an event descriptor's id.
 fn open_files(pid: u32) -> BTreeSet<String> {
     let identity = |fd: fs::DirEntry| {
