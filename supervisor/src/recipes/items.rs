@@ -55,8 +55,11 @@ type Parsed<T> = std::result::Result<T, String>;
 impl Items {
     pub fn open(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
-        let opened = File::open(if name == "-" { Path::new("/dev/stdin") } else { path });
-        let items = opened.and_then(|file| Self::read(name.clone(), BufReader::new(file)));
+        let items = if name == "-" {
+            Self::read(name.clone(), BufReader::new(io::stdin()))
+        } else {
+            File::open(path).and_then(|file| Self::read(name.clone(), BufReader::new(file)))
+        };
         items.map_err(|error| Failure::bad_input("invalid-arguments", format!("cannot read {name}: {error}")))
     }
 
@@ -123,6 +126,18 @@ impl Items {
         }
     }
 
+    /// Reads on from `row` while a quoted cell is open, as one that holds a line break is.
+    fn whole_row(&mut self, mut row: String) -> Parsed<String> {
+        let (began, mut is_open) = (self.line_number, ends_in_quotes(&row, false));
+        while is_open {
+            let line = self.next_line()?.filter(|_| row.len() <= MOST_BYTES);
+            let line = line.ok_or_else(|| format!("the quote that opens on line {began} is never closed"))?;
+            is_open = ends_in_quotes(&line, true);
+            row.extend(["\n", &line]);
+        }
+        Ok(row)
+    }
+
     fn next_item(&mut self) -> Parsed<Option<Item>> {
         loop {
             if let Some(member) = self.members.pop_front() {
@@ -142,7 +157,8 @@ impl Items {
                 }
                 b'{' => return from_json(&self.whole_value(line.into())?).map(Some),
                 _ => {
-                    if let Some(id) = self.id_in_row(line, has_begun)? {
+                    let row = self.whole_row(line.into())?;
+                    if let Some(id) = self.id_in_row(&row, has_begun)? {
                         return Ok(Some(Item { id, ..Item::default() }));
                     }
                 }
@@ -184,10 +200,18 @@ impl Items {
     }
 }
 
-fn cells(row: &str, separator: char) -> Parsed<Vec<String>> {
-    if row.starts_with('"') && row.matches('"').count() == 1 {
-        return Err("its quote is not closed on the same line".into());
+/// A quote opens only at the start of a cell, or straight after one that closed, which is how a quote is escaped.
+fn ends_in_quotes(line: &str, mut is_open: bool) -> bool {
+    let mut may_open = true;
+    for c in line.chars() {
+        let toggles = c == '"' && (is_open || may_open);
+        is_open ^= toggles;
+        may_open = toggles || SEPARATORS.contains(&c);
     }
+    is_open
+}
+
+fn cells(row: &str, separator: char) -> Parsed<Vec<String>> {
     if !row.contains('"') {
         return Ok(row.split(separator).map(|cell| cell.trim().into()).collect());
     }
@@ -244,6 +268,7 @@ mod tests {
             "\u{feff}kr:005930 \r\n\r\n  us:한\r\n",
             "kr:005930\rus:한\r",
             "sep=,\n# Exported today\nName,Ticker\n\"Samsung, Inc.\",kr:005930\n\"\",\nHan,us:한",
+            "symbol,name\nkr:005930,\"two \"\"\n\nlines\"\nus:한,5\" disk",
             "```\nkr:005930\t\nus:한\n```",
             "Symbol;\n\"kr:005930\";\n;\nus:한;\n",
             "[\"kr:005930\",\n {\"id\": \"us:한\"}]",
@@ -269,6 +294,7 @@ mod tests {
             (b"{\"itemId\":\"b\",\"asOf\":\"soon\"}", "line 1: asOf"),
             (b"a\ncaf\xe9", "line 2: it is not UTF-8"),
             (b"My roster\n\nsymbol\nAAPL", "line 3: \"symbol\" looks like a heading"),
+            (b"a\n\"b\nc", "the quote that opens on line 2 is never closed"),
             (b"[1]", "an item is an id"),
         ] {
             let refusal = read(saved).unwrap_err();
