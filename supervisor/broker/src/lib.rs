@@ -1,0 +1,3 @@
+//! Decides, dials and records each connection of a run.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! The selftest, the doctor, explanations of policy, and conformance.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! The state directory, and what is installed in it.
+
+#![forbid(unsafe_code)]

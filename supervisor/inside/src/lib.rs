@@ -1,0 +1,3 @@
+//! What executes under a run account.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Finding, logging in to and starting claude, codex and the other runtimes.
+
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! Wakes managers on their schedules and plans, and tells the operator.
+
+#![forbid(unsafe_code)]
