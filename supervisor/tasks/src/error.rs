@@ -53,7 +53,7 @@ impl TaskError {
             Self::PackageChanged => "package-changed",
             Self::Recipe(error) => error.code(),
             Self::Folder(error) => error.code(),
-            Self::Database(error) if error.sqlite_error_code() == Some(rusqlite::ErrorCode::DiskFull) => "disk-full",
+            Self::Database(error) if aumos_store::is_disk_full(error) => "disk-full",
             Self::NewerFormat { .. } | Self::Database(_) | Self::Encoding(_) | Self::Io(_) => "io",
         }
     }

@@ -1,10 +1,10 @@
 //! The SQLite file that holds tasks, their items and the cache of answers.
 
 use std::path::Path;
-use std::time::Duration;
 
 use aumos_amp::time;
 use aumos_recipe_runner::{Failure, ModeRecord};
+use aumos_store::sqlite::{self, Step};
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 use sha2::{Digest, Sha256};
 
@@ -12,24 +12,25 @@ use crate::error::{Result, TaskError};
 use crate::request::{CacheKey, Item, Spec};
 use crate::status::{Counts, ItemFailure, ItemLists, Output, State, Status};
 
-const FORMAT_VERSION: i64 = 1;
 /// Past this size, the oldest answers leave the cache.
 const LARGEST_FILE: i64 = 512 << 20;
 
+/// One step for each format, oldest first.
+const STEPS: &[Step<sqlite::Error>] = &[Step::Sql(SCHEMA)];
+
 const SCHEMA: &str = "
-    CREATE TABLE IF NOT EXISTS tasks (
+    CREATE TABLE tasks (
         row INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, package TEXT NOT NULL, spec TEXT NOT NULL,
         fingerprint BLOB, idempotency_key TEXT, bytes INTEGER, status TEXT NOT NULL,
         state TEXT AS (status ->> 'state')
     ) STRICT;
-    CREATE TABLE IF NOT EXISTS items (
+    CREATE TABLE items (
         task INTEGER NOT NULL, number INTEGER NOT NULL, id TEXT NOT NULL, file TEXT NOT NULL,
         state INTEGER NOT NULL DEFAULT 0, failure TEXT, item TEXT NOT NULL,
         PRIMARY KEY (task, number), UNIQUE (task, file)
     ) STRICT;
-    CREATE TABLE IF NOT EXISTS answers (key BLOB NOT NULL UNIQUE, content TEXT NOT NULL) STRICT;
-    CREATE TRIGGER IF NOT EXISTS forget AFTER DELETE ON tasks BEGIN DELETE FROM items WHERE task = old.row; END;
-    PRAGMA user_version = 1;";
+    CREATE TABLE answers (key BLOB NOT NULL UNIQUE, content TEXT NOT NULL) STRICT;
+    CREATE TRIGGER forget AFTER DELETE ON tasks BEGIN DELETE FROM items WHERE task = old.row; END;";
 
 /// Keeps the last 100 finished tasks, as far as their items fit 256 MiB. Only `recipe run`, interrupted again and again,
 /// can leave more than 100 unfinished ones.
@@ -73,19 +74,11 @@ pub(crate) struct Draft<'a> {
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
-        let connection = Connection::open(path)?;
-        connection.busy_timeout(Duration::from_secs(120))?;
-        match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            FORMAT_VERSION => {}
-            0 => {
-                // Changing the journal mode does not wait for a lock, so two first openings take turns here.
-                let turn = std::fs::File::open(path.parent().unwrap_or(path))?;
-                turn.lock()?;
-                connection.execute_batch(&format!("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {SCHEMA} COMMIT;"))?;
-            }
-            found => return Err(TaskError::NewerFormat { path: path.display().to_string(), found }),
-        }
-        connection.pragma_update(None, "synchronous", "FULL")?;
+        let connection = sqlite::open(path, STEPS).map_err(|error| match error {
+            sqlite::Error::Newer { found, .. } => TaskError::NewerFormat { path: path.display().to_string(), found },
+            sqlite::Error::Sqlite(error) => error.into(),
+            sqlite::Error::Io(error) => error.into(),
+        })?;
         Ok(Self(connection))
     }
 

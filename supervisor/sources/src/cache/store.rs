@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use aumos_amp::time;
+use aumos_store::sqlite::{self, Step};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
@@ -15,8 +15,9 @@ use serde::de::DeserializeOwned;
 use super::{Collected, Document, Failure, Filer, PRICES, Shelf, Telling};
 use crate::error::{Result, SourceError};
 
-const VERSION: i64 = 1;
-const PATIENCE: Duration = Duration::from_secs(60);
+/// One step for each format, oldest first.
+const STEPS: &[Step<sqlite::Error>] = &[Step::Sql(include_str!("schema.sql"))];
+
 /// A run whose `asOf` is no older than this is judging the present.
 const PRESENT: SignedDuration = SignedDuration::from_hours(24);
 
@@ -209,18 +210,11 @@ impl Cache {
     }
 
     fn connect(&self) -> Result<Connection> {
-        let mut connection = Connection::open(&self.path)?;
-        connection.busy_timeout(PATIENCE)?;
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        match transaction.query_row("PRAGMA user_version", [], |row| row.get(0))? {
-            0 => {
-                transaction.execute_batch(&format!("{}PRAGMA user_version = {VERSION};", include_str!("schema.sql")))?
-            }
-            VERSION => {}
-            found => return Err(SourceError::Newer { path: self.path.clone(), found, known: VERSION }),
-        }
-        transaction.commit()?;
-        Ok(connection)
+        sqlite::open(&self.path, STEPS).map_err(|error| match error {
+            sqlite::Error::Newer { path, found, known } => SourceError::Newer { path, found, known },
+            sqlite::Error::Sqlite(error) => error.into(),
+            sqlite::Error::Io(error) => SourceError::io(&self.path)(error),
+        })
     }
 }
 
