@@ -21,37 +21,45 @@ const MAX_HOOKS: usize = 1000;
 const CLI_FILES: &[&str] = &[".lsp.json", "monitors/monitors.json", "settings.json"];
 const PLUGIN_KEYS: &[&str] = &["agents", "commands", "lspServers", "monitors", "settings"];
 
+/// Everything in a package that a vendor's CLI loads or can start.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Carried {
+    /// The names of its skills, and the files of its slash commands.
     pub skills: Vec<String>,
+    /// The names of the subagents under `agents/`.
     pub subagents: Vec<String>,
+    /// The MCP servers of `.mcp.json`, by name.
     pub servers: BTreeMap<String, Server>,
+    /// What the CLI runs unasked, wherever it is declared.
     pub hooks: Vec<Hook>,
+    /// The files that have an executable bit, or lie under `bin/`.
     pub executables: Vec<String>,
     /// Each symlink and its target, since a link can put any of the above under another name.
     pub links: BTreeMap<String, String>,
+    /// Other files, and keys of `plugin.json`, that can make the CLI start a program or behave differently.
     pub cli_settings: Vec<String>,
 }
 
+/// One hook, or a file that declares hooks which are not spelled out.
 #[derive(Debug, Serialize)]
 pub struct Hook {
+    /// The file that declares it.
     pub file: String,
     /// The event and its matcher, where they could be read.
     pub on: Option<String>,
+    /// Its command, or its whole JSON if it is no plain command.
     pub runs: Option<String>,
 }
 
 impl Carried {
+    /// Lists what `package` carries. Fails only if its `.mcp.json` cannot be read.
     pub fn of(package: &Package) -> Result<Self> {
         let folder = &package.folder;
         let markdown_in =
             |prefix: &'static str| folder.paths().filter(move |path| path.starts_with(prefix) && path.ends_with(".md"));
-        let skill_files: Vec<&str> = folder
-            .paths()
-            .filter(|path| path.rsplit('/').next() == Some("SKILL.md"))
-            .chain(markdown_in("commands/"))
-            .collect();
+        let skills = folder.paths().filter(|path| path.rsplit('/').next() == Some("SKILL.md"));
+        let skill_files: Vec<&str> = skills.chain(markdown_in("commands/")).collect();
         let plugin = package.read_json(PLUGIN).unwrap_or_default();
 
         let mut hooks = Vec::new();
@@ -59,12 +67,8 @@ impl Carried {
         if package.has_file(HOOKS) && !hooks.iter().any(|hook| hook.file == HOOKS) {
             declared_hooks(package, &HOOKS.into(), &mut hooks);
         }
-        for file in skill_files
-            .iter()
-            .copied()
-            .chain(markdown_in("agents/"))
-            .filter(|file| has_front_matter_hooks(package, file))
-        {
+        let with_front_matter = skill_files.iter().copied().chain(markdown_in("agents/"));
+        for file in with_front_matter.filter(|file| has_front_matter_hooks(package, file)) {
             hooks.push(Hook { file: file.into(), on: None, runs: None });
         }
 
@@ -78,6 +82,7 @@ impl Carried {
                 Entry::File { .. } => {}
             }
         }
+
         let files = CLI_FILES.iter().filter(|file| package.has_file(file)).map(|file| (*file).to_owned());
         let keys = PLUGIN_KEYS.iter().filter_map(|key| Some(format!("{PLUGIN} {key}: {}", plugin.get(key)?)));
         let skill_name = |file: &&str| file.trim_start_matches("skills/").trim_end_matches("/SKILL.md").to_owned();

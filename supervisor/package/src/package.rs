@@ -12,8 +12,10 @@ use sha2::{Digest, Sha256};
 use crate::error::{PackageError, Result};
 use crate::folder::{Folder, LITTER};
 
+/// A directory that has passed the checks for an install. Reads through it never leave the directory.
 #[derive(Debug)]
 pub struct Package {
+    /// Its `aumos.json`.
     pub manifest: Manifest,
     /// `sha256:<hex>`, over every path, byte and executable bit.
     pub digest: String,
@@ -74,15 +76,17 @@ impl Package {
         Ok(Self { manifest, digest: digest_of(&listing), findings: Vec::new(), folder, listing })
     }
 
+    /// Where the checked copy lies, which is never where its author keeps it.
     pub fn directory(&self) -> &Path {
         &self.folder.path
     }
 
-    /// The files that are not as they were in `older`.
+    /// The files that are not as they were in `older`, each `added`, `changed` or `deleted`.
     pub fn changes_since(&self, older: &Self) -> BTreeMap<String, &'static str> {
         changes(&older.listing, &self.listing).into_iter().map(|(path, how)| (path.into(), how)).collect()
     }
 
+    /// Whether `path`, relative to the package, is a file inside it.
     pub fn has_file(&self, path: &str) -> bool {
         path::inside(path).is_ok_and(|path| self.folder.has_file(&path))
     }
@@ -92,10 +96,12 @@ impl Package {
         read_text(&self.folder, path, MAX_PROMPT_BYTES)
     }
 
+    /// The text that a run starts from.
     pub fn prompt(&self) -> Result<String> {
         self.read_text(self.manifest.prompt_path())
     }
 
+    /// The servers that `.mcp.json` declares, by name. There are none without that file.
     pub fn mcp_servers(&self) -> Result<BTreeMap<String, mcp::Server>> {
         if !self.has_file(mcp::FILE) {
             return Ok(BTreeMap::new());

@@ -10,6 +10,7 @@ use crate::package::{Package, changes, digest_of};
 use crate::record;
 use crate::scratch::{Scratch, children, remove};
 
+/// The folder of installed snapshots.
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
@@ -18,6 +19,7 @@ pub struct Store {
 /// A private copy that has been checked. What is shown of it is what gets installed, whatever becomes of its source.
 #[derive(Debug)]
 pub struct Staged {
+    /// The copy, which is deleted with this unless it is kept.
     pub package: Package,
     scratch: Scratch,
 }
@@ -45,6 +47,7 @@ impl Store {
         if let Some(fault) = folder.faults.first() {
             return Err(changed(format!("{:?}: {}", fault.file, fault.cause)));
         }
+
         let listing = folder.listing().map_err(|error| changed(error.to_string()))?;
         if digest_of(&listing) != digest {
             let installed = fs::read_to_string(path.with_extension("files")).unwrap_or_default();
@@ -67,6 +70,7 @@ impl Store {
             // Refuses it with all its faults, before anything is copied.
             Package::check(Folder::open(directory, LITTER)?, &name)?;
         }
+
         let scratch = Scratch::make(&self.root)?;
         source.copy_to(Writer::new(scratch.path())?)?;
         Staged::check(scratch, &name)
@@ -90,6 +94,7 @@ impl Store {
         }
     }
 
+    /// Waits until no other command is adding or deleting snapshots.
     pub fn lock(&self) -> Result<StoreLock<'_>> {
         let held = File::open(&self.root).and_then(|root| root.lock().map(|()| root));
         Ok(StoreLock { store: self, _held: held.map_err(PackageError::io(format!("lock {}", self.root.display())))? })

@@ -1,4 +1,12 @@
 //! Keeps the operator's secrets, and masks them in text.
+//!
+//! ```
+//! # let folder = tempfile::tempdir()?;
+//! let vault = aumos_vault::Vault::open(folder.path());
+//! vault.set("source/fred/key", &"correct-horse".into())?;
+//! assert_eq!(vault.mask()?.text("GET /series?key=correct-horse"), "GET /series?key=[masked]");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 

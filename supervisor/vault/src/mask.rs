@@ -18,7 +18,7 @@ pub const SHORTEST_MASKED: usize = 6;
 /// Logs are masked line by line, so the lines of a PEM key count as secrets too, from this length.
 const SHORTEST_MASKED_LINE: usize = 32;
 
-/// Cheap to make and to clone: the matcher is built when it is first needed.
+/// A set of secrets to hide. Cheap to make and to clone: the matcher is built when it is first needed.
 #[derive(Clone, Default)]
 pub struct Mask(Arc<Secrets>);
 
@@ -58,6 +58,7 @@ impl Mask {
         Self(Arc::new(Secrets { values, ..Secrets::default() }))
     }
 
+    /// `bytes` with [`MASKED`] in place of each secret, plain, escaped or in base64. Borrowed if they hold none.
     pub fn bytes<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         if self.0.values.is_empty() || bytes.len() < SHORTEST_MASKED {
             return Cow::Borrowed(bytes);
@@ -69,6 +70,7 @@ impl Mask {
         matching.get_or_init(|| matcher(values)).replace_all(bytes, NoExpand(MASKED.as_bytes()))
     }
 
+    /// Like [`Self::bytes`], for text.
     pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
         match self.bytes(text.as_bytes()) {
             Cow::Borrowed(_) => Cow::Borrowed(text),

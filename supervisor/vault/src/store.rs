@@ -15,16 +15,34 @@ const SEPARATOR: &str = "+";
 const LONGEST_KEY: usize = 240;
 const LONGEST_VALUE: usize = 64 * 1024;
 
+/// Why a secret could not be stored or read. No message quotes a secret.
 #[derive(Debug, thiserror::Error)]
 pub enum VaultError {
+    /// This key is too long, or holds a character that a key may not.
     #[error("{0:?} cannot name a secret; use up to {LONGEST_KEY} letters, digits, `-`, `_`, `.` and `/`")]
     BadKey(String),
+    /// The value offered for this key is empty or too long.
     #[error("the value for {0} is empty or longer than {LONGEST_VALUE} bytes")]
     BadValue(String),
+    /// The file system refused.
     #[error("cannot {action} {}: {source}", path.display())]
-    Io { action: &'static str, path: PathBuf, source: io::Error },
+    Io {
+        /// The verb that completes "cannot …".
+        action: &'static str,
+        /// The secret's file, or the vault's folder.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A later version of the program wrote the secret.
     #[error("{} is in vault format {found}, and this build reads {VERSION}; upgrade aumos-supervisor", path.display())]
-    Newer { path: PathBuf, found: String },
+    Newer {
+        /// The secret's file.
+        path: PathBuf,
+        /// The format that its first line names.
+        found: String,
+    },
+    /// This file lacks the line that every secret's file starts with.
     #[error("{} is not a vault file; delete it and set that secret again", .0.display())]
     Damaged(PathBuf),
 }
@@ -54,6 +72,7 @@ impl Vault {
         write_private(&path, content.expose_secret().as_bytes()).map_err(failed("write", &path))
     }
 
+    /// The secret under `key`, or `None` if it was never set.
     pub fn get(&self, key: &str) -> Result<Option<SecretString>> {
         let path = self.path(key)?;
         let content = match fs::read_to_string(&path) {

@@ -45,6 +45,7 @@ impl Fetched {
     pub(super) fn new(parent: &Path, url: &str, commit: Option<&str>) -> Result<Self> {
         let mut this = Self { url: url.into(), scratch: Scratch::make(parent)?, commit: String::new() };
         this.run(&["init", "--quiet", "--bare", "--template=", "--object-format=sha1"])?;
+
         let fetch = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules"];
         match this.run(&[&fetch[..], &["--depth=1", "--", url, commit.unwrap_or("HEAD")]].concat()) {
             // Not every server hands out a commit by its id.
@@ -56,6 +57,7 @@ impl Fetched {
             }
             fetched => drop(fetched?),
         }
+
         let wanted = commit.unwrap_or("FETCH_HEAD");
         let found = this.run(&["rev-parse", "--verify", &format!("{wanted}^{{commit}}")]);
         this.commit = found.map_err(|_| this.failed(format!("it has no commit {wanted}")))?.trim().into();
@@ -99,16 +101,11 @@ impl Fetched {
         let (mut blobs, mut budget) = (Vec::new(), Budget::default());
         loop {
             let mut row = Vec::new();
-            if listing
-                .output
-                .by_ref()
-                .take(MAX_PATH_BYTES)
-                .read_until(0, &mut row)
-                .map_err(|error| self.failed(error))?
-                == 0
-            {
+            let read = listing.output.by_ref().take(MAX_PATH_BYTES).read_until(0, &mut row);
+            if read.map_err(|error| self.failed(error))? == 0 {
                 break;
             }
+
             let bad = |cause| {
                 PackageError::unreadable(
                     String::from_utf8_lossy(&row).rsplit('\t').next().unwrap_or_default().trim_end_matches('\0'),
@@ -120,6 +117,7 @@ impl Fetched {
             let [mode, kind, id, size] = about.split_whitespace().collect::<Vec<_>>()[..] else {
                 return Err(bad("git lists it strangely"));
             };
+
             let size: Option<u64> = size.parse().ok();
             budget.spend(path, size)?;
             if path.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
@@ -132,6 +130,7 @@ impl Fetched {
                 blobs.push(Blob { mode: mode.into(), id: id.into(), path: path.into() });
             }
         }
+
         let listed = listing.child.wait().is_ok_and(|status| status.success());
         if listed {
             Ok(blobs)
@@ -175,6 +174,7 @@ impl Fetched {
         let opened = File::create(&log).and_then(|file| Ok((file.try_clone()?, file)));
         let (out, err) = opened.map_err(PackageError::io(format!("write {}", log.display())))?;
         let mut child = self.start(self.git(arguments).stdin(Stdio::null()).stdout(out).stderr(err))?;
+
         let started = Instant::now();
         let status = loop {
             if let Some(status) = child.try_wait().map_err(|error| self.failed(error))? {
@@ -191,6 +191,7 @@ impl Fetched {
             }
             std::thread::sleep((started.elapsed() / 8).clamp(Duration::from_millis(2), Duration::from_millis(200)));
         };
+
         let mut said = Vec::new();
         File::open(&log).and_then(|log| log.take(2000).read_to_end(&mut said)).map_err(|error| self.failed(error))?;
         let said = String::from_utf8_lossy(&said);

@@ -6,10 +6,13 @@ use serde_json::Value;
 
 use super::url;
 
+/// What a row offers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// A manager package.
     Manager,
+    /// A data source's `source.json`.
     Source,
 }
 
@@ -23,11 +26,16 @@ impl Kind {
     }
 }
 
+/// One version of a package or a data source, pinned to a commit.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
+    /// Which index lists it.
     pub kind: Kind,
+    /// The id that it is installed by.
     pub id: String,
+    /// An exact version, which the pinned bytes must state too.
     pub version: String,
+    /// The catalogue's words about it, which may be empty.
     pub description: String,
     /// Whom the catalogue names as the publisher.
     pub publisher: Option<String>,
@@ -35,16 +43,20 @@ pub struct Row {
     pub keywords: Vec<String>,
     /// The address of the catalogue that lists it.
     pub catalogue: String,
+    /// The address of the git repository that holds it.
     pub repository: String,
-    /// Empty for the repository's root.
+    /// Where it lies in that repository. Empty for the root.
     pub directory: String,
+    /// The commit of that repository, in 40 hex digits.
     pub commit: String,
 }
 
 /// A row that could not be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dropped {
+    /// Its name, or its place in the index if it has none.
     pub row: String,
+    /// What is wrong with it.
     pub cause: String,
 }
 
@@ -62,6 +74,7 @@ impl Row {
             let fault = || format!("{} is not {what}", pointer[1..].replace('/', "."));
             text(pointer).filter(|text| sound(text)).map(String::from).ok_or_else(fault)
         };
+
         let id = checked("/name", manifest::is_id, "a package id")?;
         let version = checked("/version", |version| semver::Version::parse(version).is_ok(), "an exact version")?;
         let commit = checked("/source/sha", aumos_amp::is_commit, "a commit id of 40 lower-case hex digits")?;
@@ -71,6 +84,7 @@ impl Row {
             Err(path::PathError::Empty(_)) => String::new(),
             directory => directory.map_err(|error| format!("source.path {error}"))?,
         };
+
         let about = ["name", "methodology", "vendor", "assetClasses", "markets", "tasks", "hosts"]
             .map(|key| &row["metadata"][key]);
         let keywords =

@@ -33,12 +33,18 @@ const WITHDRAWALS: &str = "kill-list-";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Catalogue {
+    /// Its address, in the one spelling under which it is stored.
     pub url: String,
+    /// The commit that its index was read from.
     pub commit: String,
+    /// When that commit was the newest.
     #[serde(with = "time::wire")]
     pub fetched_at: Timestamp,
+    /// The managers and data sources that it lists.
     pub rows: Vec<Row>,
+    /// The rows that were left out.
     pub dropped: Vec<Dropped>,
+    /// Whether it has a list of withdrawn versions that could be read.
     pub has_withdrawal_list: bool,
 }
 
@@ -53,6 +59,7 @@ impl Catalogues {
         Self { root: root.into() }
     }
 
+    /// Every catalogue that has been added, by address. Nothing is fetched.
     pub fn list(&self) -> Result<Vec<Catalogue>> {
         let mut all: Vec<Catalogue> = self.read_all(INDEX)?;
         all.sort_by(|a, b| a.url.cmp(&b.url));
@@ -74,6 +81,7 @@ impl Catalogues {
             withdrawal::FILES.iter().find_map(|path| fetched.read(path, MAX_INDEX_BYTES).transpose()).transpose()?;
         let withdrawals =
             Withdrawals { url: url.clone(), fetched_at, list: list.map_or(List::Absent, |list| List::read(&list)) };
+
         let has_withdrawal_list = matches!(withdrawals.list, List::Entries(_));
         let mut catalogue = Catalogue {
             url,
@@ -103,6 +111,7 @@ impl Catalogues {
         Ok(catalogue)
     }
 
+    /// Forgets `catalogue`, and its withdrawal list with it.
     pub fn remove(&self, catalogue: &Catalogue) -> Result {
         let files = [WITHDRAWALS, INDEX].map(|kind| self.file(kind, &catalogue.url));
         files
@@ -190,6 +199,7 @@ impl Row {
         self.confirm(&staged.package.manifest.id, &staged.package.manifest.version).map(|()| staged)
     }
 
+    /// Fetches the package that this row pins, and returns every finding in it.
     pub fn lint(&self, store: &Store) -> Result<Vec<Finding>> {
         crate::lint(self.download(store)?.path(), self.directory.rsplit('/').next().filter(|name| !name.is_empty()))
     }

@@ -15,7 +15,9 @@ const STALE_AFTER_DAYS: i64 = 7;
 /// Something that the investor should know, and that stops nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Notice {
+    /// A stable word for programs, such as `warned`.
     pub code: &'static str,
+    /// A sentence for people. It may quote other people's text.
     pub message: String,
 }
 
