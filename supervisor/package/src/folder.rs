@@ -217,15 +217,13 @@ impl Files for Folder {
     }
 
     fn read(&self, path: &str, limit: u64) -> std::result::Result<Vec<u8>, String> {
-        let mut bytes = Vec::new();
-        let read = self.open_file(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
-        match read {
-            Err(error) => Err(format!("{error}; make it a file that you can read")),
-            Ok(count) if count as u64 > limit => {
-                Err(format!("it is past the limit of {} MiB; shorten it", limit >> 20))
+        self.open_file(path).and_then(|file| aumos_store::read_at_most(file, limit)).map_err(|error| {
+            if aumos_store::is_too_large(&error) {
+                format!("it is past the limit of {} MiB; shorten it", limit >> 20)
+            } else {
+                format!("{error}; make it a file that you can read")
             }
-            Ok(_) => Ok(bytes),
-        }
+        })
     }
 }
 

@@ -1,48 +1,33 @@
-//! Our own small JSON files. Each carries a format version, and is replaced whole or not at all.
+//! The store's and the catalogues' own JSON files.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::Path;
 
+use aumos_store::{JsonFileError, JsonFormat};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{PackageError, Result};
 
-const FORMAT: u32 = 1;
+const FORMAT: JsonFormat = JsonFormat::version(1).stated_in("format");
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u32,
+struct Record<T> {
     content: T,
 }
 
 /// `None` if there is no such file.
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
-    let unreadable = |cause: String| PackageError::Record { path: path.into(), cause };
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        read => read.map_err(|error| unreadable(error.to_string()))?,
-    };
-    let damaged = |error| unreadable(format!("it is damaged ({error}); restore it from a backup, or delete it"));
-    let Versioned::<&serde_json::value::RawValue> { format, content } =
-        serde_json::from_slice(&bytes).map_err(damaged)?;
-    if format != FORMAT {
-        return Err(unreadable(format!(
-            "it is in format {format}, and this build reads {FORMAT}; upgrade aumos-supervisor"
-        )));
-    }
-    serde_json::from_str(content.get()).map(Some).map_err(damaged)
+    let record = FORMAT.read::<Record<T>>(path).map_err(|error| {
+        let cause = match error {
+            JsonFileError::Io(error) => error.to_string(),
+            JsonFileError::Damaged(_) => format!("{error}; restore it from a backup, or delete it"),
+            JsonFileError::Newer { .. } => error.to_string(),
+        };
+        PackageError::Record { path: path.into(), cause }
+    })?;
+    Ok(record.map(|record| record.content))
 }
 
 pub(crate) fn write(path: &Path, content: &impl Serialize) -> Result {
-    let replace = || -> io::Result<()> {
-        let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&serde_json::to_vec(&Versioned { format: FORMAT, content })?)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        File::open(folder)?.sync_all()
-    };
-    replace().map_err(PackageError::io(format!("write {}", path.display())))
+    FORMAT.write(path, &Record { content }).map_err(PackageError::io(format!("write {}", path.display())))
 }

@@ -1,8 +1,7 @@
 //! One 0600 file per secret, outside the fund's database, so that a backup or an export of the fund holds none.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use secrecy::{ExposeSecret, SecretString};
 
@@ -110,6 +109,9 @@ impl Vault {
             let path = self.path(key)?;
             fs::remove_file(&path).map_err(failed("remove", &path))?;
         }
+        if !doomed.is_empty() {
+            aumos_store::sync_folder(&self.folder).map_err(failed("write", &self.folder))?;
+        }
         Ok(doomed.len())
     }
 
@@ -141,12 +143,7 @@ fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> VaultE
 
 /// Replaces `path` with a 0600 file, atomically and durably.
 pub fn write_private(path: &Path, content: &[u8]) -> io::Result<()> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(content)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    File::open(folder)?.sync_all()
+    aumos_store::replace(path, content)
 }
 
 #[cfg(test)]
