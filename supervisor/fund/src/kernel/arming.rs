@@ -6,9 +6,9 @@ use aumos_amp::invocation::StandingPlan;
 use aumos_amp::proposal::{LevelPrice, Plan, PriceLevel};
 use aumos_amp::{Asset, Money, Trigger};
 
-use super::{ArmedPlan, Case, Finding};
-use crate::amounts::amount;
-use crate::listing::Listing;
+use super::Case;
+use crate::model::amounts::amount;
+use crate::model::{ArmedPlan, Finding, Listing};
 
 /// How many plans one instance may have standing. The service checks them all.
 const MOST_PLANS: usize = 500;

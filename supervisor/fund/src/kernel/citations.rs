@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use aumos_amp::invocation::Thesis;
 
-use super::{Case, Finding};
-use crate::listing::Listing;
+use super::Case;
+use crate::model::{Finding, Listing};
 
 /// Every manager of the portfolio is shown its theses, so one manager may not bury the others in them.
 const MOST_UPDATES: usize = 50;

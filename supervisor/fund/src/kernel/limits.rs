@@ -6,9 +6,8 @@ use aumos_amp::AssetClass;
 use aumos_amp::invocation::Constraints;
 use rust_decimal::Decimal;
 
-use super::Finding;
-use crate::amounts::{DUST, percent, weight};
-use crate::listing::{Listing, symbol_key};
+use crate::model::amounts::{DUST, percent, weight};
+use crate::model::{Finding, Listing, symbol_key};
 
 /// One position's weight, before and after a change. Cash is whatever the positions leave.
 #[derive(Clone, Debug)]

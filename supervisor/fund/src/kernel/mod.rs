@@ -9,13 +9,13 @@ mod targets;
 use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_amp::invocation::{Constraints, Portfolio, StandingPlan, Thesis};
-use aumos_amp::proposal::PriceLevel;
-use aumos_amp::{Action, Asset, Proposal};
+use aumos_amp::{Action, Proposal};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub(crate) use self::citations::cited_evidence;
 pub use self::citations::thesis_reference;
+use crate::model::Ruling;
 
 /// How many reasons, and how many notes, a ruling lists.
 const MOST_FINDINGS: usize = 100;
@@ -35,83 +35,6 @@ pub struct Case<'a> {
     pub standing_plans: &'a [StandingPlan],
     /// False for a host's book, whose evidence and theses only the host can check.
     pub knows_all_citations: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Ruling {
-    pub decision_id: String,
-    /// The proposed action, or WAIT.
-    pub action: Action,
-    /// Why it was ruled WAIT. Empty where the proposal stands.
-    pub reasons: Vec<Finding>,
-    /// Sells first.
-    pub orders: Vec<Order>,
-    pub plans: Vec<ArmedPlan>,
-    /// The revisions that it made.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub theses: Vec<Thesis>,
-    /// The new standing levels, where it replaced them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub price_levels: Option<Vec<PriceLevel>>,
-    /// Defects that did not change the action.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub notes: Vec<Finding>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Finding {
-    pub code: String,
-    pub message: String,
-}
-
-impl Finding {
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into() }
-    }
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-/// An order is a weight to reach. It becomes a number of shares only at approval, at that day's prices.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Order {
-    pub order_id: String,
-    pub side: Side,
-    pub asset: Asset,
-    /// Neither the investor's file nor the manager gave a class, so `asset.class` is a guess.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub class_assumed: bool,
-    /// Unknown where the book was not wholly priced.
-    pub from_weight: Option<f64>,
-    pub target_weight: f64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Side {
-    Sell,
-    Buy,
-}
-
-impl std::fmt::Display for Side {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::Buy { "buy" } else { "sell" })
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ArmedPlan {
-    /// The standing plan that it takes the place of.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replaces: Option<String>,
-    #[serde(flatten)]
-    pub plan: StandingPlan,
 }
 
 impl Case<'_> {

@@ -4,10 +4,10 @@ use aumos_amp::invocation::Portfolio;
 use aumos_amp::{Action, Asset, AssetClass, Target};
 use rust_decimal::Decimal;
 
+use super::Case;
 use super::limits::{Exposure, breaches};
-use super::{Case, Finding, Order, Side};
-use crate::amounts::{DUST, float, percent, weight};
-use crate::listing::{Listing, Match, check_symbol};
+use crate::model::amounts::{DUST, float, percent, weight};
+use crate::model::{Finding, Listing, Match, Order, Side, check_symbol};
 
 const MOST_TARGETS: usize = 1000;
 

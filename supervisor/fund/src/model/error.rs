@@ -1,0 +1,124 @@
+//! What can go wrong in the fund.
+
+use aumos_amp::Issue;
+use aumos_amp::canonical::InexactInteger;
+use rusqlite::ErrorCode;
+
+use super::chain::Fault;
+use super::finding::Finding;
+use super::orders::OrderState;
+
+pub(crate) type Result<T> = std::result::Result<T, FundError>;
+
+/// A value, or why there is none.
+pub(crate) type Known<T> = std::result::Result<T, String>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum FundError {
+    #[error("the disk that holds the fund is full, so nothing was changed; free some space and try again")]
+    DiskFull,
+    #[error("another process has kept the fund locked for minutes; resume or end it, and try again")]
+    Locked,
+    #[error("the fund's database is damaged ({0}); restore fund.db from a backup")]
+    Damaged(rusqlite::Error),
+    #[error("the fund's database failed ({0}); check the state directory's permissions and its disk's free space")]
+    Database(rusqlite::Error),
+    #[error("the fund has format {found}, and this program knows only {known}; upgrade aumos-supervisor")]
+    NewerFormat { found: i64, known: i64 },
+    #[error("the journal is damaged: {0}; run `aumos-supervisor journal verify`")]
+    JournalDamaged(Fault),
+    #[error("a record of the fund cannot be read: {0}")]
+    Record(#[from] serde_json::Error),
+    #[error("cannot use the Evidence file {}: {cause}", path.display())]
+    EvidenceFile { path: std::path::PathBuf, cause: std::io::Error },
+    #[error("cannot write the export: {0}")]
+    Export(std::io::Error),
+    #[error(transparent)]
+    InexactInteger(#[from] InexactInteger),
+    #[error("{0:?} cannot name {1}; use up to 100 letters, digits and . _ - / that start with a letter or a digit")]
+    BadName(String, &'static str),
+    #[error("an instance named {0} is installed already; choose another name with --as")]
+    InstanceExists(String),
+    #[error("there is no instance named {0}; `aumos-supervisor list` shows them")]
+    UnknownInstance(String),
+    #[error("there is no portfolio named {0}; make it with `aumos-supervisor portfolio import FILE --as {0}`")]
+    UnknownPortfolio(String),
+    #[error("there is no run {0}; `aumos-supervisor runs list` shows them")]
+    UnknownRun(String),
+    #[error("{0} is in the future; give a time that has passed")]
+    InTheFuture(String),
+    #[error("the proposal does not fit its schema: {}", aumos_amp::schema::summary(.0))]
+    InvalidProposal(Vec<Issue>),
+    #[error("this run has sealed its judgement already")]
+    AlreadySealed,
+    #[error("run {0} has ended")]
+    RunEnded(String),
+    #[error("{what} may take up at most {limit}")]
+    TooLarge { what: &'static str, limit: &'static str },
+    #[error("there are no orders {0}; `aumos-supervisor orders list --all` shows them")]
+    UnknownOrders(String),
+    #[error("the orders {id} do not wait any more: they are {state}")]
+    NotWaiting { id: String, state: OrderState },
+    #[error("the orders cannot be approved today: {}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
+    NotApprovable(Vec<Finding>),
+    #[error("that is not the hash of what would be done now; look again with `aumos-supervisor orders show {0}`")]
+    ReviewChanged(String),
+    /// A file that cannot be imported. The text names the line, the cause and the remedy.
+    #[error("{0}")]
+    Unreadable(String),
+    /// A request that makes no sense for the fund as it is. The text names the cause and the remedy.
+    #[error("{0}")]
+    Refused(String),
+}
+
+impl FundError {
+    /// Lower case with hyphens, and never renamed: hosts and managers match on it.
+    pub fn code(&self) -> &'static str {
+        self.kind().0
+    }
+
+    /// Whether the caller's input is at fault, and not the fund or the machine.
+    pub fn is_bad_input(&self) -> bool {
+        self.kind().1
+    }
+
+    fn kind(&self) -> (&'static str, bool) {
+        match self {
+            Self::DiskFull => ("disk-full", false),
+            Self::Locked => ("fund-locked", false),
+            Self::Damaged(_) | Self::Record(_) | Self::JournalDamaged(_) => ("fund-damaged", false),
+            Self::Database(_) | Self::Export(_) | Self::EvidenceFile { .. } => ("io", false),
+            Self::NewerFormat { .. } => ("newer-format", false),
+            Self::InexactInteger(_) => ("invalid-arguments", true),
+            Self::BadName(..) => ("bad-name", true),
+            Self::InstanceExists(_) => ("instance-exists", true),
+            Self::UnknownInstance(_) => ("unknown-instance", true),
+            Self::UnknownPortfolio(_) => ("unknown-portfolio", true),
+            Self::UnknownRun(_) => ("unknown-run", true),
+            Self::InTheFuture(_) => ("as-of-in-future", true),
+            Self::InvalidProposal(_) => ("invalid-proposal", true),
+            Self::AlreadySealed => ("already-submitted", true),
+            Self::RunEnded(_) => ("run-sealed", true),
+            Self::TooLarge { .. } => ("too-large", true),
+            Self::UnknownOrders(_) => ("unknown-orders", true),
+            Self::NotWaiting { .. } => ("orders-not-waiting", false),
+            Self::NotApprovable(_) => ("orders-not-approvable", false),
+            Self::ReviewChanged(_) => ("review-changed", false),
+            Self::Unreadable(_) => ("unreadable-file", true),
+            Self::Refused(_) => ("invalid-arguments", true),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for FundError {
+    fn from(error: rusqlite::Error) -> Self {
+        /// What SQLite reports when there is no room for the index that processes share.
+        const SHARED_INDEX_CANNOT_GROW: i32 = rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
+        match error.sqlite_error().map(|error| (error.code, error.extended_code.get())) {
+            Some((ErrorCode::DiskFull, _) | (_, SHARED_INDEX_CANNOT_GROW)) => Self::DiskFull,
+            Some((ErrorCode::DatabaseBusy, _)) => Self::Locked,
+            Some((ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase, _)) => Self::Damaged(error),
+            _ => Self::Database(error),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Prices and rates, and the sources that give them.
+
+use aumos_amp::{Asset, time};
+use jiff::{SignedDuration, Timestamp};
+use rust_decimal::Decimal;
+use serde::{Deserialize, Serialize};
+
+use super::error::FundError;
+
+pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+/// One day's prices, unadjusted. An imported bar may have only its close.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bar {
+    #[serde(with = "time::wire")]
+    pub start: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open: Option<Decimal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub high: Option<Decimal>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub low: Option<Decimal>,
+    pub close: Decimal,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub volume: Option<Decimal>,
+}
+
+impl Bar {
+    /// The day after the one that it closed on.
+    pub fn readable_at(&self) -> Timestamp {
+        self.start.checked_add(DAY).unwrap_or(Timestamp::MAX)
+    }
+}
+
+/// Bars, oldest first, in whole units of `currency`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Series {
+    pub currency: String,
+    pub bars: Vec<Bar>,
+}
+
+/// What one unit of the base currency buys of the quote currency, and when that held.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rate {
+    pub rate: Decimal,
+    pub valid_from: Timestamp,
+    pub valid_until: Option<Timestamp>,
+}
+
+/// Somewhere to get prices, such as a broker login. An error is its cause, for a person or a model to read.
+pub trait PriceSource: Send + Sync {
+    fn id(&self) -> &str;
+
+    /// Whether it is worth asking about `asset`.
+    fn covers(&self, asset: &Asset) -> bool;
+
+    /// The daily bars that start from `from` to `to`. Those that are not readable yet are dropped by the caller.
+    fn bars(&self, asset: &Asset, from: Timestamp, to: Timestamp) -> Result<Series, String>;
+
+    /// The mid rate in force at `as_of`, or `None` where it does not publish the pair.
+    fn fx_rate(&self, _base: &str, _quote: &str, _as_of: Timestamp) -> Result<Option<Rate>, String> {
+        Ok(None)
+    }
+}
+
+/// An answer, and who gave it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Priced<T> {
+    pub value: T,
+    pub selection: Selection,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Selection {
+    pub source_id: String,
+    /// `requested`, `first-in-order` or `fallback`.
+    pub reason: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requested: Option<String>,
+    /// The sources that were asked before it, and did not answer.
+    pub passed: Vec<Passed>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Passed {
+    pub source_id: String,
+    pub reason: String,
+}
+
+/// The last readable close.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Quote {
+    pub currency: String,
+    pub bar: Bar,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PriceError {
+    #[error("no source is named {requested}; these are: {}", .known.join(", "))]
+    UnknownSource { requested: String, known: Vec<String> },
+    #[error("{}", .0.iter().map(|one| format!("{}: {}", one.source_id, one.reason)).collect::<Vec<_>>().join("; "))]
+    Unanswered(Vec<Passed>),
+    #[error(transparent)]
+    Fund(#[from] FundError),
+}
+
+/// The id under which imported prices answer.
+pub const IMPORTED: &str = "imported";
+
+/// Why a source that answered was passed over all the same.
+pub const NO_BARS: &str = "it has no readable bar in that window";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum CorporateAction {
+    /// New units for each old one. It takes effect as its ex-date begins.
+    Split(Decimal),
+    /// It is credited when the close of its ex-date becomes readable, which is when the mark falls by it.
+    Dividend { per_unit: Decimal, currency: String },
+}

@@ -1,0 +1,134 @@
+//! Dates as people write them. A time of day after one is ignored: a bar belongs to the day that is written.
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{SignedDuration, Timestamp};
+
+use crate::model::Known;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+
+/// The order, where `cell` is a date in only one of the two.
+pub(super) fn shown_order(cell: &str) -> Option<DateOrder> {
+    match (read_with(cell, DateOrder::DayFirst), read_with(cell, DateOrder::MonthFirst)) {
+        (Some(_), None) => Some(DateOrder::DayFirst),
+        (None, Some(_)) => Some(DateOrder::MonthFirst),
+        _ => None,
+    }
+}
+
+/// The first instant of the day, in UTC.
+pub(super) fn parse(cell: &str, order: Option<DateOrder>) -> Known<Timestamp> {
+    let shown = || format!("{:?}", cell.chars().take(40).collect::<String>());
+    let date = match order {
+        Some(order) => read_with(cell, order),
+        None => match (read_with(cell, DateOrder::DayFirst), read_with(cell, DateOrder::MonthFirst)) {
+            (Some(day), Some(month)) if day != month => {
+                return Err(format!(
+                    "{} is {day} with --dates day-first, and {month} with --dates month-first; give one",
+                    shown()
+                ));
+            }
+            (day, month) => day.or(month),
+        },
+    };
+    let start = date.filter(|date| date.year() >= 1900).and_then(|date| date.to_zoned_datetime(TimeZone::UTC).ok());
+    start
+        .map(|start| start.timestamp())
+        .ok_or_else(|| format!("{} is not a date like the file's others; write 2026-09-01", shown()))
+}
+
+fn read_with(cell: &str, order: DateOrder) -> Option<Date> {
+    let whole = cell.split_once(['.', ',']).filter(|(_, part)| part.bytes().all(|byte| byte.is_ascii_digit()));
+    let whole = whole.map_or(cell, |(whole, _)| whole);
+    if whole.bytes().all(|byte| byte.is_ascii_digit()) {
+        return counted(whole);
+    }
+    let text = cell.to_ascii_lowercase();
+    let month = text.split(|c: char| !c.is_ascii_alphabetic()).find_map(|word| {
+        MONTHS.iter().zip(1..).find(|(name, _)| word.len() >= 3 && name.starts_with(word)).map(|(_, number)| number)
+    });
+    let before_time =
+        text.split_once(':').map_or(&*text, |(day, _)| day.trim_end_matches(|c: char| c.is_ascii_digit()));
+    let numbers: Vec<&str> = before_time.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
+    let date = |year: &str, month: i8, day: &str| {
+        let century = match (year.len(), year.parse::<i16>().ok()?) {
+            (2, ..70) => 2000,
+            (2, _) => 1900,
+            (4, _) => 0,
+            _ => return None,
+        };
+        Date::new(century + year.parse::<i16>().ok()?, month, day.parse().ok()?).ok()
+    };
+    match (month, &numbers[..]) {
+        (Some(month), [year, day]) if year.len() == 4 => date(year, month, day),
+        (Some(month), [day, year]) => date(year, month, day),
+        (None, [year, month, day]) if year.len() == 4 => date(year, month.parse().ok()?, day),
+        // 26.09.01 and 26-09-01 are 1 September in Korea and 26 September in Europe, and no option tells them apart.
+        (None, [_, _, year]) if year.len() == 2 && !text.contains('/') => None,
+        (None, [day, month, year]) if order == DateOrder::DayFirst || before_time.contains('.') => {
+            date(year, month.parse().ok()?, day)
+        }
+        (None, [month, day, year]) => date(year, month.parse().ok()?, day),
+        _ => None,
+    }
+}
+
+/// A spreadsheet's serial number, `20260901`, or Unix time in seconds or milliseconds.
+fn counted(digits: &str) -> Option<Date> {
+    /// The serial number of 1 January 1970.
+    const UNIX_SERIAL: i64 = 25_569;
+    let number: i64 = digits.parse().ok()?;
+    let seconds = match digits.len() {
+        5 => (number - UNIX_SERIAL) * 86_400,
+        8 => return Date::new(digits[..4].parse().ok()?, digits[4..6].parse().ok()?, digits[6..].parse().ok()?).ok(),
+        10 => number,
+        13 => number / 1000,
+        _ => return None,
+    };
+    Some(TimeZone::UTC.to_datetime(Timestamp::UNIX_EPOCH.checked_add(SignedDuration::from_secs(seconds)).ok()?).date())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_spelling_is_the_same_day() {
+        let spellings = "2026-09-14|2026/9/14|2026. 9. 14.|2026년 9월 14일|20260914|14.09.2026|14/09/2026|9/14/26|14 Sep 2026|\
+                         September 14, 2026|14-SEP-26|Mon, 14 Sept 2026|46279|46279.0|1789344000|1789344000000|\
+                         2026-09-14T04:00:00Z|2026-09-14 00:00:00+09:00|9/14/2026 4:00 PM";
+        for cell in spellings.split('|') {
+            assert_eq!(parse(cell, None), Ok("2026-09-14T00:00:00Z".parse().unwrap()), "{cell}");
+        }
+    }
+
+    #[test]
+    fn a_date_that_reads_two_ways_needs_its_order() {
+        assert!(parse("01/02/2026", None).unwrap_err().contains("--dates"));
+        assert_eq!(parse("01/02/2026", Some(DateOrder::DayFirst)), parse("2026-02-01", None));
+        assert_eq!(shown_order("1/13/2026"), Some(DateOrder::MonthFirst));
+        for cell in ["", "2026-02-30", "26.09.01", "yesterday", "2026-09", "123", "0001-01-01"] {
+            assert!(parse(cell, None).is_err(), "{cell}");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! Builds what a manager is asked, from the embedded book as it stood at `asOf`.
+
+use aumos_amp::invocation::{Event, History, Invocation, PastDecision};
+use aumos_amp::proposal::PriceLevel;
+use aumos_amp::{Asset, PROTOCOL, Task, time};
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::theses::Theses;
+use crate::db::{At, Db, Fund, body, whole_milliseconds};
+use crate::model::{FundError, Instance, Judgement, Mode, Result, new_id};
+
+/// How many of its own judgements a manager is reminded of.
+const RECENT_DECISIONS: i64 = 10;
+
+/// What a run is about.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub mode: Mode,
+    pub task: Task,
+    pub subject: Option<Asset>,
+    pub as_of: Timestamp,
+}
+
+impl Fund {
+    /// Nothing in it is dated after its `asOf`. A live one first fires the plans that are due, so that they reach the
+    /// manager whether or not the service runs.
+    pub fn invocation(&self, instance: &Instance, question: &Question) -> Result<Invocation> {
+        let as_of = whole_milliseconds(question.as_of);
+        if question.mode != Mode::Scratch && as_of > self.now() {
+            return Err(FundError::InTheFuture(time::format(as_of)));
+        }
+        if question.mode == Mode::Live {
+            self.fire_plans_of(&instance.id, as_of)?;
+        }
+        let portfolio = self.mark(&instance.portfolio, as_of)?;
+        let horizon = question.mode.horizon(as_of);
+        self.read(|db| {
+            let events = db.events_for(&instance.id, question.mode, as_of)?;
+            let mut standing_plans = db.plans_at(&instance.id, horizon)?;
+            standing_plans.retain(|plan| events.iter().all(|event| event.plan_id.as_ref() != Some(&plan.plan_id)));
+            let Theses { listed, omitted } = db.theses(&instance.portfolio, &instance.id, horizon)?;
+            Ok(Invocation {
+                protocol: PROTOCOL.into(),
+                invocation_id: new_id("inv"),
+                as_of,
+                language: instance.language.clone(),
+                task: question.task,
+                subject: question.subject.clone(),
+                config: instance.config.clone(),
+                mandate: db.mandate(&instance.portfolio, as_of)?,
+                portfolio,
+                theses: listed,
+                history: db.history(instance, horizon, as_of, &events)?,
+                events,
+                standing_plans: Some(standing_plans),
+                price_levels: db.price_levels(instance, horizon)?,
+                extra: (omitted > 0).then(|| ("thesesOmitted".into(), omitted.into())).into_iter().collect(),
+            })
+        })
+    }
+}
+
+impl Db<'_> {
+    /// Costs the same however long the history is.
+    fn history(&self, instance: &Instance, horizon: Timestamp, as_of: Timestamp, events: &[Event]) -> Result<History> {
+        let own = params![instance.id, instance.portfolio, At(horizon)];
+        let ever = self.number("SELECT max(ordinal) FROM decisions WHERE instance = ? AND scope = ?", &own[..2])?;
+        let later =
+            self.number("SELECT count(*) FROM decisions WHERE instance = ? AND scope = ? AND as_of > ?", own)?;
+        let select = format!(
+            "SELECT seq FROM decisions WHERE instance = ? AND scope = ? AND as_of <= ?
+             ORDER BY as_of DESC, seq DESC LIMIT {RECENT_DECISIONS}"
+        );
+        let mut recent_decisions = Vec::new();
+        for seq in self.all(&select, own, |row| row.get(0))? {
+            let (judgement, _) = self.entry::<Judgement>(seq)?;
+            let proposal = judgement.proposal()?;
+            let Judgement { run, ruling, .. } = judgement;
+            let mut armed = self.ended_plans(&ruling.decision_id, as_of)?;
+            for plan in &mut armed {
+                let woke = events.iter().any(|event| event.plan_id.as_ref() == Some(&plan.plan_id));
+                plan.review = woke.then(|| "this-run".into());
+            }
+            recent_decisions.push(PastDecision {
+                orders_state: self.orders_state(&ruling.decision_id, as_of)?.map(|state| state.to_string()),
+                decision_id: Some(ruling.decision_id),
+                as_of: Some(run.as_of),
+                proposed_action: proposal.action,
+                action: ruling.action,
+                subject: proposal.subject,
+                conclusion: Some(proposal.rationale.conclusion),
+                ruling_reasons: ruling.reasons.into_iter().map(|reason| reason.message).collect(),
+                armed,
+                extra: serde_json::Map::new(),
+            });
+        }
+        Ok(History { total_decisions: Some(ever - later), recent_decisions, extra: serde_json::Map::new() })
+    }
+
+    /// The last list of levels that the instance gave, less those that have expired.
+    fn price_levels(&self, instance: &Instance, at: Timestamp) -> Result<Vec<PriceLevel>> {
+        let select = "SELECT levels FROM decisions INDEXED BY decisions_with_levels
+                      WHERE instance = ? AND scope = ? AND as_of <= ? AND levels IS NOT NULL ORDER BY as_of DESC, seq DESC";
+        let newest = self.first(select, params![instance.id, instance.portfolio, At(at)], body)?;
+        let mut levels: Vec<PriceLevel> = newest.unwrap_or_default();
+        levels.retain(|level| level.expires_at.is_none_or(|expiry| expiry > at));
+        Ok(levels)
+    }
+}

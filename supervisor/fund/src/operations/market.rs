@@ -1,0 +1,172 @@
+//! The one rule for what an asset or a currency was worth at an instant. The book is marked by it, and the market tools
+//! answer by it.
+
+use std::sync::Arc;
+
+use aumos_amp::Asset;
+use jiff::{SignedDuration, Timestamp};
+use rust_decimal::Decimal;
+
+use super::remembered::Remembered;
+use crate::db::{Fund, Imported};
+use crate::model::{
+    DAY, FundError, IMPORTED, Listing, NO_BARS, Passed, PriceError, PriceSource, Priced, Quote, Rate, Selection, Series,
+};
+
+/// How far back a source is asked for its last close: past any exchange's longest holiday.
+const LOOKBACK: SignedDuration = SignedDuration::from_hours(24 * 14);
+
+/// One portfolio's sources in their order: its connections, and then imported prices.
+pub struct Market<'a> {
+    pub(crate) fund: &'a Fund,
+    sources: std::cell::OnceCell<Vec<Arc<dyn PriceSource>>>,
+    portfolio: &'a str,
+}
+
+impl Fund {
+    pub fn market<'a>(&'a self, portfolio: &'a str) -> Market<'a> {
+        Market { fund: self, sources: std::cell::OnceCell::new(), portfolio }
+    }
+}
+
+/// What one source said: nothing at all, why it has no answer, or the answer.
+type Reply<T> = Result<Option<Result<T, String>>, FundError>;
+
+impl Market<'_> {
+    /// For looking at many instants from `from` to `to`: each source is asked for each asset's bars only once.
+    pub(crate) fn remembering(self, from: Timestamp, to: Timestamp) -> Self {
+        let from = from.checked_sub(LOOKBACK + DAY).unwrap_or(from);
+        let remembered = |source| Arc::new(Remembered::new(source, from, to)) as Arc<dyn PriceSource>;
+        let sources: Vec<_> = (self.fund.sources)(self.portfolio).into_iter().map(remembered).collect();
+        Self { sources: sources.into(), ..self }
+    }
+
+    /// The last close that was readable at `as_of`. `prefer` names a source to ask first, and excludes none.
+    pub fn quote(&self, asset: &Asset, as_of: Timestamp, prefer: Option<&str>) -> Result<Priced<Quote>, PriceError> {
+        self.quote_listing(&asset.into(), as_of, prefer)
+    }
+
+    pub(crate) fn quote_listing(
+        &self,
+        listing: &Listing,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Quote>, PriceError> {
+        let latest = as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN);
+        self.ask(prefer, |source| {
+            let series = match source {
+                Some(source) => {
+                    // A holding with no class would be taken for a share, and some shares have a coin's symbol.
+                    let known = self.fund.read(|db| Imported(db).series(listing))?;
+                    let listing = Listing {
+                        class: listing.class.or(known.ok().and_then(|(_, known)| known.class)),
+                        ..listing.clone()
+                    };
+                    fetch(source, &listing, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of)
+                }
+                None => Some(self.fund.read(|db| Imported(db).bars(listing, Timestamp::MIN, latest, 1))?),
+            };
+            Ok(series.map(|series| {
+                let Series { currency, mut bars } = series?;
+                Ok(Quote { currency, bar: bars.pop().ok_or("it has no close from an earlier day")? })
+            }))
+        })
+    }
+
+    /// The bars that start from `from` to `to` and were readable at `as_of`.
+    pub fn bars(
+        &self,
+        asset: &Asset,
+        from: Timestamp,
+        to: Timestamp,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Series>, PriceError> {
+        let listing = Listing::from(asset);
+        let latest = to.min(as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN));
+        self.ask(prefer, |source| {
+            let series = match source {
+                Some(source) => fetch(source, &listing, from, to.min(as_of), as_of),
+                None => Some(self.fund.read(|db| Imported(db).bars(&listing, from, latest, i64::MAX))?),
+            };
+            let filled = |series: Series| Some(series).filter(|series| !series.bars.is_empty());
+            Ok(series.map(|series| filled(series?).ok_or_else(|| NO_BARS.into())))
+        })
+    }
+
+    /// The rate in force at `as_of`.
+    pub fn fx_rate(
+        &self,
+        base: &str,
+        quote: &str,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Rate>, PriceError> {
+        self.ask(prefer, |source| {
+            let rate = match source {
+                Some(source) => source.fx_rate(base, quote, as_of).transpose(),
+                None => Some(self.fund.read(|db| Imported(db).rate(base, quote, as_of))?),
+            };
+            Ok(rate.map(|rate| match rate? {
+                rate if rate.valid_from > as_of => Err("its rate came into force after asOf".into()),
+                rate if rate.rate <= Decimal::ZERO => Err("its rate is not above zero".into()),
+                rate => Ok(rate),
+            }))
+        })
+    }
+
+    /// Puts `question` to each source until one answers. `None` stands for the imported prices.
+    fn ask<T>(
+        &self,
+        prefer: Option<&str>,
+        question: impl Fn(Option<&dyn PriceSource>) -> Reply<T>,
+    ) -> Result<Priced<T>, PriceError> {
+        let sources = self.sources.get_or_init(|| (self.fund.sources)(self.portfolio));
+        let mut order: Vec<_> = sources.iter().map(|source| (source.id(), Some(&**source))).collect();
+        order.push((IMPORTED, None));
+        if let Some(requested) = prefer.filter(|requested| order.iter().all(|(id, _)| id != requested)) {
+            let known = order.iter().map(|(id, _)| id.to_string()).collect();
+            return Err(PriceError::UnknownSource { requested: requested.into(), known });
+        }
+        order.sort_by_key(|(id, _)| Some(*id) != prefer);
+        let mut passed = Vec::new();
+        for (id, source) in order {
+            match question(source)? {
+                None => {}
+                Some(Err(reason)) => passed.push(Passed { source_id: id.into(), reason }),
+                Some(Ok(value)) => {
+                    let reason = match prefer {
+                        Some(requested) if requested == id => "requested",
+                        None if passed.is_empty() => "first-in-order",
+                        _ => "fallback",
+                    };
+                    let selection =
+                        Selection { source_id: id.into(), reason, requested: prefer.map(Into::into), passed };
+                    return Ok(Priced { value, selection });
+                }
+            }
+        }
+        Err(PriceError::Unanswered(passed))
+    }
+}
+
+/// Asks a source that covers the asset, and keeps only sound bars that were readable at `as_of`.
+fn fetch(
+    source: &dyn PriceSource,
+    listing: &Listing,
+    from: Timestamp,
+    to: Timestamp,
+    as_of: Timestamp,
+) -> Option<Result<Series, String>> {
+    let asset = listing.asset();
+    source.covers(&asset).then(|| {
+        let mut series = source.bars(&asset, from, to)?;
+        if listing.currency.as_ref().is_some_and(|currency| *currency != series.currency) {
+            return Err(format!("it prices {listing} in {}", series.currency));
+        }
+        series.bars.retain(|bar| (from..=to).contains(&bar.start) && bar.readable_at() <= as_of);
+        series.bars.retain(|bar| bar.close > Decimal::ZERO);
+        series.bars.sort_by_key(|bar| bar.start);
+        Ok(series)
+    })
+}

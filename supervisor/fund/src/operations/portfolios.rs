@@ -1,0 +1,142 @@
+//! Portfolios, and the dated versions of their mandates.
+
+use aumos_amp::canonical;
+use aumos_amp::invocation::{Constraints, Mandate};
+use jiff::Timestamp;
+use rusqlite::params;
+use serde_json::{Value, json};
+
+use crate::db::{At, Db, Fund, Json, body};
+use crate::model::{DEFAULT_PORTFOLIO, FundError, Known, Ledger, Portfolio, Result, check_name, check_symbol, new_id};
+
+/// The dollars that it has always had, so that a run at any asOf finds them.
+const OPENING_CASH: u32 = 100_000;
+
+impl Fund {
+    /// Finds a portfolio, and makes the default one if that is asked for.
+    pub fn portfolio(&self, id: &str) -> Result<Portfolio> {
+        match self.read(|db| db.portfolio(id)) {
+            Err(FundError::UnknownPortfolio(_)) => self.write(|db| db.portfolio_or_default(id)),
+            found => found,
+        }
+    }
+
+    pub fn portfolios(&self) -> Result<Vec<Portfolio>> {
+        self.read(|db| db.all("SELECT body FROM portfolios ORDER BY id", [], body))
+    }
+
+    /// The mandate in force now.
+    pub fn mandate(&self, portfolio: &str) -> Result<Mandate> {
+        self.portfolio(portfolio)?;
+        self.read(|db| db.mandate(portfolio, db.now))
+    }
+
+    /// Puts the next version of the mandate in force from now on, unless it would be the same. `changes` is a mandate or
+    /// any part of one, with its constraints nested or not, in which `null` lifts a limit.
+    pub fn change_mandate(&self, portfolio: &str, changes: &Value) -> Result<Mandate> {
+        self.write(|db| {
+            db.portfolio_or_default(portfolio)?;
+            db.change_mandate(portfolio, changes)
+        })
+    }
+}
+
+impl Db<'_> {
+    pub fn portfolio(&self, id: &str) -> Result<Portfolio> {
+        let found = self.first("SELECT body FROM portfolios WHERE id = ?", [id], body)?;
+        found.ok_or_else(|| FundError::UnknownPortfolio(id.into()))
+    }
+
+    pub fn portfolio_or_default(&self, id: &str) -> Result<Portfolio> {
+        match self.portfolio(id) {
+            Err(FundError::UnknownPortfolio(_)) if id == DEFAULT_PORTFOLIO => {
+                let portfolio = Portfolio { id: id.into(), base_currency: "USD".into(), paper: true };
+                self.create_portfolio(&portfolio)?;
+                let opening = Ledger { holdings: Vec::new(), cash: [("USD".into(), OPENING_CASH.into())].into() };
+                self.record_snapshot(id, Timestamp::UNIX_EPOCH, &opening)?;
+                Ok(portfolio)
+            }
+            found => found,
+        }
+    }
+
+    pub fn create_portfolio(&self, portfolio: &Portfolio) -> Result<()> {
+        check_name(&portfolio.id, "a portfolio")?;
+        self.execute("INSERT INTO portfolios VALUES (?, 0, ?)", params![portfolio.id, Json(portfolio)])?;
+        let mandate = Mandate {
+            mandate_id: new_id("mnd"),
+            version: 1,
+            objective: "Grow the portfolio's value over the long term.".into(),
+            horizon_days: 365,
+            effective_from: Timestamp::UNIX_EPOCH,
+            constraints: Constraints::long_only(&portfolio.base_currency),
+            extra: serde_json::Map::new(),
+        };
+        self.store_mandate(&portfolio.id, &mandate)?;
+        self.append("portfolio-created", json!({"portfolio": portfolio, "mandate": mandate})).map(drop)
+    }
+
+    pub fn change_mandate(&self, portfolio: &str, changes: &Value) -> Result<Mandate> {
+        let old = self.mandate(portfolio, Timestamp::MAX)?;
+        let mut new = amended(&old, changes)
+            .map_err(|cause| FundError::Refused(format!("the mandate was not changed: {cause}")))?;
+        let base = &old.constraints.base_currency;
+        if new.constraints.base_currency != *base {
+            return Err(FundError::Refused(format!(
+                "{portfolio} is kept in {base}; for another currency, import a new portfolio"
+            )));
+        }
+        if new != old {
+            (new.version, new.effective_from) = (old.version + 1, self.now);
+            self.store_mandate(portfolio, &new)?;
+            self.revise(portfolio)?;
+            self.append("mandate-changed", json!({"portfolio": portfolio, "mandate": new}))?;
+        }
+        Ok(new)
+    }
+
+    /// Makes every review that is under way start again.
+    pub fn revise(&self, portfolio: &str) -> Result<()> {
+        self.execute("UPDATE portfolios SET revision = revision + 1 WHERE id = ?", [portfolio]).map(drop)
+    }
+
+    pub fn revision(&self, portfolio: &str) -> Result<i64> {
+        self.number("SELECT revision FROM portfolios WHERE id = ?", [portfolio])
+    }
+
+    fn store_mandate(&self, portfolio: &str, mandate: &Mandate) -> Result<()> {
+        let row = params![portfolio, mandate.version, At(mandate.effective_from), Json(mandate)];
+        self.execute("INSERT INTO mandates VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    pub fn mandate(&self, portfolio: &str, at: Timestamp) -> Result<Mandate> {
+        let select = "SELECT body FROM mandates WHERE portfolio = ? AND (at <= ? OR version = 1) ORDER BY version DESC";
+        self.first(select, params![portfolio, At(at)], body)?
+            .ok_or_else(|| FundError::UnknownPortfolio(portfolio.into()))
+    }
+}
+
+fn amended(old: &Mandate, changes: &Value) -> Known<Mandate> {
+    let given = changes.as_object().ok_or("a mandate is a JSON object")?;
+    let mut whole = json!(old);
+    for (key, value) in given.iter().chain(changes["constraints"].as_object().into_iter().flatten()) {
+        match key.as_str() {
+            "mandateId" | "version" | "effectiveFrom" | "$schema" => {}
+            "constraints" if value.is_object() => {}
+            "objective" | "horizonDays" | "constraints" => whole[key] = value.clone(),
+            _ if whole["constraints"].is_object() => whole["constraints"][key] = value.clone(),
+            _ => {}
+        }
+    }
+    let mut new: Mandate =
+        serde_path_to_error::deserialize(canonical::with_plain_integers(whole)).map_err(|error| error.to_string())?;
+    // An exclusion that matches no symbol would protect nothing, and say nothing.
+    for symbol in &mut new.constraints.excluded_symbols {
+        *symbol = symbol.trim().to_ascii_uppercase();
+        if symbol.contains(' ') {
+            return Err(format!("{symbol:?} holds a space; list symbols one by one, and write BRK B as BRK.B"));
+        }
+        check_symbol(symbol.rsplit(':').next().unwrap_or_default())?;
+    }
+    new.constraints.check().map(|()| new)
+}

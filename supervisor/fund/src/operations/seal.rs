@@ -1,0 +1,123 @@
+//! Sealing: the ruling, all that it changes and its journal entry, in one transaction.
+
+use std::collections::BTreeMap;
+
+use aumos_amp::Proposal;
+use aumos_amp::invocation::{Invocation, Thesis};
+use jiff::Timestamp;
+use rusqlite::params;
+
+use crate::db::{At, Db, Fund, Json, body};
+use crate::kernel::{self, Case, cited_evidence, thesis_reference};
+use crate::model::{Allocation, Envelope, FundError, Judgement, Mode, Result, Ruling, Run, Sealed, digest, new_id};
+
+/// The journal is never pruned, so one judgement may not fill it.
+const LARGEST_PROPOSAL: usize = 1 << 20;
+
+impl Fund {
+    /// Rules on a run's one judgement, applies the ruling and journals both, durably.
+    pub fn seal(&self, run_id: &str, envelope: &Envelope) -> Result<Sealed> {
+        if serde_json::to_vec(&envelope.decision)?.len() > LARGEST_PROPOSAL {
+            return Err(FundError::TooLarge { what: "a proposal", limit: "1 MiB" });
+        }
+        let proposal = Proposal::from_value(&envelope.decision).map_err(FundError::InvalidProposal)?;
+        self.write(|db| {
+            let (run, invocation) = db.open_run(run_id)?;
+            let judgement = db.judge(Run { sealed_at: Some(db.now), ..run }, &invocation, &proposal, envelope)?;
+            let head = db.append("judgement", serde_json::to_value(&judgement)?)?;
+            let update = "UPDATE runs SET sealed = ?, body = ? WHERE id = ?";
+            db.execute(update, params![head.seq, Json(&judgement.run), run_id])?;
+            db.apply(&judgement, &invocation, head.seq)?;
+            Ok(judgement.sealed(head))
+        })
+    }
+
+    /// A run's judgement, if it sealed one.
+    pub fn sealed(&self, run_id: &str) -> Result<Option<Sealed>> {
+        self.read(|db| match db.number("SELECT sealed FROM runs WHERE id = ?", [run_id])? {
+            0 => Ok(None),
+            seq => db.entry::<Judgement>(seq).map(|(judgement, head)| Some(judgement.sealed(head))),
+        })
+    }
+}
+
+impl Db<'_> {
+    /// A run that may still be sealed, and what it was asked.
+    fn open_run(&self, id: &str) -> Result<(Run, Invocation)> {
+        let run = self.run(id)?;
+        if run.sealed_at.is_some() {
+            return Err(FundError::AlreadySealed);
+        }
+        let invocation = self.first("SELECT invocation FROM runs WHERE id = ? AND finished IS NULL", [id], body)?;
+        Ok((run, invocation.ok_or_else(|| FundError::RunEnded(id.into()))?))
+    }
+
+    /// Gathers the case, and has the Kernel rule on it.
+    fn judge(&self, run: Run, invocation: &Invocation, proposal: &Proposal, envelope: &Envelope) -> Result<Judgement> {
+        let mut evidence = BTreeMap::new();
+        for id in cited_evidence(proposal) {
+            evidence.extend(self.evidence(&run, run.as_of, id)?.map(|found| (id.clone(), found.content_hash)));
+        }
+        let of_events = invocation.events.iter().flat_map(|event| &event.evidence_ids);
+        let shown = of_events.chain(invocation.theses.iter().flat_map(|thesis| &thesis.evidence_ids));
+        let mut theses: BTreeMap<String, Thesis> =
+            invocation.theses.iter().map(|thesis| (thesis.thesis_id.clone(), thesis.clone())).collect();
+        for cited in proposal.thesis_refs.iter().filter(|_| run.mode != Mode::Host) {
+            let (id, _) = thesis_reference(cited);
+            theses.extend(
+                self.newest_revision(&run.scope, id, run.mode.horizon(run.as_of))?.map(|newest| (id.into(), newest)),
+            );
+        }
+        // What binds a live judgement may have changed while its run was going.
+        let (mandate, standing_plans) = if run.mode == Mode::Live {
+            for id in proposal.thesis_updates.iter().filter_map(|update| update.thesis_id.as_ref()) {
+                theses.extend(self.newest_revision(&run.scope, id, Timestamp::MAX)?.map(|newest| (id.clone(), newest)));
+            }
+            (self.mandate(&run.portfolio, self.now)?, self.live_plans(&run.instance_id, run.as_of)?)
+        } else {
+            (invocation.mandate.clone(), invocation.standing_plans.clone().unwrap_or_default())
+        };
+        let mut ruling = kernel::rule(&Case {
+            decision_id: &new_id("dec"),
+            instance_id: &run.instance_id,
+            as_of: run.as_of,
+            proposal,
+            constraints: &mandate.constraints,
+            book: &invocation.portfolio,
+            evidence: &evidence.keys().chain(shown).cloned().collect(),
+            theses: &theses,
+            standing_plans: &standing_plans,
+            knows_all_citations: run.mode != Mode::Host,
+        });
+        if matches!(run.mode, Mode::Replay | Mode::Scratch) {
+            ruling = Ruling { orders: Vec::new(), plans: Vec::new(), theses: Vec::new(), price_levels: None, ..ruling };
+        }
+        Ok(Judgement {
+            run,
+            invocation_hash: digest(invocation)?,
+            mandate_version: mandate.version,
+            allocation: Allocation::of(&invocation.portfolio),
+            envelope: envelope.clone(),
+            evidence,
+            ruling,
+        })
+    }
+
+    fn apply(&self, judgement: &Judgement, invocation: &Invocation, seq: i64) -> Result<()> {
+        let Judgement { run, ruling, .. } = judgement;
+        if matches!(run.mode, Mode::Live | Mode::Host) {
+            let select = "SELECT max(ordinal) FROM decisions WHERE instance = ? AND scope = ?";
+            let ordinal = self.number(select, [&run.instance_id, &run.scope])? + 1;
+            let levels = ruling.price_levels.as_ref().map(Json);
+            let row = params![seq, run.instance_id, run.scope, ordinal, At(run.as_of), levels];
+            self.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?)", row)?;
+        }
+        if run.mode == Mode::Live {
+            ruling.theses.iter().try_for_each(|thesis| self.store_revision(run, thesis))?;
+            self.arm(run, &invocation.portfolio, ruling)?;
+            self.use_up(&run.instance_id, &invocation.events, run.as_of)?;
+            self.queue_orders(run, ruling, seq)?;
+        }
+        Ok(())
+    }
+}
