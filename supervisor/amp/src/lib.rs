@@ -7,6 +7,7 @@ pub mod canonical;
 mod capability;
 pub mod conformance;
 pub mod engines;
+mod id;
 pub mod invocation;
 pub mod json;
 pub mod lint;
@@ -23,6 +24,7 @@ mod word;
 
 pub use asset::{Asset, AssetClass};
 pub use capability::{ALWAYS_GRANTED, Capability, CapabilityKind};
+pub use id::{BadId, InstanceId, RunId, RuntimeName, new_id};
 pub use manifest::{Manifest, Task, manifest_schema};
 pub use money::Money;
 pub use proposal::{Action, EventKind, Proposal, Target, Trigger, proposal_schema};

@@ -2,15 +2,31 @@
 
 /// Declares such an enum, so that each word is written once for serde, the schema, `Display` and `FromStr`.
 macro_rules! words {
-    ($(#[$about:meta])* $name:ident { $($member:ident = $word:literal),+ $(,)? }) => {
+    (
+        $(#[$about:meta])*
+        $name:ident { $($(#[$meaning:meta])* $member:ident = $word:literal),+ $(,)? }
+    ) => {
         $(#[$about])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        pub enum $name { $(#[serde(rename = $word)] $member),+ }
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub enum $name { $($(#[$meaning])* #[serde(rename = $word)] $member),+ }
+
+        /// A plain list of words. A derived schema would turn documented members into alternatives.
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({"type": "string", "enum": [$($word),+]})
+            }
+        }
 
         impl $name {
+            /// Every member, in the order of declaration.
             pub const ALL: &[Self] = &[$(Self::$member),+];
 
+            /// Its word on the wire.
             pub fn as_str(self) -> &'static str {
                 match self { $(Self::$member => $word),+ }
             }
