@@ -1,11 +1,16 @@
 //! The command line. Each area of the product brings its own group of commands.
 
+use aumos_checks::doctor;
+use aumos_checks::policy;
+use aumos_home::Result;
+use aumos_home::credentials;
+use aumos_home::data;
+use aumos_run::recipes;
 use clap::{Parser, Subcommand};
 
-use crate::failure::Result;
-use crate::home::Home;
+use crate::book;
+use crate::commands::{demo, packages};
 use crate::output::Format;
-use crate::{book, client, credentials, data, demo, doctor, packages, policy, recipes, run, service, vendor};
 
 /// Runs AI fund managers under their own OS accounts, and seals what they decide.
 #[derive(Parser)]
@@ -22,14 +27,14 @@ enum Command {
     /// Run the bundled example manager. It needs no subscription, and leaves your fund alone
     Demo(Format),
     #[command(flatten)]
-    Run(Box<run::Command>),
+    Run(Box<aumos_run::Command>),
     #[command(flatten)]
     Packages(Box<packages::Command>),
     /// Give a package's own MCP server a key
     #[command(subcommand)]
     Credential(credentials::Command),
     /// Give runs a vendor token, from stdin or a hidden prompt, in place of the CLI's own login
-    Login(vendor::login::Args),
+    Login(aumos_runtimes::login::Args),
     /// Show, explain, check or try what a run may do
     #[command(subcommand)]
     Policy(policy::Command),
@@ -40,14 +45,14 @@ enum Command {
     #[command(flatten)]
     Data(data::Command),
     #[command(flatten)]
-    Service(service::Command),
+    Service(aumos_service::Command),
     #[command(flatten)]
-    Client(client::Command),
+    Client(aumos_inside::Command),
 }
 
 pub fn main() -> Result {
     let Cli { command } = Cli::try_parse().unwrap_or_else(|error| {
-        run::report_usage_error(&error);
+        aumos_run::report_usage_error(&error);
         error.exit()
     });
     // The service sets up its own logs, and a client is inside a run, where there is no state directory.
@@ -77,9 +82,9 @@ pub fn main() -> Result {
 }
 
 fn close_orphaned_runs() -> Result {
-    if Home::named().is_some_and(|state| run::has_orphans(&state)) {
-        let home = Home::open()?;
-        run::recover(&home, &book::open_fund(&home)?)?;
+    if crate::process::site()?.state_directory().is_some_and(|state| aumos_run::has_orphans(&state)) {
+        let home = crate::process::home()?;
+        aumos_run::recover(&home, &home.open_fund()?)?;
     }
     Ok(())
 }

@@ -4,24 +4,11 @@
 
 mod book;
 mod cli;
-mod client;
-mod credentials;
-mod data;
-mod demo;
-mod doctor;
-mod failure;
-mod home;
-mod output;
-mod packages;
-mod policy;
-mod programs;
-mod recipes;
-mod run;
-mod service;
-mod vendor;
+mod commands;
 
 use std::process::ExitCode;
 
+use aumos_home::{output, process};
 use aumos_sandbox::{keeper, probe};
 
 fn main() -> ExitCode {
@@ -35,6 +22,6 @@ fn main() -> ExitCode {
     }
     match cli::main() {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
+        Err(failure) => output::error(&failure),
     }
 }

@@ -1,3 +1,30 @@
 //! The state directory, and what is installed in it.
+//!
+//! ```
+//! use aumos_home::{Home, Site};
+//!
+//! let folder = tempfile::tempdir()?;
+//! let home = Home::open(folder.path(), Site::new([], "/usr/local/bin/aumos-supervisor"))?;
+//! assert!(home.open_fund()?.instances()?.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
+
+mod code;
+pub mod credentials;
+pub mod data;
+mod error;
+mod home;
+mod lock;
+pub mod output;
+pub mod packages;
+pub mod policy;
+pub mod process;
+mod site;
+
+pub use self::code::{Code, Status};
+pub use self::error::{Error, Result};
+pub use self::home::Home;
+pub use self::lock::InstanceLock;
+pub use self::site::Site;

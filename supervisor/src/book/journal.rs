@@ -3,9 +3,9 @@
 use std::io::{BufWriter, ErrorKind, IsTerminal};
 
 use aumos_fund::{Fund, FundError};
+use aumos_home::{Code, Error, Result};
 use serde_json::json;
 
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 #[derive(clap::Subcommand)]
@@ -54,7 +54,7 @@ fn verify(fund: &Fund, expected: Option<&str>, format: Format) -> Result {
         let (count, hash) = (found.head.seq, &found.head.hash);
         output::text(&format!("The journal is sound. Entries: {count}. Head: {hash}{}", pinned.unwrap_or_default()))?;
     }
-    found.fault.map_or(Ok(()), |fault| Err(Failure::failed("journal-broken", fault)))
+    found.fault.map_or(Ok(()), |fault| Err(Error::new(Code::JournalBroken, fault)))
 }
 
 fn export(fund: &Fund) -> Result {
@@ -67,7 +67,7 @@ fn export(fund: &Fund) -> Result {
     }
     match fund.export_journal(&mut BufWriter::with_capacity(1 << 16, stdout.lock())) {
         Err(FundError::Export(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        Err(FundError::Export(error)) => Err(Failure::io("write the export")(error)),
+        Err(FundError::Export(error)) => Err(Error::io("write the export")(error)),
         done => Ok(done?),
     }
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use aumos_amp::invocation::Mandate;
 use aumos_amp::{AssetClass, text};
 use aumos_fund::Fund;
+use aumos_home::{Code, Error, Result};
 use clap::builder::BoolishValueParser;
 use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
 use super::{portfolio, read_input, shown};
-use crate::failure::{Failure, Result};
 use crate::output::Format;
 
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ impl Command {
     fn changes(&self) -> Result<Map<String, Value>> {
         let mut changes = Map::new();
         if let Some(path) = &self.file {
-            let refuse = |cause: String| Failure::bad_input("unreadable-file", format!("{}: {cause}", path.display()));
+            let refuse = |cause: String| Error::new(Code::UnreadableFile, format!("{}: {cause}", path.display()));
             let value = aumos_amp::json::parse(&read_input(path)?).map_err(|error| refuse(error.to_string()))?;
             let members = value.as_object().filter(|members| !members.is_empty());
             changes = members

@@ -12,10 +12,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use aumos_fund::{DecimalMark, Fund, FundError, LARGEST_IMPORT};
-
-use crate::failure::{Failure, Result};
-use crate::home::Home;
+use aumos_fund::{DecimalMark, FundError, LARGEST_IMPORT};
+use aumos_home::{Code, Error, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -37,8 +35,8 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result {
-        let home = Home::open()?;
-        let fund = open_fund(&home)?;
+        let home = crate::process::home()?;
+        let fund = home.open_fund()?;
         match self {
             Self::Portfolio(command) => command.run(&fund),
             Self::Prices(command) => command.run(&fund),
@@ -49,34 +47,23 @@ impl Command {
     }
 }
 
-/// The fund of `home`, which asks that home's broker logins for prices before its imported ones.
-pub fn open_fund(home: &Home) -> Result<Fund> {
-    let path = home.path().to_owned();
-    Ok(Fund::open(path.join("fund.db"))?.with_price_sources(move |_| aumos_sources::price_sources(&path)))
-}
-
-impl From<FundError> for Failure {
-    fn from(error: FundError) -> Self {
-        if error.is_bad_input() { Self::bad_input(error.code(), error) } else { Self::failed(error.code(), error) }
-    }
-}
-
 /// A file that a person names, or stdin for `-`. One byte past the limit is enough for it to be refused.
 fn read_input(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut read = |from: &mut dyn Read| from.take(LARGEST_IMPORT as u64 + 1).read_to_end(&mut bytes);
     let done =
         if path == "-" { read(&mut std::io::stdin()) } else { File::open(path).and_then(|mut file| read(&mut file)) };
-    done.map_err(|error| Failure::bad_input("unreadable-file", format!("cannot read {}: {error}", path.display())))?;
+    done.map_err(|error| Error::new(Code::UnreadableFile, format!("cannot read {}: {error}", path.display())))?;
     Ok(bytes)
 }
 
 /// For `map_err`: says which file the fund could not read.
-fn importing(path: &Path) -> impl FnOnce(FundError) -> Failure {
+fn importing(path: &Path) -> impl FnOnce(FundError) -> Error {
     move |error| match error {
-        FundError::Unreadable(_) => {
-            Failure::bad_input(error.code(), format!("nothing was imported from {}: {error}", path.display()))
-        }
+        FundError::Unreadable(_) => Error::new(
+            aumos_home::Code::UnreadableFile,
+            format!("nothing was imported from {}: {error}", path.display()),
+        ),
         other => other.into(),
     }
 }

@@ -5,11 +5,11 @@ use std::io::IsTerminal;
 
 use aumos_amp::text;
 use aumos_fund::{Fund, FundError, OrderSet, OrderState, Review, Trade};
+use aumos_home::{Code, Error, Result};
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::shown;
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 #[derive(clap::Subcommand)]
@@ -105,17 +105,17 @@ fn ask(fund: &Fund, id: &str, format: Format) -> Result<String> {
         }
         let message = "there is no terminal to ask on, so nothing was approved; show this to a person, and then give \
                        --approver NAME and --hash HASH";
-        return Err(Failure::bad_input("approval-needed", message));
+        return Err(Error::new(Code::ApprovalNeeded, message));
     }
     // A yes that was typed or pasted before the screen appeared is no answer to it.
     let _ = nix::sys::termios::tcflush(std::io::stdin(), nix::sys::termios::FlushArg::TCIFLUSH);
     let question =
         if review.portfolio.paper { "Fill these on paper?" } else { "Approve these, to place them yourself?" };
     output::note(&format!("\n{question} [y/N]"));
-    let answer = std::io::stdin().lines().next().transpose().map_err(Failure::io("ask on the terminal"))?;
+    let answer = std::io::stdin().lines().next().transpose().map_err(Error::io("ask on the terminal"))?;
     if !["y", "yes"].contains(&answer.unwrap_or_default().trim().to_lowercase().as_str()) {
-        return Err(Failure::failed(
-            "declined",
+        return Err(Error::new(
+            Code::Declined,
             "not approved; the orders go on waiting until `orders reject` or they lapse",
         ));
     }
@@ -160,7 +160,7 @@ fn screen(review: &Review) -> String {
         "{instance} ({}@{}, {}) proposes {action} for the {kind} portfolio {}, as of {}.\n",
         package.id,
         package.version,
-        crate::packages::origin_label(package),
+        aumos_home::packages::origin_label(package),
         portfolio.id,
         shown::minute(review.as_of),
     );

@@ -7,11 +7,11 @@ use aumos_amp::invocation::{AssignmentState, Position};
 use aumos_amp::text;
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{DEFAULT_PORTFOLIO, DecimalMark, Fund, HoldingsOptions, ImportedHoldings, Listing, Portfolio};
+use aumos_home::{Code, Error, Result};
 use serde_json::json;
 
 use super::shown::{self, UNKNOWN};
 use super::{decimal_mark, importing, mandate, read_input};
-use crate::failure::{Failure, Result};
 use crate::output::{self, Format};
 
 #[derive(clap::Subcommand)]
@@ -107,7 +107,7 @@ pub fn chosen(fund: &Fund, id: Option<String>) -> Result<Portfolio> {
         }
         None => {
             let ids: Vec<String> = all.into_iter().map(|one| one.id).collect();
-            Err(Failure::bad_input("bad-usage", format!("name one of the portfolios: {}", ids.join(", "))))
+            Err(Error::new(Code::BadUsage, format!("name one of the portfolios: {}", ids.join(", "))))
         }
     }
 }

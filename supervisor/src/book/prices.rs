@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use aumos_fund::{DateOrder, DecimalMark, Fund, ImportedPrices, PriceOptions};
+use aumos_home::Result;
 
 use super::{decimal_mark, importing, read_input, shown};
-use crate::failure::Result;
 use crate::output::{self, Format};
 
 #[derive(clap::Subcommand)]

@@ -11,13 +11,12 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use aumos_fund::{Fund, Instance, OrderSet, OrderState, PackageRef, Track};
+use aumos_home::{Error, Home, Result};
 use aumos_package::Store;
 use serde_json::json;
 
 use self::html::{Html, html};
 use super::shown;
-use crate::failure::{Failure, Result};
-use crate::home::Home;
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]
@@ -37,7 +36,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self, home: &Home, fund: &Fund) -> Result {
-        crate::run::recover(home, fund)?;
+        aumos_run::recover(home, fund)?;
         let (tracks, orders) = (fund.forward_record(self.horizon_days)?, fund.orders(false)?);
         let page = self.page(home, fund, &tracks, &orders)?.into_string();
         if self.out.as_os_str() == "-" {
@@ -46,7 +45,7 @@ impl Command {
         // It shows holdings, so a new file is the operator's alone.
         let file = std::fs::OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&self.out);
         file.and_then(|mut file| file.write_all(page.as_bytes()))
-            .map_err(Failure::io(format!("write {}", self.out.display())))?;
+            .map_err(Error::io(format!("write {}", self.out.display())))?;
         let path = self.out.to_string_lossy();
         let figures =
             json!({"path": path, "horizonDays": self.horizon_days, "forwardRecord": tracks, "orders": orders});
@@ -117,7 +116,7 @@ fn manager(instance: &Instance, face: &Html) -> Html {
         name,
         package.id,
         package.version,
-        crate::packages::origin_label(package),
+        aumos_home::packages::origin_label(package),
         portfolio,
         runtime,
         if *paused { ", paused" } else { "" },

@@ -33,7 +33,7 @@ pub fn track(track: &Track, face: &Html) -> Html {
         *face,
         track.package.id,
         track.package.version,
-        crate::packages::origin_label(&track.package),
+        aumos_home::packages::origin_label(&track.package),
         track.judgements.len(),
         caveats,
         signed(track.mean_score),

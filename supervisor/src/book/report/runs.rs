@@ -5,13 +5,12 @@ use std::io::{BufRead, BufReader};
 
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{Fund, Mode, Run, Sealed};
+use aumos_home::{Home, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::html::{Html, html};
 use crate::book::shown;
-use crate::failure::Result;
-use crate::home::Home;
 
 /// How many of a run's first calls its timeline lists.
 const MOST_CALLS: usize = 100;

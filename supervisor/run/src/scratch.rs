@@ -1,0 +1,72 @@
+//! Throw-away state directories, for runs that must leave the fund as it was.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Arc;
+
+use aumos_fund::{Fund, Mode};
+use aumos_home::packages;
+use aumos_home::{Error, Home, Result};
+
+use super::{Job, Options};
+
+/// An author wants the transcript of the run just tried, so the latest few are kept.
+const KEPT: usize = 5;
+
+pub struct Scratch {
+    operator: Home,
+    pub home: Home,
+    pub fund: Arc<Fund>,
+    _in_use: File,
+}
+
+impl Scratch {
+    pub fn new(operator: &Home) -> Result<Self> {
+        Self::make(operator, None)
+    }
+
+    /// Its book is empty too, but an author's manager gets prices from the operator's broker logins.
+    pub fn with_prices(operator: &Home) -> Result<Self> {
+        Self::make(operator, Some(operator))
+    }
+
+    fn make(operator: &Home, prices_of: Option<&Home>) -> Result<Self> {
+        let all = operator.folder("scratch")?;
+        prune(&all);
+        let home = Home::open(all.join(aumos_fund::new_id("try")), operator.site().clone())?;
+        let in_use = File::open(home.path()).and_then(|folder| folder.lock().map(|()| folder));
+        let in_use = in_use.map_err(Error::io(format!("lock {}", home.path().display())))?;
+        let prices = prices_of.unwrap_or(&home).path().to_owned();
+        let fund = home.open_fund()?.with_price_sources(move |_| aumos_sources::price_sources(&prices));
+        Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, _in_use: in_use })
+    }
+
+    /// Installs the present bytes of `directory` here, and returns a run of them.
+    pub fn job(&self, directory: &Path, settings: &packages::Settings, options: Options) -> Result<Job> {
+        Ok(Job {
+            operator: self.operator.clone(),
+            home: self.home.clone(),
+            fund: self.fund.clone(),
+            instance: packages::install_scratch(&self.home, &self.fund, directory, settings)?,
+            mode: Mode::Scratch,
+            invocation: None,
+            timeout: None,
+            options,
+        })
+    }
+}
+
+/// One that cannot be removed costs only space.
+fn prune(all: &Path) {
+    let entries = fs::read_dir(all).into_iter().flatten().flatten();
+    let mut dated: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    dated.sort();
+    for (_, old) in dated.iter().rev().skip(KEPT - 1) {
+        if let Ok(folder) = File::open(old)
+            && folder.try_lock().is_ok()
+        {
+            let _ = fs::remove_dir_all(old);
+        }
+    }
+}

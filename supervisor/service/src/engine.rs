@@ -1,0 +1,359 @@
+//! One step of the service: read what changed, fire what is due, and start runs and chores on threads of their own.
+//! All state lives here, on the loop's thread, and the others report back by message.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use aumos_amp::manifest::Vendor;
+use aumos_fund::Fund;
+use aumos_home::packages;
+use aumos_home::{Home, Result};
+use aumos_run::recipes;
+use jiff::{SignedDuration, Timestamp};
+use nix::sys::signal::Signal;
+use serde_json::Value;
+
+use super::chores::{self, Timer};
+use super::hook;
+use super::ledger::Ledger;
+use super::roster::{self, Ended, Roster};
+use super::runner::{self, Leash, Wake};
+use super::scheduler::{Ending, Scheduler};
+use super::settings::Settings;
+
+const MARKET_PERIOD: SignedDuration = SignedDuration::from_mins(5);
+/// After a command has changed the fund, as an import of prices does, they are looked at this soon.
+const MARKET_AFTER_CHANGE: SignedDuration = SignedDuration::from_secs(3);
+const LOGIN_PERIOD: SignedDuration = SignedDuration::from_hours(3);
+const LOGIN_WHILE_BROKEN: SignedDuration = SignedDuration::from_mins(10);
+/// Only a catalogue that is a day old is fetched, so this is also how soon a failed fetch is tried again.
+const CATALOGUES_PERIOD: SignedDuration = SignedDuration::from_hours(1);
+const PRUNING_PERIOD: SignedDuration = SignedDuration::from_hours(24);
+/// The service's own runs are looked at as they end. This is for what other runs left.
+const TASKS_PERIOD: SignedDuration = SignedDuration::from_mins(30);
+const HOOK_RETRY: SignedDuration = SignedDuration::from_mins(5);
+/// While the hook keeps failing, the oldest notices beyond these are dropped.
+const MOST_NOTICES: usize = 200;
+
+pub enum Message {
+    Stop,
+    RunEnded(Ended),
+    MarketWalked { unchecked: BTreeMap<String, String> },
+    LoginsRenewed { faults: BTreeMap<String, String> },
+    CataloguesRefreshed,
+    Pruned,
+    TasksResumed,
+    HookCalled { notice: Value, result: std::result::Result<(), String> },
+}
+
+pub struct Engine {
+    home: Home,
+    fund: Arc<Fund>,
+    program: PathBuf,
+    settings: Settings,
+    sender: Sender<Message>,
+    scheduler: Scheduler,
+    roster: Roster,
+    ledger: Ledger,
+    /// What is on the disk, to know when it needs writing.
+    stored: Ledger,
+    /// It changes whenever another process writes to the fund.
+    fund_version: i64,
+    /// Nothing is due before this, unless the fund changes.
+    quiet_until: Timestamp,
+    prices_may_be_new: bool,
+    /// By instance id.
+    runs: BTreeMap<String, Leash>,
+    /// The ids of the instances that may have unfinished tasks.
+    may_have_tasks: BTreeSet<String>,
+    /// Whose tasks are being finished. It is one instance at a time, since they take every core.
+    resuming: Option<(String, Leash)>,
+    tasks: Timer,
+    market: Timer,
+    logins: Timer,
+    catalogues: Timer,
+    pruning: Timer,
+    hook: Timer,
+}
+
+impl Engine {
+    pub fn start(home: Home, program: PathBuf, settings: Settings, sender: Sender<Message>) -> Result<Self> {
+        let (ledger, fund) = (Ledger::load(&home)?, home.open_fund()?);
+        Ok(Self {
+            fund_version: fund.data_version()?,
+            fund: Arc::new(fund),
+            scheduler: Scheduler::new(settings.limits(), ledger.instances.clone()),
+            stored: ledger.clone(),
+            ledger,
+            home,
+            program,
+            settings,
+            sender,
+            roster: Roster::default(),
+            quiet_until: Timestamp::MIN,
+            prices_may_be_new: false,
+            runs: BTreeMap::new(),
+            may_have_tasks: BTreeSet::new(),
+            resuming: None,
+            tasks: Timer::every(TASKS_PERIOD),
+            market: Timer::every(MARKET_PERIOD),
+            logins: Timer::every(LOGIN_PERIOD),
+            catalogues: Timer::every(CATALOGUES_PERIOD),
+            pruning: Timer::every(PRUNING_PERIOD),
+            hook: Timer::every(HOOK_RETRY),
+        })
+    }
+
+    pub fn adopt(&mut self, settings: Settings) {
+        tracing::info!("settings read again");
+        self.scheduler.limits = settings.limits();
+        (self.settings, self.quiet_until) = (settings, Timestamp::MIN);
+        [&mut self.hook, &mut self.pruning, &mut self.logins].into_iter().for_each(Timer::make_due);
+    }
+
+    /// Whether the process could end without cutting anything short. A renewal cut short could lose the login.
+    pub fn is_idle(&self) -> bool {
+        self.runs.is_empty() && self.resuming.is_none() && !self.logins.is_busy() && !self.hook.is_busy()
+    }
+
+    pub fn signal_children(&self, signal: Signal) {
+        self.runs.values().chain(self.resuming.iter().map(|(_, leash)| leash)).for_each(|leash| leash.pull(signal));
+    }
+
+    /// With nothing to do, this costs one query that reads no table.
+    pub fn step(&mut self) -> Result {
+        let now = self.fund.now();
+        let woken = self.wake_whoever_is_due(now);
+        // Also where that failed, so that the hook still hears what it has to.
+        self.resume_tasks(now);
+        self.start_chores(now);
+        woken
+    }
+
+    fn wake_whoever_is_due(&mut self, now: Timestamp) -> Result {
+        let version = self.fund.data_version()?;
+        if std::mem::replace(&mut self.fund_version, version) != version {
+            (self.quiet_until, self.prices_may_be_new) = (Timestamp::MIN, true);
+        }
+        if now >= self.quiet_until {
+            self.take_stock(now)?;
+            self.start_runs(now)?;
+            self.plan_ahead(now)?;
+        }
+        Ok(())
+    }
+
+    fn take_stock(&mut self, now: Timestamp) -> Result {
+        aumos_run::recover(&self.home, &self.fund)?;
+        // Plans come first, so that one which falls due with a tick is in that tick's run.
+        self.fund.fire_timed_plans()?;
+        let vendors = self.vendors();
+        self.roster = Roster::read(&self.fund)?;
+        if self.vendors() != vendors {
+            self.logins.make_due();
+        }
+        self.scheduler.observe(now, self.roster.managers());
+        for ended in roster::orphans(&self.fund, &self.scheduler, |id| self.runs.contains_key(id))? {
+            self.settle(ended);
+        }
+        roster::credit_runs_by_hand(&self.fund, &mut self.scheduler)?;
+        self.scheduler.observe(now, self.roster.managers());
+        self.announce_orders()
+    }
+
+    fn start_runs(&mut self, now: Timestamp) -> Result {
+        let due = self.scheduler.start_due(now);
+        // A run that a restart would not know of could be doubled, so none starts before it is on the disk.
+        if let Err(failure) = self.store() {
+            due.iter().for_each(|(id, _)| self.scheduler.finish(id, now, Ending::Interrupted));
+            return Err(failure);
+        }
+        for (id, cause) in due {
+            // The run takes its instance's tasks over.
+            let resumer = self.resuming.as_ref().filter(|(resumed, _)| *resumed == id);
+            let wake = Wake {
+                waits_for_instance: resumer.inspect(|(_, leash)| leash.pull(Signal::SIGTERM)).is_some(),
+                home: self.home.clone(),
+                command: runner::ourselves(&self.program, &self.home),
+                instance: self.roster.instances[&id].clone(),
+                cause,
+                events: self.roster.events(&id).into(),
+                pass_env: self.settings.pass_env.clone(),
+            };
+            let leash = self.runs.entry(id).or_default().clone();
+            self.in_background(move || Message::RunEnded(wake.carry_out(&leash)));
+        }
+        Ok(())
+    }
+
+    fn plan_ahead(&mut self, now: Timestamp) -> Result {
+        // An earlier service's run that is still ending may die without touching the fund.
+        let awaits_orphan = self.scheduler.attempts().count() > self.runs.len();
+        let due = [self.scheduler.next_start(), self.fund.next_plan_time()?, awaits_orphan.then_some(now)];
+        self.quiet_until = due.into_iter().flatten().min().unwrap_or(Timestamp::MAX);
+        Ok(())
+    }
+
+    fn resume_tasks(&mut self, now: Timestamp) {
+        if self.tasks.start(now) {
+            self.may_have_tasks.extend(self.roster.instances.keys().cloned());
+            self.tasks.done();
+        }
+        while self.resuming.is_none()
+            && let Some(id) = self.may_have_tasks.pop_first()
+        {
+            let at_rest =
+                self.roster.instances.get(&id).filter(|instance| !instance.paused && !self.runs.contains_key(&id));
+            let Some(instance) = at_rest.filter(|instance| recipes::has_paused_tasks(&self.home, instance)) else {
+                continue;
+            };
+            let (command, instance, leash) =
+                (runner::ourselves(&self.program, &self.home), instance.clone(), Leash::default());
+            self.resuming = Some((id, leash.clone()));
+            self.in_background(move || {
+                runner::finish_tasks(command, &instance, &leash);
+                Message::TasksResumed
+            });
+        }
+    }
+
+    fn start_chores(&mut self, now: Timestamp) {
+        // Every run changes the fund all the time, and that is no reason to keep asking vendors for prices.
+        let is_prompted = self.prices_may_be_new && self.fund.unfinished_runs().is_ok_and(|runs| runs.is_empty());
+        if self.market.start(now) || (is_prompted && self.market.start_after(MARKET_AFTER_CHANGE, now)) {
+            self.prices_may_be_new = false;
+            let fund = Arc::clone(&self.fund);
+            self.in_background(move || Message::MarketWalked { unchecked: chores::walk_market_plans(&fund) });
+        }
+        let is_broken = !self.ledger.problems.logins.is_empty();
+        if self.logins.start(now) || (is_broken && self.logins.start_after(LOGIN_WHILE_BROKEN, now)) {
+            let (home, vendors, passed) = (self.home.clone(), self.vendors(), self.settings.pass_env.clone());
+            self.in_background(move || Message::LoginsRenewed {
+                faults: chores::renew_logins(&home, &vendors, &passed, LOGIN_PERIOD.unsigned_abs()),
+            });
+        }
+        if self.catalogues.start(now) {
+            let home = self.home.clone();
+            self.in_background(move || {
+                if let Err(failure) = packages::refresh_old_catalogues(&home) {
+                    tracing::warn!(code = %failure.code, why = failure.message, "a catalogue was not refreshed");
+                }
+                Message::CataloguesRefreshed
+            });
+        }
+        if self.settings.keep_transcripts_days > 0 && self.pruning.start(now) {
+            let (home, fund, days) = (self.home.clone(), Arc::clone(&self.fund), self.settings.keep_transcripts_days);
+            self.in_background(move || {
+                chores::prune_transcripts(&home, &fund, days);
+                Message::Pruned
+            });
+        }
+        if let (Some(command), Some(notice)) = (&self.settings.hook, self.ledger.notices.front())
+            && self.hook.start(now)
+        {
+            let (home, command, notice) = (self.home.clone(), command.clone(), notice.clone());
+            self.in_background(move || Message::HookCalled { result: hook::call(&home, &command, &notice), notice });
+        }
+    }
+
+    pub fn hear(&mut self, message: Message) {
+        self.quiet_until = Timestamp::MIN;
+        match message {
+            Message::Stop => {}
+            Message::RunEnded(ended) => {
+                self.runs.remove(&ended.instance_id);
+                self.may_have_tasks.insert(ended.instance_id.clone());
+                self.prices_may_be_new = true;
+                self.settle(ended);
+            }
+            Message::MarketWalked { unchecked } => {
+                self.market.done();
+                self.ledger.problems.unchecked_plans = unchecked;
+            }
+            Message::LoginsRenewed { faults } => {
+                self.logins.done();
+                self.ledger.problems.logins = faults;
+            }
+            Message::TasksResumed => self.resuming = None,
+            Message::CataloguesRefreshed => self.catalogues.done(),
+            Message::Pruned => self.pruning.done(),
+            Message::HookCalled { notice, result } => {
+                self.hook.done();
+                let (event, run_id) = (notice["event"].as_str(), notice["runId"].as_str());
+                if let Err(why) = &result {
+                    tracing::warn!(event, run_id, why, "the hook failed, and will be called again");
+                    // A notice that the hook chokes on must not keep the others from it.
+                    self.ledger.notices.rotate_left(self.ledger.notices.len().min(1));
+                } else {
+                    tracing::info!(event, run_id, "hook called");
+                    self.ledger.notices.retain(|waiting| *waiting != notice);
+                    self.hook.make_due();
+                }
+                self.ledger.problems.hook = result.err();
+            }
+        }
+    }
+
+    fn settle(&mut self, Ended { instance_id, run_id, ending, failure }: Ended) {
+        if let Some(instance) = self.roster.instances.get(&instance_id) {
+            if ending == Ending::Judged {
+                self.ledger.problems.logins.remove(&instance.runtime);
+            }
+            if let Some(trouble) = failure {
+                self.post(hook::run_failed(&instance.name, run_id.as_deref(), &trouble));
+            }
+        }
+        self.scheduler.finish(&instance_id, self.fund.now(), ending);
+    }
+
+    /// Also those of runs that somebody else started.
+    fn announce_orders(&mut self) -> Result {
+        if self.settings.hook.is_none() {
+            (self.ledger.notices, self.ledger.problems.hook) = Default::default();
+            return Ok(());
+        }
+        let waiting = self.fund.waiting_orders()?;
+        let ids: BTreeSet<String> = waiting.iter().map(|orders| orders.id.clone()).collect();
+        let announced = std::mem::replace(&mut self.ledger.announced_orders, ids);
+        waiting
+            .iter()
+            .filter(|orders| !announced.contains(&orders.id))
+            .for_each(|orders| self.post(hook::order_waits(orders)));
+        Ok(())
+    }
+
+    fn post(&mut self, notice: Value) {
+        if self.ledger.notices.len() == MOST_NOTICES {
+            self.ledger.notices.pop_front();
+        }
+        self.ledger.notices.push_back(notice);
+        self.hook.make_due();
+    }
+
+    /// The vendors that some manager will need.
+    fn vendors(&self) -> BTreeSet<Vendor> {
+        let wakeable = self.roster.instances.values().filter(|instance| roster::is_wakeable(instance));
+        wakeable.filter_map(|instance| instance.runtime.parse().ok()).collect()
+    }
+
+    pub fn store(&mut self) -> Result {
+        self.ledger.instances.clone_from(self.scheduler.standings());
+        if self.ledger != self.stored {
+            self.ledger.store(&self.home)?;
+            self.stored.clone_from(&self.ledger);
+        }
+        Ok(())
+    }
+
+    /// A thread that panicked would never report, and what it was doing would count as going on for ever. So the
+    /// service ends instead, and whatever restarts it finds everything in the ledger.
+    fn in_background(&self, work: impl FnOnce() -> Message + Send + 'static) {
+        let sender = self.sender.clone();
+        std::thread::spawn(move || match std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) {
+            Ok(message) => drop(sender.send(message)),
+            Err(_) => std::process::exit(101),
+        });
+    }
+}

@@ -1,0 +1,124 @@
+//! `service.toml` in the state directory. The file and each of its keys are optional.
+
+use std::io::{ErrorKind, Read};
+use std::path::PathBuf;
+
+use aumos_home::{Code, Error, Home, Result};
+use serde::Deserialize;
+
+use super::scheduler::Limits;
+
+const FORMAT_VERSION: i64 = 1;
+const LARGEST_FILE: u64 = 64 << 10;
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    version: i64,
+    max_runs: u16,
+    plan_wakes_per_day: u32,
+    /// For 0, for ever.
+    pub keep_transcripts_days: u16,
+    pub hook: Option<String>,
+    pub pass_env: Vec<String>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            version: FORMAT_VERSION,
+            max_runs: 4,
+            plan_wakes_per_day: 24,
+            keep_transcripts_days: 90,
+            hook: None,
+            pass_env: Vec::new(),
+        }
+    }
+}
+
+/// The flags of `serve`, which outrank the file.
+#[derive(clap::Args, Clone, Default)]
+pub struct Overrides {
+    /// How many runs may go on at once [default: 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    max_runs: Option<u16>,
+    /// A shell command to call, with JSON on its stdin, when an order waits or a run fails
+    #[arg(long, value_name = "COMMAND")]
+    hook: Option<String>,
+    /// Hand one of the service's environment variables to every agent
+    #[arg(long, value_name = "NAME")]
+    pass_env: Vec<String>,
+}
+
+impl Settings {
+    pub fn path(home: &Home) -> PathBuf {
+        home.path().join("service.toml")
+    }
+
+    pub fn load(home: &Home, overrides: &Overrides) -> Result<Self> {
+        let path = Self::path(home);
+        let mut bytes = Vec::new();
+        match std::fs::File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(Error::io(format!("read {}", path.display()))(error));
+            }
+            _ => {}
+        }
+        let refused = |why| Error::new(Code::BadSettings, format!("{}: {why}", path.display()));
+        let mut settings = Self::parse(&bytes).map_err(refused)?;
+        settings.max_runs = overrides.max_runs.unwrap_or(settings.max_runs);
+        settings.hook = overrides.hook.clone().or(settings.hook).filter(|hook| !hook.trim().is_empty());
+        settings.pass_env.extend_from_slice(&overrides.pass_env);
+        Ok(settings)
+    }
+
+    fn parse(bytes: &[u8]) -> std::result::Result<Self, String> {
+        if bytes.len() as u64 > LARGEST_FILE {
+            return Err("it is over the limit of 64 KiB".into());
+        }
+        let text = aumos_amp::json::decode(bytes).map_err(|error| error.to_string())?;
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        // The version comes first, since a newer file would otherwise be refused for its new keys.
+        let table: toml::Table = toml::from_str(&text).map_err(|error| error.to_string())?;
+        if let Some(found) = table.get("version").filter(|found| found.as_integer() != Some(FORMAT_VERSION)) {
+            return Err(format!("it has version {found}, and this release reads version {FORMAT_VERSION} only"));
+        }
+        let settings: Self = toml::from_str(&text).map_err(|error| error.to_string())?;
+        if settings.max_runs == 0 || settings.plan_wakes_per_day == 0 {
+            return Err("max_runs and plan_wakes_per_day must be 1 or more; to stop a manager, use `pause`".into());
+        }
+        Ok(settings)
+    }
+
+    pub fn limits(&self) -> Limits {
+        Limits { runs_at_once: self.max_runs.into(), plan_wakes_per_day: self.plan_wakes_per_day }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_reads_the_same_however_it_was_saved() {
+        let clean = "max_runs = 2\nhook = \"notify 알림\"\n";
+        let expected = Settings { max_runs: 2, hook: Some("notify 알림".into()), ..Settings::default() };
+        let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+        let wide: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in [clean.as_bytes(), marked.as_bytes(), &wide, clean.replace('\n', "\r").as_bytes()] {
+            assert_eq!(Settings::parse(saved).as_ref(), Ok(&expected));
+        }
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (text, cause) in [
+            ("max-runs = 2", "unknown field `max-runs`"),
+            ("max_runs = 0", "1 or more"),
+            ("version = 2\nnew_key = 1", "it has version 2"),
+            ("\nhook = notify", "line 2"),
+        ] {
+            assert!(Settings::parse(text.as_bytes()).unwrap_err().contains(cause), "{text}");
+        }
+    }
+}
