@@ -7,16 +7,22 @@ use serde::Serialize;
 use crate::policy::Policy;
 use crate::syscall::Answer;
 
+/// Which way a change goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
+    /// A run can do more.
     Widens,
+    /// A run can do less.
     Narrows,
 }
 
+/// One difference between two policies.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Change {
+    /// Which way it goes.
     pub direction: Direction,
+    /// The difference in words, as in "may write /srv".
     pub what: String,
 }
 

@@ -1,4 +1,13 @@
 //! Turns a confinement policy into a plan, with no I/O. The same plan is applied and explained.
+//!
+//! ```
+//! use std::path::Path;
+//! use aumos_plan::{Access, Facts, Place, Policy, Profile};
+//!
+//! let plan = Policy::built_in(Profile::Agent).plan(Facts::default().add(Place::Home, "/run/home"));
+//! let may_write = |path| plan.grant_for(Path::new(path), Access::Write, Path::to_path_buf).is_some();
+//! assert!(may_write("/run/home/notes.md") && !may_write("/etc/passwd"));
+//! ```
 
 #![forbid(unsafe_code)]
 

@@ -15,6 +15,7 @@ pub struct Facts {
     places: BTreeMap<Place, Vec<String>>,
     /// The operator's variables. Only those that the policy names reach the plan.
     pub operator_environment: BTreeMap<String, String>,
+    /// The runtime's name, which selects the environment rules that are for one runtime only.
     pub runtime: Option<String>,
 }
 
@@ -26,15 +27,23 @@ impl Facts {
     }
 }
 
+/// All that the sandbox needs to confine a process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Plan {
+    /// The [`Policy::hash`] of the policy that it came from.
     pub policy_hash: String,
+    /// The Landlock ABIs that it accepts.
     pub landlock: Landlock,
+    /// The only paths that may be used, sorted.
     pub grants: Vec<Grant>,
+    /// The only TCP ports that may be reached, if they are limited.
     pub tcp: Option<Tcp>,
+    /// The whole environment, by name.
     pub environment: BTreeMap<String, Variable>,
+    /// How much it may use.
     pub limits: Limits,
+    /// The rules on system calls, by their names in the policy.
     pub syscalls: BTreeMap<String, SyscallRule>,
 }
 
@@ -42,19 +51,26 @@ pub struct Plan {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Grant {
+    /// An absolute path. A link stands for its target.
     pub path: String,
+    /// What may be done there.
     pub access: BTreeSet<Access>,
+    /// The policy's reason.
     pub why: String,
 }
 
+/// One variable of a confined process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variable {
+    /// The value, with every `$NAME` filled in.
     pub value: String,
+    /// The policy's reason.
     pub why: String,
 }
 
 impl Policy {
+    /// Fills in this policy for one run. A path or variable that names a place with no value is left out.
     pub fn plan(&self, facts: &Facts) -> Plan {
         let mut grants = Vec::new();
         for rule in self.paths.values() {

@@ -14,17 +14,23 @@ pub const WEB_ONLY: &str = include_str!("../../web-only.toml");
 const FORMAT_VERSION: i64 = 1;
 const LONGEST_FILE: usize = 256 * 1024;
 
+/// The kinds of process that have a policy each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Profile {
+    /// The vendor CLI and all that it starts.
     Agent,
+    /// A package's MCP server that holds a credential.
     Server,
+    /// One recipe item, or one check of a write.
     Recipe,
 }
 
 impl Profile {
+    /// Every profile.
     pub const ALL: [Self; 3] = [Self::Agent, Self::Server, Self::Recipe];
 
+    /// Its name in file names and in `extends`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Agent => "agent",
@@ -33,10 +39,12 @@ impl Profile {
         }
     }
 
+    /// The reverse of [`Self::name`].
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|profile| profile.name() == name)
     }
 
+    /// Its shipped policy file, comments included.
     pub fn built_in_text(self) -> &'static str {
         match self {
             Self::Agent => include_str!("../../agent.toml"),
@@ -46,16 +54,26 @@ impl Profile {
     }
 }
 
+/// Why a policy file was refused.
 #[derive(Debug, thiserror::Error)]
 pub enum PolicyError {
+    /// The file is past the limit on size.
     #[error("a policy may be 256 KiB at most")]
     TooLong,
+    /// It is not TOML, or has an unknown key or a value of the wrong type.
     #[error("{0}")]
     Syntax(Box<toml::de::Error>),
+    /// Its `version` is missing, or is one that this release does not read.
     #[error("it must begin with `version = {FORMAT_VERSION}`, the only format that this release reads")]
     Version,
+    /// A rule is well formed and makes no sense.
     #[error("{key}: {problem}")]
-    Invalid { key: String, problem: String },
+    Invalid {
+        /// The rule, as in `paths.own`.
+        key: String,
+        /// What is wrong, and how to mend it.
+        problem: String,
+    },
 }
 
 impl From<toml::de::Error> for PolicyError {
@@ -64,10 +82,12 @@ impl From<toml::de::Error> for PolicyError {
     }
 }
 
+/// A checked policy, with whatever it extends already merged in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
     version: i64,
+    /// The Landlock ABIs that it accepts.
     pub landlock: Landlock,
     #[serde(default)]
     pub(crate) paths: BTreeMap<String, PathRule>,
@@ -76,7 +96,9 @@ pub struct Policy {
     pub tcp: Option<Tcp>,
     #[serde(default)]
     pub(crate) environment: BTreeMap<String, EnvironmentRule>,
+    /// How much a run may use.
     pub limits: Limits,
+    /// The rules on system calls, by name. A call that none allows gets ENOSYS.
     #[serde(default)]
     pub syscalls: BTreeMap<String, SyscallRule>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -93,10 +115,13 @@ pub(crate) struct Fork {
     pub syscalls: BTreeMap<String, SyscallRule>,
 }
 
+/// A range of Landlock ABIs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Landlock {
+    /// On a kernel that offers less, nothing is started.
     pub minimum_abi: u8,
+    /// What later ABIs add goes unused.
     pub maximum_abi: u8,
 }
 
@@ -108,11 +133,15 @@ pub(crate) struct PathRule {
     pub why: String,
 }
 
+/// What a grant allows at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Access {
+    /// Read files and list folders.
     Read,
+    /// Create, change, rename and remove.
     Write,
+    /// Run programs.
     Execute,
     /// Connect to a Unix socket.
     Connect,
@@ -126,10 +155,13 @@ impl std::fmt::Display for Access {
     }
 }
 
+/// A limit on TCP, by port.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tcp {
+    /// The ports that may be connected to, on any host.
     pub connect: BTreeSet<u16>,
+    /// The policy's reason.
     pub why: String,
 }
 
@@ -150,22 +182,30 @@ pub(crate) struct EnvironmentRule {
     pub why: String,
 }
 
+/// How much a run may use. A total that is absent is not limited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
     /// Processes and threads of the whole account.
     pub processes: u32,
+    /// Open descriptors of each process.
     pub descriptors: u32,
+    /// The size of any one file that it writes.
     pub file_mib: u32,
     /// Private memory of each process.
     pub memory_mib: u32,
+    /// Memory of all the account's processes together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub total_memory_mib: Option<u32>,
+    /// Disk space of all the account's folders.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder_mib: Option<u32>,
+    /// Files and folders in them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder_files: Option<u32>,
+    /// What is kept of each output stream.
     pub output_mib: u32,
+    /// The longest that it may run.
     pub seconds: u32,
 }
 
@@ -187,10 +227,12 @@ impl Limits {
 }
 
 impl Policy {
+    /// The shipped policy of `profile`.
     pub fn built_in(profile: Profile) -> Self {
         Self::parse(profile.built_in_text()).expect("the built-in policies are valid, and a test says so")
     }
 
+    /// Reads and checks a policy file.
     pub fn parse(text: &str) -> Result<Self, PolicyError> {
         if text.len() > LONGEST_FILE {
             return Err(PolicyError::TooLong);

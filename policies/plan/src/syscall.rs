@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+/// One answer to some system calls. A refusal beats an allowance.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct SyscallRule {
+    /// Their names, as in syscalls(2).
     pub calls: BTreeSet<String>,
     /// The rule applies where all of these hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub when: Vec<Condition>,
+    /// What such a call gets.
     #[serde(default)]
     pub answer: Answer,
+    /// The policy's reason.
     pub why: String,
 }
 
@@ -20,9 +24,12 @@ pub struct SyscallRule {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Condition {
+    /// Which argument, from 0.
     pub arg: u8,
+    /// Holds where the argument is one of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub is: Vec<u32>,
+    /// Holds where it is none of these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub is_not: Vec<u32>,
     /// Holds where the argument has any of these bits.
@@ -30,27 +37,37 @@ pub struct Condition {
     pub has_any: Option<u32>,
 }
 
+/// What a system call gets: the kernel, a pretended success, or an errno.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Answer {
+    /// The kernel carries it out.
     #[default]
     #[serde(rename = "allow")]
     Allow,
     /// Does nothing, and reports success.
     #[serde(rename = "skip")]
     Skip,
+    /// Fails as not permitted.
     Eperm,
+    /// Fails as denied.
     Eacces,
+    /// Fails as an invalid argument.
     Einval,
+    /// Fails as a call that the kernel lacks, so that a program falls back to an older one.
     Enosys,
+    /// Fails as a request that the device does not know.
     Enotty,
+    /// Fails as an unsupported operation.
     Eopnotsupp,
+    /// Fails as an unsupported address family.
     Eafnosupport,
+    /// Fails as an unsupported protocol.
     Eprotonosupport,
 }
 
 impl SyscallRule {
-    /// Also bounds the size of the filter that the rule can make.
+    /// Says what is wrong with the rule, if anything. It also bounds the size of the filter that the rule can make.
     pub fn check(&self) -> Result<(), String> {
         let known = |call: &str| {
             call.parse::<syscalls::x86_64::Sysno>().is_ok() || call.parse::<syscalls::aarch64::Sysno>().is_ok()

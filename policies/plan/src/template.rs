@@ -7,7 +7,9 @@ use std::collections::BTreeMap;
 pub enum Place {
     /// The run's copy of the package.
     Package,
+    /// The run's private home folder.
     Home,
+    /// The run's private folder for temporary files.
     Tmpdir,
     /// The folder of files that the supervisor writes for the run.
     Run,
@@ -17,7 +19,9 @@ pub enum Place {
     CaFiles,
     /// The OpenSSL configuration of a Node that brings its own.
     NodeOpenssl,
+    /// The run account's name.
     User,
+    /// The instant that the run judges.
     AsOf,
 }
 

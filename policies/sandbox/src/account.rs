@@ -1,66 +1,33 @@
 //! A leased run account, driven through its keeper.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use aumos_plan::{Facts, Place, Plan};
+use aumos_plan::{Facts, Plan};
 
 use crate::child::{Child, Command, Descriptor};
-use crate::enforced::Enforced;
+use crate::confinement::Confinement;
+use crate::enforced::Protection;
 use crate::error::Error;
 use crate::frame::{self, Frame};
 use crate::os;
-use crate::pool::Slot;
 use crate::program::Program;
-use crate::protocol::{CopyMode, Reply, Request, Source, Spawn};
+use crate::protocol::{self, CopyMode, Greeting, Reply, Request, Source, Spawn};
+use crate::slot::{Layout, Slot};
 
 const LAUNCHER: &str = "/usr/local/libexec/aumos/aumos-launcher";
 const LAUNCHER_REFUSED: i32 = 126;
 /// Long enough to copy or wipe the largest folder that the limits allow.
 const LONGEST_REPLY: Duration = Duration::from_secs(300);
 
-/// The folders of one run account. The keeper makes all but `package` anew for each lease.
-#[derive(Clone, Debug)]
-pub struct Layout {
-    pub root: PathBuf,
-    pub package: PathBuf,
-    pub home: PathBuf,
-    pub tmp: PathBuf,
-    pub run: PathBuf,
-}
-
-impl Layout {
-    pub(crate) fn at(root: PathBuf) -> Self {
-        let [package, home, tmp, run] = ["package", "home", "tmp", "run"].map(|name| root.join(name));
-        Self { root, package, home, tmp, run }
-    }
-
-    /// What a policy needs to know of these folders.
-    pub fn facts(&self, account: &str) -> Facts {
-        let mut facts = Facts::default();
-        facts.add(Place::Package, &self.package).add(Place::Home, &self.home).add(Place::Tmpdir, &self.tmp);
-        facts.add(Place::Run, &self.run).add(Place::User, account);
-        facts
-    }
-}
-
-/// A plan that the keeper has compiled, ready for any number of processes.
-#[derive(Clone, Debug)]
-pub struct Confinement {
-    id: usize,
-    environment: BTreeMap<String, String>,
-    pub enforced: Enforced,
-}
-
-/// Dropping it ends every process of the account and wipes its folder. So does the death of this process.
+/// A leased run account. Dropping it ends its every process and wipes its folder. So does the death of this process.
 pub struct Account {
     slot: Slot,
     layout: Layout,
@@ -86,21 +53,24 @@ impl Account {
 
     pub(crate) fn await_vacancy(&self) -> Result<(), Error> {
         let mut keeper = self.keeper();
-        let vacant = keeper.as_mut().map_or(Ok(()), |keeper| keeper.await_vacancy(&self.slot));
+        let vacant = keeper.as_mut().map_or(Ok(()), |keeper| keeper.await_vacancy(&self.slot, &self.keeper_program));
         if vacant.is_err() {
             *keeper = None;
         }
         vacant
     }
 
+    /// The account's name in the system's user database.
     pub fn name(&self) -> &str {
         &self.slot.name
     }
 
+    /// The account's numeric id.
     pub fn uid(&self) -> u32 {
         self.slot.uid
     }
 
+    /// Where the account's folders are.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
@@ -123,6 +93,7 @@ impl Account {
         self.ask(&Request::Write { path: self.relative(path), mode }, content, &[]).map(drop)
     }
 
+    /// Makes a symbolic link to `target`, and the parents of `path`.
     pub fn link(&self, path: &Path, target: &Path) -> Result<(), Error> {
         self.ask(&Request::Link { path: self.relative(path), target: text(target) }, &[], &[]).map(drop)
     }
@@ -137,6 +108,8 @@ impl Account {
     pub fn confine(&self, plan: &Plan) -> Result<Confinement, Error> {
         let reply = self.ask(&Request::Confine(Box::new(plan.clone())), &[], &[])?;
         let Reply::Confined { id, mut enforced } = reply.message else { return Err(unexpected()) };
+
+        // The first plan's limits hold for the whole account.
         let mut cgroup = self.cgroup.lock().unwrap_or_else(PoisonError::into_inner);
         if cgroup.is_none()
             && let Some(keeper) = &*self.keeper()
@@ -144,12 +117,13 @@ impl Account {
             *cgroup = os::Cgroup::enclose(self.name(), keeper.process.id(), &plan.limits)
                 .map_err(Error::io("set up the delegated cgroup"))?;
         }
-        enforced.note("cgroup", cgroup.is_some());
+        enforced.note(Protection::Cgroup, cgroup.is_some());
+
         let environment = plan.environment.iter().map(|(name, set)| (name.clone(), set.value.clone())).collect();
         Ok(Confinement { id, environment, enforced })
     }
 
-    /// A program that cannot be confined or executed shows as the child's [`crate::Exit`].
+    /// Starts `command`. A program that cannot be confined or executed shows as the child's [`crate::Exit`].
     pub fn spawn(&self, confinement: &Confinement, command: Command) -> Result<Child, Error> {
         let (status, keepers_end) = UnixStream::pair().map_err(Error::io("make a socket pair"))?;
         let mut sent = vec![keepers_end.as_fd()];
@@ -184,7 +158,8 @@ impl Account {
             if let Err(Error::KeeperLost { .. }) = finished {
                 // A new keeper begins by clearing whatever the last one left.
                 keeper = Keeper::start(&self.slot, &self.lock, &self.keeper_program)?;
-                finished = keeper.await_vacancy(&self.slot).and_then(|()| keeper.finish(&self.slot));
+                finished =
+                    keeper.await_vacancy(&self.slot, &self.keeper_program).and_then(|()| keeper.finish(&self.slot));
             }
         }
         finished
@@ -224,7 +199,7 @@ impl Keeper {
         socket.set_write_timeout(Some(LONGEST_REPLY)).map_err(Error::io("set a timeout"))?;
         let process = std::process::Command::new(LAUNCHER)
             .arg(slot.number.to_string())
-            .args([program.path(), Path::new(crate::keeper::ARGUMENT), &slot.layout().root])
+            .args([program.path(), Path::new(protocol::ARGUMENT), &slot.layout().root])
             .env_clear()
             .process_group(0)
             .stdin(OwnedFd::from(keepers_end))
@@ -238,8 +213,15 @@ impl Keeper {
         Ok(Self { process, socket })
     }
 
-    fn await_vacancy(&mut self, slot: &Slot) -> Result<(), Error> {
-        let lost = match reply_of(slot, frame::receive(&self.socket)) {
+    fn await_vacancy(&mut self, slot: &Slot, program: &Program) -> Result<(), Error> {
+        let first_reply = match frame::receive::<Greeting>(&self.socket).map(|frame| frame.message) {
+            Ok(Greeting::CURRENT) => frame::receive(&self.socket),
+            Ok(_) => return Err(other_release(program)),
+            // The keeper of release 0.1.0 begins with another message.
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => return Err(other_release(program)),
+            Err(error) => Err(error),
+        };
+        let lost = match reply_of(slot, first_reply) {
             Ok(Frame { message: Reply::Vacant, .. }) => return Ok(()),
             Ok(_) => return Err(unexpected()),
             Err(error) => error,
@@ -247,6 +229,8 @@ impl Keeper {
         if !has_exited(&lost) {
             return Err(lost);
         }
+
+        // It may never have been a keeper: the launcher gives its reasons on stderr.
         let mut said = String::new();
         if let Some(stderr) = self.process.stderr.take() {
             let _ = stderr.take(4096).read_to_string(&mut said);
@@ -274,7 +258,7 @@ impl Keeper {
 
 fn reply_of(slot: &Slot, received: io::Result<Frame<Reply>>) -> Result<Frame<Reply>, Error> {
     match received {
-        Ok(Frame { message: Reply::Failed(why), .. }) => Err(Error::Keeper(why)),
+        Ok(Frame { message: Reply::Failed(fault), .. }) => Err(Error::from_keeper(fault)),
         Ok(frame) => Ok(frame),
         Err(source) => Err(Error::KeeperLost { account: slot.name.clone(), source }),
     }
@@ -283,6 +267,16 @@ fn reply_of(slot: &Slot, received: io::Result<Frame<Reply>>) -> Result<Frame<Rep
 /// Whether a keeper whose last word was `error` is on its way out, and not merely stuck.
 fn has_exited(error: &Error) -> bool {
     !matches!(error, Error::KeeperLost { source, .. } if source.kind() == io::ErrorKind::WouldBlock)
+}
+
+fn other_release(program: &Program) -> Error {
+    let problem = format!(
+        "{} belongs to another release, and does not speak version {} of the keeper's protocol; \
+         install the aumos-supervisor that matches this program",
+        program.path().display(),
+        Greeting::CURRENT.protocol
+    );
+    Error::Io { action: "start a keeper", source: io::Error::new(io::ErrorKind::Unsupported, problem) }
 }
 
 fn unexpected() -> Error {

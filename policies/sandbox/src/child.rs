@@ -11,25 +11,31 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
 use nix::sys::stat::{Mode, fchmod};
-use serde::{Deserialize, Serialize};
 
-use crate::account::Confinement;
+use crate::confinement::Confinement;
+use crate::protocol::Exit;
 use crate::{frame, sys};
 
 /// What to start. Its environment is the plan's, and then `environment`.
 pub struct Command<'a> {
     /// A name with no `/` is looked for on the plan's PATH.
     pub program: PathBuf,
+    /// The arguments after the program's name.
     pub args: Vec<String>,
+    /// Variables beside, or in place of, those of the plan.
     pub environment: BTreeMap<String, String>,
+    /// The working directory.
     pub directory: PathBuf,
     /// These become descriptors 0, 1, 2 and so on. The process inherits no other.
     pub descriptors: Vec<Descriptor<'a>>,
 }
 
+/// What one numbered descriptor of a new process is.
 #[derive(Clone, Copy)]
 pub enum Descriptor<'a> {
+    /// A copy of one of the supervisor's.
     Open(BorrowedFd<'a>),
+    /// `/dev/null`.
     Null,
     /// The Landlock ruleset of another confinement, for the process to enter by itself later.
     Ruleset(&'a Confinement),
@@ -47,6 +53,7 @@ impl<'a> Command<'a> {
         }
     }
 
+    /// Adds arguments.
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.args.extend(args.into_iter().map(Into::into));
         self
@@ -70,36 +77,7 @@ pub fn pipe() -> io::Result<(PipeReader, PipeWriter)> {
     Ok((reader, writer))
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-    /// A protection could not be applied, so the program never ran.
-    NotConfined(String),
-    /// It was confined, but there is no such program or it cannot be executed.
-    NotStarted(String),
-    /// The account passed one of its total limits, and all its processes were ended.
-    OverLimit(String),
-    /// The keeper died. The process lives until its account is released.
-    KeeperLost,
-}
-
-impl std::fmt::Display for Exit {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "exited with status {code}"),
-            Self::Signal(number) => match Signal::try_from(*number) {
-                Ok(signal) => write!(f, "was ended by {signal}"),
-                Err(_) => write!(f, "was ended by signal {number}"),
-            },
-            Self::NotConfined(why) | Self::NotStarted(why) => write!(f, "did not start: {why}"),
-            Self::OverLimit(why) => write!(f, "was ended: {why}"),
-            Self::KeeperLost => write!(f, "lost its keeper"),
-        }
-    }
-}
-
-/// Dropping it kills the process. Its descriptor becomes readable when the process has ended.
+/// A confined process. Dropping it kills the process. Its descriptor becomes readable when the process has ended.
 pub struct Child {
     pid: i32,
     status: UnixStream,
@@ -112,19 +90,22 @@ impl Child {
         Self { pid, status, reading: Mutex::new(()), exit: OnceLock::new() }
     }
 
+    /// The process's id, which is only for showing: the operator cannot signal it.
     pub fn pid(&self) -> i32 {
         self.pid
     }
 
-    /// Does nothing once the process has ended.
+    /// Has the keeper send `signal`. Does nothing once the process has ended.
     pub fn signal(&self, signal: Signal) {
         let _ = (&self.status).write_all(&[signal as u8]);
     }
 
+    /// Has the keeper send SIGKILL.
     pub fn kill(&self) {
         self.signal(Signal::SIGKILL);
     }
 
+    /// Blocks until the process has ended. Every call gives the same answer.
     pub fn wait(&self) -> Exit {
         let _one_reader = self.reading.lock();
         self.exit.get_or_init(|| frame::receive(&self.status).map_or(Exit::KeeperLost, |frame| frame.message)).clone()

@@ -1,40 +1,91 @@
+//! What the supervisor's side of the sandbox can fail with.
+
 use std::io;
 use std::path::PathBuf;
+
+use crate::fault::Fault;
 
 /// Why a run could not be contained, or its account not cleaned.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
+    /// Setup has not been run for this operator.
     #[error(
         "uid {uid} has no run accounts on this machine, and a manager never runs as you; \
          run `sudo aumos-setup install` to make them"
     )]
-    NoAccounts { uid: u32 },
+    NoAccounts {
+        /// The operator.
+        uid: u32,
+    },
+    /// The caller is root.
     #[error(
         "root cannot be an operator; run `aumos-setup install --operator USER` and use the supervisor as that user"
     )]
     RootOperator,
+    /// Something that setup made is missing or changed.
     #[error("{path} {problem}; run `sudo aumos-setup install` again")]
-    BrokenSetup { path: PathBuf, problem: String },
+    BrokenSetup {
+        /// The file at fault.
+        path: PathBuf,
+        /// Completes a sentence that begins with the path.
+        problem: String,
+    },
+    /// The whole pool is smaller than one run's need.
     #[error(
         "this run needs {needed} run accounts and there are {found}; run `sudo aumos-setup install --accounts {needed}`"
     )]
-    TooFewAccounts { needed: usize, found: usize },
+    TooFewAccounts {
+        /// How many were asked for.
+        needed: usize,
+        /// The size of the pool.
+        found: usize,
+    },
+    /// Too many accounts could not be confirmed empty and wiped.
     #[error(
         "too few run accounts are usable: {reasons}; an administrator must clear them, or add more with `aumos-setup install --accounts N`"
     )]
-    AccountsSetAside { reasons: String },
+    AccountsSetAside {
+        /// Each account's name, and what is wrong with it.
+        reasons: String,
+    },
+    /// The caller ended the wait for a lease.
     #[error("stopped waiting for a free run account")]
     GaveUpWaiting,
+    /// The launcher would not start a keeper.
     #[error("cannot become run account {account}: {said}")]
-    Launcher { account: String, said: String },
+    Launcher {
+        /// The account's name.
+        account: String,
+        /// What the launcher wrote to stderr.
+        said: String,
+    },
+    /// The keeper could not do what it was asked. A full disk is reported as [`Self::Io`].
     #[error("{0}")]
     Keeper(String),
+    /// The keeper died, or stopped answering.
     #[error("the keeper of run account {account} is gone ({source})")]
-    KeeperLost { account: String, source: io::Error },
+    KeeperLost {
+        /// The account's name.
+        account: String,
+        /// How its socket failed.
+        source: io::Error,
+    },
+    /// A program under a closed home could not be copied out.
     #[error("cannot make {path} readable for run accounts: {source}")]
-    Mirror { path: PathBuf, source: io::Error },
+    Mirror {
+        /// The program.
+        path: PathBuf,
+        /// The system's reason.
+        source: io::Error,
+    },
+    /// Any other call to the system failed.
     #[error("cannot {action}: {source}")]
-    Io { action: &'static str, source: io::Error },
+    Io {
+        /// Completes "cannot …".
+        action: &'static str,
+        /// The system's reason.
+        source: io::Error,
+    },
 }
 
 impl Error {
@@ -51,25 +102,39 @@ impl Error {
         }
     }
 
-    fn is_disk_full(&self) -> bool {
-        match self {
-            Self::Mirror { source, .. } | Self::Io { source, .. } => source.kind() == io::ErrorKind::StorageFull,
-            Self::Keeper(said) => said.contains(DISK_FULL),
-            _ => false,
-        }
+    /// Whether the cause is a full disk or a used-up quota, here or in the keeper.
+    pub fn is_disk_full(&self) -> bool {
+        let (Self::Mirror { source, .. } | Self::Io { source, .. }) = self else { return false };
+        matches!(source.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
     }
 
     pub(crate) fn io(action: &'static str) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { action, source }
     }
+
+    pub(crate) fn from_keeper(fault: Fault) -> Self {
+        match fault {
+            Fault::DiskFull { .. } => Self::Io {
+                action: "prepare the run account",
+                source: io::Error::new(io::ErrorKind::StorageFull, fault),
+            },
+            _ => Self::Keeper(fault.to_string()),
+        }
+    }
 }
 
-const DISK_FULL: &str = "the disk is full; free some space and try again";
+#[cfg(test)]
+mod tests {
+    use nix::errno::Errno;
 
-/// For `map_err` in the keeper, whose errors cross a socket as text. `action` completes "cannot …".
-pub(crate) fn cannot<E: Into<io::Error>>(action: impl std::fmt::Display) -> impl FnOnce(E) -> String {
-    move |error| match error.into() {
-        error if error.kind() == io::ErrorKind::StorageFull => format!("cannot {action}: {DISK_FULL}"),
-        error => format!("cannot {action}: {error}"),
+    use super::*;
+    use crate::fault::cannot;
+
+    #[test]
+    fn a_full_disk_is_known_by_its_cause_and_not_by_its_wording() {
+        let code = |action: &str, cause: Errno| Error::from_keeper(cannot(action)(cause)).code();
+        assert_eq!(code("write x", Errno::ENOSPC), "disk-full");
+        assert_eq!(code("write x", Errno::EDQUOT), "disk-full");
+        assert_eq!(code("write the disk is full; free some space and try again", Errno::EACCES), "cannot-confine");
     }
 }

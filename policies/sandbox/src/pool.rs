@@ -6,27 +6,15 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::account::{Account, Layout};
+use crate::account::Account;
 use crate::error::Error;
 use crate::program::{self, Program};
+use crate::slot::{Layout, STATE, Slot, slots_of};
 
 const ACCOUNTS_FILE: &str = "/etc/aumos/accounts";
-const STATE: &str = "/var/lib/aumos";
 const LONGEST_PAUSE: Duration = Duration::from_millis(32);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Slot {
-    pub number: u32,
-    pub uid: u32,
-    pub name: String,
-}
-
-impl Slot {
-    pub fn layout(&self) -> Layout {
-        Layout::at(format!("{STATE}/slots/{}", self.number).into())
-    }
-}
-
+/// The run accounts that `aumos-setup` made for one operator.
 #[derive(Clone)]
 pub struct Pool {
     slots: Vec<Slot>,
@@ -35,8 +23,14 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// The calling user's pool. The launcher does not rely on anything that is read here.
+    /// The calling user's pool, for a caller that is itself `aumos-supervisor`.
     pub fn open() -> Result<Self, Error> {
+        Self::open_with(&program::current_exe().map_err(Error::io("find this program"))?)
+    }
+
+    /// The calling user's pool, whose keepers are the `aumos-supervisor` at `program`. The launcher does not rely on
+    /// anything that is read here.
+    pub fn open_with(program: &Path) -> Result<Self, Error> {
         let uid = nix::unistd::getuid().as_raw();
         if uid == 0 {
             return Err(Error::RootOperator);
@@ -53,11 +47,11 @@ impl Pool {
             return Err(Error::NoAccounts { uid });
         }
         let mirrors = PathBuf::from(format!("{STATE}/programs/{uid}"));
-        let ourselves =
-            program::expose(&mirrors, &program::current_exe().map_err(Error::io("find this program"))?, &[])?;
+        let ourselves = program::expose(&mirrors, program, &[])?;
         Ok(Self { slots, mirrors, ourselves })
     }
 
+    /// How many run accounts there are, leased or free.
     pub fn size(&self) -> usize {
         self.slots.len()
     }
@@ -72,7 +66,7 @@ impl Pool {
         (&self.slots[0].name, self.slots[0].layout())
     }
 
-    /// This program, where a run account can execute it.
+    /// The `aumos-supervisor` that the pool was opened with, where a run account can execute it.
     pub fn ourselves(&self) -> &Program {
         &self.ourselves
     }
@@ -161,7 +155,7 @@ impl Pool {
 
 fn take_free(slots: &mut Vec<&Slot>) -> Result<Option<(Slot, File)>, Error> {
     for index in 0..slots.len() {
-        if let Some(lock) = try_lock(Path::new(&format!("{STATE}/locks/{}", slots[index].number)))? {
+        if let Some(lock) = try_lock(&slots[index].lock_path())? {
             return Ok(Some((slots.remove(index).clone(), lock)));
         }
     }
@@ -175,31 +169,5 @@ fn try_lock(path: &Path) -> Result<Option<File>, Error> {
         Ok(()) => Ok(Some(file)),
         Err(TryLockError::WouldBlock) => Ok(None),
         Err(TryLockError::Error(error)) => Err(broken(error)),
-    }
-}
-
-fn slots_of(text: &str, operator: u32) -> Option<Vec<Slot>> {
-    let mut lines = text.lines();
-    lines.next().filter(|first| *first == "aumos-accounts 1")?;
-    let mut slots = Vec::new();
-    for line in lines {
-        if let ["slot", owner, number, uid, _gid, name] = line.split_whitespace().collect::<Vec<_>>()[..]
-            && owner.parse() == Ok(operator)
-        {
-            slots.push(Slot { number: number.parse().ok()?, uid: uid.parse().ok()?, name: name.into() });
-        }
-    }
-    Some(slots)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_operator_sees_its_own_slots_only() {
-        let text = "aumos-accounts 1\nkeeper 1000 900 900 k\nslot 1000 0 901 901 a\nslot 1001 1 902 902 b\n";
-        assert_eq!(slots_of(text, 1001).unwrap(), [Slot { number: 1, uid: 902, name: "b".into() }]);
-        assert_eq!(slots_of(&text.replace("accounts 1", "accounts 2"), 1001), None);
     }
 }

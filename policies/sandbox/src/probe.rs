@@ -16,14 +16,14 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{self, Pid, Uid};
 
-use crate::sys;
+use crate::sys::{self, holds};
 
 /// The first argument that makes the supervisor's program a probe.
 pub const ARGUMENT: &str = "probe";
 /// Printed in place of an errno, for an attempt that this system has no means to make.
 pub const UNKNOWN: &str = "unknown";
 
-/// Call it before any thread is started.
+/// Makes one attempt. Call it before any thread is started.
 pub fn main(attempt: &str, target: &str) -> ExitCode {
     match portable(attempt, target).or_else(|| of_this_system(attempt, target)) {
         Some(Ok(())) => println!("0"),
@@ -39,11 +39,6 @@ use crate::linux::probe::attempt as of_this_system;
 #[cfg(not(target_os = "linux"))]
 fn of_this_system(_: &str, _: &str) -> Option<io::Result<()>> {
     None
-}
-
-/// For an attempt that is a question: "no" reads as EPERM.
-pub(crate) fn holds(fact: bool) -> io::Result<()> {
-    if fact { Ok(()) } else { Err(Errno::EPERM.into()) }
 }
 
 fn portable(attempt: &str, target: &str) -> Option<io::Result<()>> {

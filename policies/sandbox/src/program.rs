@@ -16,6 +16,7 @@ use crate::libraries;
 /// Older mirrors of one program are removed when a new one is made, unless a run still uses them.
 const MIRRORS_KEPT: usize = 3;
 
+/// A program with its private libraries, at a path where a run account can execute it.
 #[derive(Clone, Debug)]
 pub struct Program {
     path: PathBuf,
@@ -28,6 +29,7 @@ pub struct Program {
 }
 
 impl Program {
+    /// The executable, or its mirror.
     pub fn path(&self) -> &Path {
         &self.path
     }

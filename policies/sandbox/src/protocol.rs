@@ -3,14 +3,31 @@
 use std::collections::BTreeMap;
 
 use aumos_plan::Plan;
+use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
-use crate::child::Exit;
 use crate::enforced::Enforced;
-use crate::frame;
+use crate::fault::Fault;
 
+/// The first argument that makes the supervisor's program a keeper.
+pub const ARGUMENT: &str = "keeper";
+
+/// The keeper's first message, whose shape never changes. A host links this library while its keepers are the
+/// installed program, so the two can be of different releases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Greeting {
+    pub protocol: u32,
+}
+
+impl Greeting {
+    /// Raise it with every change to a message below.
+    pub const CURRENT: Self = Self { protocol: 2 };
+}
+
+/// Whether a run may change a file that is put in its folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum CopyMode {
+    /// It may.
     Writable,
     /// No write bit, which also holds where an old Landlock cannot refuse `truncate`.
     ReadOnly,
@@ -66,7 +83,7 @@ pub(crate) enum Source {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) enum Reply {
-    /// The keeper's first word: the account has no process, and its folder is new.
+    /// Follows the greeting: the account has no process, and its folder is new.
     Vacant,
     Done,
     Confined {
@@ -76,16 +93,45 @@ pub(crate) enum Reply {
     Spawned {
         pid: i32,
     },
-    Failed(String),
+    Failed(Fault),
 }
 
-/// Reads `bytes` as each kind of message, and compiles any plan in it. Returns whether one of them fitted.
-#[doc(hidden)]
-pub fn decode_for_fuzzing(bytes: &[u8]) -> bool {
-    let request = frame::decode::<Request>(&mut &*bytes);
-    #[cfg(target_os = "linux")]
-    if let Ok((Request::Confine(plan), _)) = &request {
-        let _ = crate::seccomp_filters(plan);
+/// How a confined process ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exit {
+    /// It exited with this status.
+    Code(i32),
+    /// The signal with this number ended it.
+    Signal(i32),
+    /// A protection could not be applied, so the program never ran.
+    NotConfined(String),
+    /// It was confined, but there is no such program or it cannot be executed.
+    NotStarted(String),
+    /// The account passed one of its total limits, and all its processes were ended.
+    OverLimit(String),
+    /// The keeper died. The process lives until its account is released.
+    KeeperLost,
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exited with status {code}"),
+            Self::Signal(number) => match Signal::try_from(*number) {
+                Ok(signal) => write!(f, "was ended by {signal}"),
+                Err(_) => write!(f, "was ended by signal {number}"),
+            },
+            Self::NotConfined(why) | Self::NotStarted(why) => write!(f, "did not start: {why}"),
+            Self::OverLimit(why) => write!(f, "was ended: {why}"),
+            Self::KeeperLost => write!(f, "lost its keeper"),
+        }
     }
-    request.is_ok() || frame::decode::<Reply>(&mut &*bytes).is_ok() || frame::decode::<Exit>(&mut &*bytes).is_ok()
+}
+
+/// What an account's processes hold, as far as the system shows.
+#[derive(Default)]
+pub(crate) struct Held {
+    pub memory_bytes: u64,
+    /// Files that were removed while open, which fill the disk and show in no folder.
+    pub unlinked_bytes: u64,
 }

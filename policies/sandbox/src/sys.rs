@@ -120,3 +120,8 @@ pub(crate) fn restore_signals() {
         unsafe { libc::signal(number, libc::SIG_DFL) };
     }
 }
+
+/// For a probe's attempt that is a question: "no" reads as EPERM.
+pub(crate) fn holds(fact: bool) -> io::Result<()> {
+    if fact { Ok(()) } else { Err(Errno::EPERM.into()) }
+}

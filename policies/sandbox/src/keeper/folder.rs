@@ -7,13 +7,13 @@ use std::path::Path;
 use cap_std::fs::{Dir, MetadataExt, OpenOptions, OpenOptionsExt};
 
 use super::wipe;
-use crate::error::cannot;
+use crate::fault::{Fault, cannot};
 use crate::protocol::CopyMode;
 
 const DEEPEST_PACKAGE: usize = 256;
 
 /// Call it only when the account has no process.
-pub(super) fn open_and_wipe(root: &Path) -> Result<Dir, String> {
+pub(super) fn open_and_wipe(root: &Path) -> Result<Dir, Fault> {
     let wiped = || {
         let found = std::fs::symlink_metadata(root)?;
         if !found.is_dir() || found.uid() != nix::unistd::geteuid().as_raw() {

@@ -6,7 +6,7 @@
 
 mod folder;
 mod spawn;
-pub(crate) mod watch;
+mod watch;
 mod wipe;
 
 use std::io::{self, Read};
@@ -25,14 +25,12 @@ use nix::sys::stat::{Mode, umask};
 use nix::unistd::{Pid, geteuid, getuid};
 
 use self::watch::Watch;
-use crate::child::Exit;
-use crate::error::cannot;
+use crate::fault::{Fault, cannot};
 use crate::frame::{self, Frame};
-use crate::protocol::{Reply, Request};
+pub use crate::protocol::ARGUMENT;
+use crate::protocol::{Exit, Greeting, Reply, Request};
 use crate::{os, sys};
 
-/// The first argument that makes the supervisor's program a keeper.
-pub const ARGUMENT: &str = "keeper";
 /// An account that cannot be emptied in this time is set aside.
 const SWEEP_TIME: Duration = Duration::from_secs(10);
 
@@ -41,7 +39,7 @@ struct Keeper {
     folder: Dir,
     supervisor: UnixStream,
     child_alarm: UnixStream,
-    confinements: Vec<spawn::Confinement>,
+    confinements: Vec<spawn::Compiled>,
     children: Vec<Running>,
     watch: Watch,
 }
@@ -52,16 +50,16 @@ struct Running {
     status: UnixStream,
 }
 
-/// Call it before any thread is started. `root` is the account's folder.
+/// Serves one lease. Call it before any thread is started. `root` is the account's folder.
 pub fn main(root: &Path) -> ExitCode {
-    let supervisor =
-        match take_on_identity().and_then(|()| io::stdin().as_fd().try_clone_to_owned().map_err(cannot("use stdin"))) {
-            Ok(socket) => UnixStream::from(socket),
-            Err(why) => {
-                eprintln!("{why}");
-                return ExitCode::FAILURE;
-            }
-        };
+    let supervisor = match take_on_identity().and_then(|()| greet()) {
+        Ok(socket) => socket,
+        Err(why) => {
+            eprintln!("{why}");
+            return ExitCode::FAILURE;
+        }
+    };
+
     let kept = Keeper::start(root, &supervisor).and_then(|mut keeper| {
         let served = keeper.serve();
         keeper.clean_up().and(served)
@@ -71,10 +69,17 @@ pub fn main(root: &Path) -> ExitCode {
     if kept.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn take_on_identity() -> Result<(), String> {
+fn greet() -> Result<UnixStream, Fault> {
+    let supervisor = UnixStream::from(io::stdin().as_fd().try_clone_to_owned().map_err(cannot("use stdin"))?);
+    // With the supervisor gone, the account is still swept before the keeper gives up.
+    let _ = frame::send(&supervisor, &Greeting::CURRENT, &[], &[]);
+    Ok(supervisor)
+}
+
+fn take_on_identity() -> Result<(), Fault> {
     // Only the launcher leaves the ids like this. Started any other way, a keeper would sweep its caller's processes.
     if getuid() == geteuid() || getuid().is_root() || geteuid().is_root() {
-        return Err("a keeper is started by aumos-launcher, and never by hand".into());
+        return Err(Fault::Unsupported("a keeper is started by aumos-launcher, and never by hand".into()));
     }
     os::become_keeper()?;
     // Whatever ends the supervisor must leave the keeper to clean up.
@@ -88,7 +93,7 @@ fn take_on_identity() -> Result<(), String> {
 }
 
 impl Keeper {
-    fn start(root: &Path, supervisor: &UnixStream) -> Result<Self, String> {
+    fn start(root: &Path, supervisor: &UnixStream) -> Result<Self, Fault> {
         let child_alarm = sys::child_alarm().map_err(cannot("listen for children"))?;
         os::sweep_strays(Instant::now() + SWEEP_TIME)?;
         let folder = folder::open_and_wipe(root)?;
@@ -107,7 +112,7 @@ impl Keeper {
     }
 
     /// Returns when the supervisor says so, or is gone.
-    fn serve(&mut self) -> Result<(), String> {
+    fn serve(&mut self) -> Result<(), Fault> {
         frame::send(&self.supervisor, &Reply::Vacant, &[], &[]).map_err(cannot("reach the supervisor"))?;
         loop {
             let sockets = [&self.supervisor, &self.child_alarm]
@@ -162,11 +167,11 @@ impl Keeper {
         frame::send(&self.supervisor, &reply, &[], listener.as_ref().map(AsFd::as_fd).as_slice()).is_ok()
     }
 
-    fn carry_out(&mut self, request: Frame<Request>, listener: &mut Option<UnixListener>) -> Result<Reply, String> {
+    fn carry_out(&mut self, request: Frame<Request>, listener: &mut Option<UnixListener>) -> Result<Reply, Fault> {
         let Frame { message, payload, mut descriptors } = request;
         match message {
             Request::Copy { to, mode } => {
-                let source = Dir::from(descriptors.pop().ok_or("no folder came with the request")?);
+                let source = Dir::from(descriptors.pop().ok_or_else(|| Fault::bad_request("no folder came with it"))?);
                 folder::copy(&source, &self.folder, to.as_ref(), mode).map_err(cannot("copy the package"))?;
             }
             Request::Write { path, mode } => {
@@ -179,7 +184,7 @@ impl Keeper {
                 *listener = Some(UnixListener::bind(self.root.join(&path)).map_err(cannot(format!("bind {path}")))?);
             }
             Request::Confine(plan) => {
-                let (confinement, mut enforced) = spawn::Confinement::compile(&plan)?;
+                let (confinement, mut enforced) = spawn::Compiled::compile(&plan)?;
                 self.watch.hold_to(&plan.limits, &mut enforced);
                 self.confinements.push(confinement);
                 return Ok(Reply::Confined { id: self.confinements.len() - 1, enforced });
@@ -194,7 +199,7 @@ impl Keeper {
         Ok(Reply::Done)
     }
 
-    fn clean_up(self) -> Result<(), String> {
+    fn clean_up(self) -> Result<(), Fault> {
         let swept = os::sweep_descendants(Instant::now() + SWEEP_TIME);
         self.children.into_iter().for_each(|child| child.report(&Exit::Signal(libc::SIGKILL)));
         swept.and_then(|()| folder::open_and_wipe(&self.root)).map(drop)

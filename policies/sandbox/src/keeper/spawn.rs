@@ -11,47 +11,49 @@ use nix::errno::Errno;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::unistd::{Pid, chdir, execve, setsid};
 
-use crate::child::Exit;
-use crate::enforced::Enforced;
-use crate::error::cannot;
-use crate::protocol::{Source, Spawn};
+use crate::enforced::{Enforced, Protection};
+use crate::fault::{Fault, cannot};
+use crate::protocol::{Exit, Source, Spawn};
 use crate::{frame, os, sys};
 
 const LARGEST_STACK: u64 = 64 << 20;
 
-pub(super) struct Confinement {
+/// A plan, ready to be applied in each child.
+pub(super) struct Compiled {
     kernel: os::Rules,
     limits: Limits,
 }
 
-impl Confinement {
-    pub fn compile(plan: &Plan) -> Result<(Self, Enforced), String> {
+impl Compiled {
+    pub fn compile(plan: &Plan) -> Result<(Self, Enforced), Fault> {
         let mut enforced = Enforced {
             policy: plan.policy_hash.clone(),
             landlock_abi: 0,
-            protections: vec!["account".into(), "rlimits".into()],
+            protections: Vec::new(),
             unavailable: Vec::new(),
             limits: plan.limits,
         };
+        enforced.note(Protection::Account, true);
+        enforced.note(Protection::Rlimits, true);
         let kernel = os::Rules::compile(plan, &mut enforced)?;
         Ok((Self { kernel, limits: plan.limits }, enforced))
     }
 }
 
 /// Returns the process and its status socket.
-pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Confinement]) -> Result<(Pid, UnixStream), String> {
-    let find = |id: usize| all.get(id).ok_or("there is no such confinement");
+pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Compiled]) -> Result<(Pid, UnixStream), Fault> {
+    let find = |id: usize| all.get(id).ok_or_else(|| Fault::bad_request("there is no such confinement"));
     let confinement = find(spawn.confinement)?;
     // The standard streams must all be replaced: the keeper's own are its socket and the account's lock.
     if !(3..sys::MOST_DESCRIPTORS).contains(&spawn.descriptors.len()) {
-        return Err(format!("a process takes from 3 to {} descriptors", sys::MOST_DESCRIPTORS - 1));
+        return Err(Fault::bad_request(format!("a process takes from 3 to {} descriptors", sys::MOST_DESCRIPTORS - 1)));
     }
     // Everything that the child needs is moved above the numbers that it will fill.
     let lifted = |descriptor: OwnedFd| {
         sys::copy_above(descriptor.as_fd(), sys::MOST_DESCRIPTORS as RawFd).map_err(cannot("copy a descriptor"))
     };
     let mut sent = sent.into_iter();
-    let mut next_sent = || sent.next().ok_or("a descriptor is missing from the request");
+    let mut next_sent = || sent.next().ok_or_else(|| Fault::bad_request("a descriptor is missing"));
     let status = UnixStream::from(lifted(next_sent()?)?);
     let mut descriptors = Vec::new();
     for source in &spawn.descriptors {
@@ -66,8 +68,8 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Confinement]) -> R
 
     let pid = sys::fork(|| {
         let exit = match confine(spawn, confinement, &descriptors) {
-            Ok(()) => execute(spawn).map_or_else(Exit::NotStarted, |never| match never {}),
-            Err(why) => Exit::NotConfined(why),
+            Ok(()) => execute(spawn).map_or_else(|why| Exit::NotStarted(why.to_string()), |never| match never {}),
+            Err(why) => Exit::NotConfined(why.to_string()),
         };
         let _ = frame::send_plainly(&status, &exit);
         127
@@ -75,7 +77,7 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Confinement]) -> R
     Ok((pid.map_err(cannot("start a process"))?, status))
 }
 
-fn confine(spawn: &Spawn, confinement: &Confinement, descriptors: &[OwnedFd]) -> Result<(), String> {
+fn confine(spawn: &Spawn, confinement: &Compiled, descriptors: &[OwnedFd]) -> Result<(), Fault> {
     // A session of its own has no controlling terminal.
     setsid().map_err(cannot("start a session"))?;
     sys::restore_signals();
@@ -90,7 +92,7 @@ fn confine(spawn: &Spawn, confinement: &Confinement, descriptors: &[OwnedFd]) ->
     confinement.kernel.restrict_calls()
 }
 
-fn set_limits(limits: &Limits) -> Result<(), String> {
+fn set_limits(limits: &Limits) -> Result<(), Fault> {
     // RLIMIT_AS is left alone: JavaScript engines reserve tens of gigabytes that they never touch.
     // On macOS, its own rules set the limit on processes, and the record says that there is none on memory.
     for (resource, most) in [
@@ -112,12 +114,14 @@ fn set_limits(limits: &Limits) -> Result<(), String> {
     Ok(())
 }
 
-fn execute(spawn: &Spawn) -> Result<Infallible, String> {
-    let c_string = |text: String| CString::new(text).map_err(|_| "an argument or a variable holds a NUL".to_owned());
+fn execute(spawn: &Spawn) -> Result<Infallible, Fault> {
+    let failed = |cause: &str| Fault::step(format!("execute {}", spawn.program), cause);
+    let c_string = |text: String| CString::new(text).map_err(|_| failed("an argument or a variable holds a NUL"));
     let args =
         std::iter::once(&spawn.program).chain(&spawn.args).cloned().map(c_string).collect::<Result<Vec<_>, _>>()?;
     let environment = spawn.environment.iter().map(|(name, value)| c_string(format!("{name}={value}")));
     let environment = environment.collect::<Result<Vec<_>, _>>()?;
+
     let candidates: Vec<String> = match spawn.environment.get("PATH") {
         Some(path) if !spawn.program.contains('/') => {
             path.split(':').map(|dir| format!("{dir}/{}", spawn.program)).collect()
@@ -131,5 +135,5 @@ fn execute(spawn: &Spawn) -> Result<Infallible, String> {
             cause = error;
         }
     }
-    Err(format!("cannot execute {}: {}", spawn.program, cause.desc()))
+    Err(failed(cause.desc()))
 }

@@ -9,7 +9,7 @@ use nix::fcntl::AtFlags;
 use nix::sys::stat::fstatat;
 
 use super::wipe;
-use crate::enforced::Enforced;
+use crate::enforced::{Enforced, Protection};
 use crate::os;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
@@ -21,20 +21,12 @@ pub(super) struct Watch {
     limits: Option<(Limits, Instant)>,
 }
 
-/// What an account's processes hold, as far as the system shows.
-#[derive(Default)]
-pub(crate) struct Held {
-    pub memory_bytes: u64,
-    /// Files that were removed while open, which fill the disk and show in no folder.
-    pub unlinked_bytes: u64,
-}
-
 impl Watch {
     /// The first plan with a total limit sets them for the account.
     pub fn hold_to(&mut self, limits: &Limits, enforced: &mut Enforced) {
         if limits.total_memory_mib.or(limits.folder_mib).or(limits.folder_files).is_some() {
             self.limits.get_or_insert((*limits, Instant::now() + SHORTEST_PAUSE));
-            enforced.note("measured-totals", true);
+            enforced.note(Protection::MeasuredTotals, true);
         }
     }
 

@@ -12,35 +12,35 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::stat::{Mode, SFlag, fstat};
 
 use super::sys::landlock_abi;
-use crate::enforced::Enforced;
-use crate::error::cannot;
+use crate::enforced::{Enforced, Protection};
+use crate::fault::{Fault, cannot};
 
 const NEWEST_KNOWN: u8 = ABI::V10 as u8;
 
-/// What each ABI adds, under the name that a run's record gives it.
-const FEATURES: [(&str, u8); 7] = [
-    ("landlock-paths", 1),
-    ("landlock-rename", 2),
-    ("landlock-truncate", 3),
-    ("landlock-device-ioctl", 5),
-    ("landlock-signals", 6),
-    ("landlock-abstract-sockets", 6),
-    ("landlock-unix-sockets", 9),
+/// Each protection, and the ABI that brought it.
+const FEATURES: [(Protection, u8); 7] = [
+    (Protection::LandlockPaths, 1),
+    (Protection::LandlockRename, 2),
+    (Protection::LandlockTruncate, 3),
+    (Protection::LandlockDeviceIoctl, 5),
+    (Protection::LandlockSignals, 6),
+    (Protection::LandlockAbstractSockets, 6),
+    (Protection::LandlockUnixSockets, 9),
 ];
 
-pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCreated, String> {
+pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCreated, Fault> {
     let (needed, found) = (plan.landlock.minimum_abi, landlock_abi());
     let used = found.min(plan.landlock.maximum_abi).min(NEWEST_KNOWN);
     if found == 0 {
-        return Err(format!(
+        return Err(Fault::Unsupported(format!(
             "the policy needs Landlock ABI {needed} and this kernel offers none; \
              use Linux 5.19 or later with `landlock` in its `lsm=` boot parameter"
-        ));
+        )));
     }
     if used < needed {
-        return Err(format!(
+        return Err(Fault::Unsupported(format!(
             "the policy needs Landlock ABI {needed} and this machine offers {used}; upgrade the kernel"
-        ));
+        )));
     }
     enforced.landlock_abi = used;
     for (feature, since) in FEATURES {
@@ -66,7 +66,7 @@ pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCre
         for port in &tcp.connect {
             ruleset = ruleset.add_rule(NetPort::new(*port, AccessNet::ConnectTcp)).map_err(refused)?;
         }
-        enforced.note("landlock-tcp-ports", true);
+        enforced.note(Protection::LandlockTcpPorts, true);
     }
     Ok(ruleset)
 }
@@ -97,21 +97,21 @@ fn rights(granted: Granted) -> BitFlags<AccessFs> {
     }
 }
 
-pub(super) fn descriptor(ruleset: &RulesetCreated) -> Result<OwnedFd, String> {
+pub(super) fn descriptor(ruleset: &RulesetCreated) -> Result<OwnedFd, Fault> {
     Option::from(ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?)
-        .ok_or_else(|| "Landlock is off".into())
+        .ok_or_else(|| Fault::Unsupported("Landlock is off".into()))
 }
 
 /// Each call makes a new domain, so processes that share a ruleset still cannot look into one another.
-pub(super) fn enter(ruleset: &RulesetCreated) -> Result<(), String> {
+pub(super) fn enter(ruleset: &RulesetCreated) -> Result<(), Fault> {
     let status = ruleset.try_clone().map_err(cannot("copy the Landlock ruleset"))?.restrict_self().map_err(refused)?;
     if status.ruleset == RulesetStatus::FullyEnforced {
         Ok(())
     } else {
-        Err("Landlock was applied in part only".into())
+        Err(Fault::step("apply Landlock", "it holds in part only"))
     }
 }
 
-fn refused(error: RulesetError) -> String {
-    format!("cannot apply Landlock: {error}")
+fn refused(error: RulesetError) -> Fault {
+    Fault::step("apply Landlock", error)
 }

@@ -18,7 +18,8 @@ pub(crate) use self::identity::{become_account, become_keeper};
 pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays};
 pub use self::seccomp::seccomp_filters;
 pub use self::sys::landlock_abi;
-use crate::enforced::Enforced;
+use crate::enforced::{Enforced, Protection};
+use crate::fault::Fault;
 
 /// A plan in the kernel's terms, compiled once in the keeper and applied in each child.
 pub(crate) struct Rules {
@@ -27,21 +28,24 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, String> {
-        let rules = Self { paths: landlock::compile(plan, enforced)?, calls: seccomp::compile(plan)? };
-        enforced.note("seccomp", true);
+    pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, Fault> {
+        let rules = Self {
+            paths: landlock::compile(plan, enforced)?,
+            calls: seccomp::compile(plan).map_err(Fault::Unsupported)?,
+        };
+        enforced.note(Protection::Seccomp, true);
         Ok(rules)
     }
 
-    pub fn ruleset(&self) -> Result<OwnedFd, String> {
+    pub fn ruleset(&self) -> Result<OwnedFd, Fault> {
         landlock::descriptor(&self.paths)
     }
 
-    pub fn restrict_paths(&self) -> Result<(), String> {
+    pub fn restrict_paths(&self) -> Result<(), Fault> {
         landlock::enter(&self.paths)
     }
 
-    pub fn restrict_calls(&self) -> Result<(), String> {
+    pub fn restrict_calls(&self) -> Result<(), Fault> {
         seccomp::install(&self.calls)
     }
 }

@@ -11,7 +11,7 @@ use std::os::unix::net::{SocketAddr, UnixStream};
 use libc::c_long;
 use nix::errno::Errno;
 
-use crate::probe::holds;
+use crate::sys::holds;
 
 /// One argument of a system call. A buffer is borrowed for the call, so the kernel can touch nothing else.
 enum Arg<'a> {

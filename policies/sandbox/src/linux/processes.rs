@@ -15,20 +15,20 @@ use nix::unistd::{Pid, geteuid, getpid};
 
 use super::identity::become_account;
 use super::sys::PidFd;
-use crate::error::cannot;
-use crate::keeper::watch::Held;
+use crate::fault::{Fault, cannot};
+use crate::protocol::Held;
 use crate::sys;
 
 const PAUSE: Duration = Duration::from_micros(200);
 
 /// Ends everything that this keeper started. Orphans come back to it, so having no child means that none is left.
-pub(crate) fn sweep_descendants(deadline: Instant) -> Result<(), String> {
+pub(crate) fn sweep_descendants(deadline: Instant) -> Result<(), Fault> {
     // Reaping waits until after each scan: the dead count against RLIMIT_NPROC, which starves a chain of forks.
     while !reaped_all() {
         kill_children();
         kill_visible();
         if Instant::now() > deadline {
-            return Err("some of the account's processes would not die".into());
+            return Err(Fault::Occupied);
         }
         std::thread::sleep(PAUSE);
     }
@@ -36,11 +36,11 @@ pub(crate) fn sweep_descendants(deadline: Instant) -> Result<(), String> {
 }
 
 /// Ends whatever a keeper that was killed left behind.
-pub(crate) fn sweep_strays(deadline: Instant) -> Result<(), String> {
+pub(crate) fn sweep_strays(deadline: Instant) -> Result<(), Fault> {
     while !is_vacant()? {
         kill_visible();
         if Instant::now() > deadline {
-            return Err("it still has processes, which would not die or which nothing reaps".into());
+            return Err(Fault::Occupied);
         }
         std::thread::sleep(PAUSE);
     }
@@ -57,7 +57,7 @@ fn reaped_all() -> bool {
 }
 
 /// The kernel counts each account's processes. One that is alone can fork under a limit of two, and no other can.
-fn is_vacant() -> Result<bool, String> {
+fn is_vacant() -> Result<bool, Fault> {
     let (alone, not_alone, broken) = (0, 1, 2);
     let asker = sys::fork(|| {
         let limited =
@@ -74,7 +74,9 @@ fn is_vacant() -> Result<bool, String> {
     let asker = asker.map_err(cannot("start a process"))?;
     // A stray can signal the asker, since they share the account. One that is stopped is not waited for.
     match sys::retry(|| waitpid(asker, Some(nix::sys::wait::WaitPidFlag::WUNTRACED))) {
-        Ok(WaitStatus::Exited(_, status)) if status == broken => Err("cannot count the account's processes".into()),
+        Ok(WaitStatus::Exited(_, status)) if status == broken => {
+            Err(Fault::step("count the account's processes", "the counting process failed"))
+        }
         Ok(WaitStatus::Exited(_, status)) => Ok(status == alone),
         _ => {
             kill_children();

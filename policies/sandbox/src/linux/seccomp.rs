@@ -10,6 +10,8 @@ use seccompiler::{
 };
 use syscalls::Sysno;
 
+use crate::fault::Fault;
+
 /// For each call, the alternatives that match it. `None` matches whatever the arguments are.
 type Matches = BTreeMap<i64, Option<Vec<SeccompRule>>>;
 
@@ -86,8 +88,8 @@ fn allow_ranges(numbers: impl Iterator<Item = u32>) -> BpfProgram {
     std::iter::once(op(LOAD, 0, 0, 0)).chain(ranges.into_iter().flat_map(allow)).collect()
 }
 
-pub(super) fn install(program: &BpfProgram) -> Result<(), String> {
-    seccompiler::apply_filter(program).map_err(|error| format!("cannot apply seccomp: {error}"))
+pub(super) fn install(program: &BpfProgram) -> Result<(), Fault> {
+    seccompiler::apply_filter(program).map_err(|error| Fault::step("apply seccomp", error))
 }
 
 fn errno_of(answer: Answer) -> Option<i32> {

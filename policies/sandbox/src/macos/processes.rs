@@ -8,33 +8,33 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Uid, getegid, geteuid, getgid, getuid, seteuid};
 
 use super::sys;
-use crate::error::cannot;
-use crate::keeper::watch::Held;
+use crate::fault::{Fault, cannot};
+use crate::protocol::Held;
 
 const PAUSE: Duration = Duration::from_millis(1);
 
 /// The saved id cannot be set apart here, so it is Seatbelt that keeps a run from signalling its keeper.
-pub(crate) fn become_keeper() -> Result<(), String> {
+pub(crate) fn become_keeper() -> Result<(), Fault> {
     sys::forbid_tracing().map_err(cannot("forbid tracing"))
 }
 
 /// Makes a child of the keeper wholly the run account, for good.
-pub(crate) fn become_account() -> Result<(), String> {
+pub(crate) fn become_account() -> Result<(), Fault> {
     let (keeper, uid, gid) = (getuid(), geteuid(), getegid());
     sys::set_all_ids(uid, gid).map_err(cannot("become the account"))?;
     // The saved id cannot be read, but it shows in what the process can still become.
     let whole = (getuid(), geteuid(), getgid(), getegid()) == (uid, uid, gid, gid)
         && [keeper, Uid::from_raw(0)].into_iter().all(|other| seteuid(other).is_err());
-    if whole { Ok(()) } else { Err("the ids did not change as asked".into()) }
+    if whole { Ok(()) } else { Err(Fault::step("become the account", "the ids did not change as asked")) }
 }
 
 /// Orphans go to launchd and not to the keeper, so its descendants are found as strays are: by their account.
-pub(crate) fn sweep_descendants(deadline: Instant) -> Result<(), String> {
+pub(crate) fn sweep_descendants(deadline: Instant) -> Result<(), Fault> {
     sweep_strays(deadline)
 }
 
 /// The kernel lists an account's processes under the lock that `fork` takes, so an empty list is proof.
-pub(crate) fn sweep_strays(deadline: Instant) -> Result<(), String> {
+pub(crate) fn sweep_strays(deadline: Instant) -> Result<(), Fault> {
     loop {
         while let Ok(Some(_)) = crate::sys::reap() {}
         let found = sys::processes_of(geteuid()).map_err(cannot("list the account's processes"))?;
@@ -42,7 +42,7 @@ pub(crate) fn sweep_strays(deadline: Instant) -> Result<(), String> {
             return Ok(());
         }
         if Instant::now() > deadline {
-            return Err("some of the account's processes would not die".into());
+            return Err(Fault::Occupied);
         }
         // All are stopped first, so that none starts another in the place of one that was killed.
         for signal in [Signal::SIGSTOP, Signal::SIGKILL] {

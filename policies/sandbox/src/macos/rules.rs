@@ -6,8 +6,8 @@ use std::os::fd::OwnedFd;
 use aumos_plan::Plan;
 
 use super::{seatbelt, sys};
-use crate::enforced::Enforced;
-use crate::error::cannot;
+use crate::enforced::{Enforced, Protection};
+use crate::fault::{Fault, cannot};
 
 /// A plan in Seatbelt's terms, written once in the keeper and applied in each child.
 pub(crate) struct Rules {
@@ -16,27 +16,29 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, String> {
+    pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, Fault> {
         // Seatbelt judges a path after its links: /etc and /var are links into /private.
-        let profile = seatbelt::profile(plan, |path| std::fs::canonicalize(path).ok())?;
-        enforced.note("seatbelt", true);
+        let profile = seatbelt::profile(plan, |path| std::fs::canonicalize(path).ok()).map_err(Fault::Unsupported)?;
+        enforced.note(Protection::Seatbelt, true);
         // macOS counts the system's shared cache against RLIMIT_DATA, so only the measured total bounds memory.
-        enforced.note("memory-per-process", false);
+        enforced.note(Protection::MemoryPerProcess, false);
         let profile = CString::new(profile).map_err(cannot("write the Seatbelt profile"))?;
         Ok(Self { profile, processes: plan.limits.processes })
     }
 
-    pub fn ruleset(&self) -> Result<OwnedFd, String> {
-        Err("on macOS a confined process cannot be confined further, so each needs its own start".into())
+    pub fn ruleset(&self) -> Result<OwnedFd, Fault> {
+        Err(Fault::Unsupported(
+            "on macOS a confined process cannot be confined further, so each needs its own start".into(),
+        ))
     }
 
     /// Seatbelt has one profile for both, and [`Self::restrict_calls`], the later step, applies it.
-    pub fn restrict_paths(&self) -> Result<(), String> {
+    pub fn restrict_paths(&self) -> Result<(), Fault> {
         Ok(())
     }
 
-    pub fn restrict_calls(&self) -> Result<(), String> {
+    pub fn restrict_calls(&self) -> Result<(), Fault> {
         sys::limit_processes(self.processes).map_err(cannot("set RLIMIT_NPROC"))?;
-        sys::enter_sandbox(&self.profile).map_err(|cause| format!("cannot apply the Seatbelt profile: {cause}"))
+        sys::enter_sandbox(&self.profile).map_err(|cause| Fault::step("apply the Seatbelt profile", cause))
     }
 }

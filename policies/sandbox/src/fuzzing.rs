@@ -1,0 +1,15 @@
+//! Entry points for the fuzz targets, which reach parsers that are otherwise private.
+
+use crate::frame;
+use crate::protocol::{Exit, Reply, Request};
+
+/// Reads `bytes` as each kind of message, and compiles any plan in it. Returns whether one of them fitted.
+#[doc(hidden)]
+pub fn decode_for_fuzzing(bytes: &[u8]) -> bool {
+    let request = frame::decode::<Request>(&mut &*bytes);
+    #[cfg(target_os = "linux")]
+    if let Ok((Request::Confine(plan), _)) = &request {
+        let _ = crate::linux::seccomp_filters(plan);
+    }
+    request.is_ok() || frame::decode::<Reply>(&mut &*bytes).is_ok() || frame::decode::<Exit>(&mut &*bytes).is_ok()
+}
