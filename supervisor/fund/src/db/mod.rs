@@ -1,12 +1,27 @@
 //! The SQLite file: opening it, its journal, and the statements that read and write each table.
 
+mod assignments;
+mod bodies;
 pub(crate) mod contents;
+mod decisions;
+mod events;
+mod evidence;
 mod fund;
+mod instances;
 mod journal;
+mod ledger;
+mod notes;
+mod orders;
+mod plans;
+mod portfolios;
 mod prices;
+mod runs;
 mod sql;
+mod theses;
 
 pub use self::fund::Fund;
 pub(crate) use self::fund::whole_milliseconds;
+pub(crate) use self::orders::StoredOrders;
+pub(crate) use self::plans::{StoredPlan, WatchedPlan};
 pub(crate) use self::prices::Imported;
 pub(crate) use self::sql::{At, Db, Json, body};

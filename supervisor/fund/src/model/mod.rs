@@ -17,6 +17,7 @@ mod portfolio;
 mod price;
 mod ruling;
 mod run;
+mod theses;
 
 pub use self::amounts::price_as_money;
 pub use self::chain::{Fault, Head, Verification};
@@ -43,3 +44,4 @@ pub use self::price::{
 pub(crate) use self::price::{CorporateAction, DAY};
 pub use self::ruling::{ArmedPlan, Order, Ruling, Side};
 pub use self::run::{Mode, Outcome, Run};
+pub use self::theses::Theses;

@@ -3,14 +3,10 @@
 use aumos_amp::invocation::Event;
 use aumos_amp::{Asset, EventKind, Trigger, time};
 use jiff::Timestamp;
-use rusqlite::params;
 use serde_json::json;
 
-use crate::db::{At, Db, Fund, Json, body};
-use crate::model::{FundError, Instance, Listing, Mode, Result, check_name, new_id};
-
-/// How many events one invocation carries. The rest wait for the next.
-const MOST_EVENTS: i64 = 200;
+use crate::db::{Db, Fund};
+use crate::model::{FundError, Instance, Listing, Result, check_name, new_id};
 
 const LONGEST_SUMMARY: usize = 4000;
 
@@ -47,6 +43,7 @@ pub struct Posted {
 }
 
 impl Fund {
+    /// Leaves an event pending for its audience, and fires the plans that were waiting for it.
     pub fn post_event(&self, audience: Audience, new: NewEvent) -> Result<Posted> {
         if new.summary.trim().is_empty() || new.summary.chars().count() > LONGEST_SUMMARY {
             return Err(FundError::Refused(format!("an event needs a summary of 1 to {LONGEST_SUMMARY} characters")));
@@ -69,27 +66,14 @@ impl Fund {
                 plan_id: None,
                 extra: serde_json::Map::new(),
             };
-            let (everybody, addressed) = match audience {
-                Audience::Instance(name) => (vec![db.instance(name)?], true),
-                Audience::Everyone => (db.all("SELECT body FROM instances ORDER BY name", [], body)?, false),
-                Audience::Portfolio(id) => {
-                    db.portfolio_or_default(id)?;
-                    let select = "SELECT body FROM instances WHERE body ->> 'portfolio' = ? ORDER BY name";
-                    (db.all::<Instance>(select, [id], body)?, false)
-                }
-            };
-            let mut instances = Vec::new();
-            for instance in everybody {
-                if db.number("SELECT 1 FROM events WHERE id = ? AND instance = ?", [&event.event_id, &instance.id])?
-                    == 0
-                {
-                    instances.push(instance);
-                }
-            }
+
+            let addressed = matches!(audience, Audience::Instance(_));
+            let instances = db.not_yet_told(audience, &event.event_id)?;
             let ids: Vec<&String> = instances.iter().map(|instance| &instance.id).collect();
             if !ids.is_empty() {
                 db.append("event-posted", json!({"instanceIds": ids, "event": event}))?;
             }
+
             let mut woken = Vec::new();
             for instance in &instances {
                 db.deliver(&instance.id, &event, addressed)?;
@@ -103,16 +87,19 @@ impl Fund {
 
     /// Every pending event that should wake its instance, oldest first, with that instance's id.
     pub fn pending_events(&self) -> Result<Vec<(String, Event)>> {
-        let select = "SELECT body, instance FROM events
-                      WHERE instance IN (SELECT id FROM instances) AND used IS NULL AND wakes ORDER BY at, rowid";
-        self.read(|db| db.all(select, [], |row| Ok((row.get(1)?, body(row)?))))
+        self.read(|db| db.pending_events())
     }
 }
 
 impl Db<'_> {
-    pub fn deliver(&self, instance_id: &str, event: &Event, wakes: bool) -> Result<()> {
-        let row = params![instance_id, event.event_id, At(event.detected_at), wakes, Json(event)];
-        self.execute("INSERT INTO events (instance, id, at, wakes, body) VALUES (?, ?, ?, ?, ?)", row).map(drop)
+    fn not_yet_told(&self, audience: Audience, event_id: &str) -> Result<Vec<Instance>> {
+        let everybody = match audience {
+            Audience::Instance(name) => vec![self.instance(name)?],
+            Audience::Portfolio(id) => self.instances_on(&self.portfolio_or_default(id)?.id)?,
+            Audience::Everyone => self.instances()?,
+        };
+        let told = self.told_of(event_id)?;
+        Ok(everybody.into_iter().filter(|instance| !told.contains(&instance.id)).collect())
     }
 
     /// Whether any plan was waiting for `event`.
@@ -131,22 +118,5 @@ impl Db<'_> {
             }
         }
         Ok(fired)
-    }
-
-    /// The events for a run at `as_of`, those that wake first. A replay also gets those that were used up since.
-    pub fn events_for(&self, instance_id: &str, mode: Mode, as_of: Timestamp) -> Result<Vec<Event>> {
-        let used_since = At(if mode == Mode::Replay { as_of } else { Timestamp::MAX });
-        let select =
-            "SELECT body, wakes, at, rowid FROM events WHERE instance = ?1 AND used IS NULL AND at <= ?2 UNION ALL
-                      SELECT body, wakes, at, rowid FROM events WHERE instance = ?1 AND used >= ?3 AND at <= ?2
-                      ORDER BY 2 DESC, 3, 4 LIMIT ?4";
-        self.all(select, params![instance_id, At(as_of), used_since, MOST_EVENTS], body)
-    }
-
-    pub fn use_up(&self, instance_id: &str, events: &[Event], as_of: Timestamp) -> Result<()> {
-        let update = "UPDATE events SET used = ? WHERE instance = ? AND used IS NULL AND id = ?";
-        events
-            .iter()
-            .try_for_each(|event| self.execute(update, params![At(as_of), instance_id, event.event_id]).map(drop))
     }
 }

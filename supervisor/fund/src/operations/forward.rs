@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::mark::Valuer;
 use super::market::Market;
-use crate::db::{At, Fund};
+use crate::db::Fund;
 use crate::model::amounts::{float, share, weight};
 use crate::model::{Allocation, DAY, Holding, Judgement, Known, Ledger, Listing, PackageRef, Result};
 
@@ -59,8 +59,7 @@ impl Fund {
     /// Scores every judgement, replays and trials aside, over `horizon_days`.
     pub fn forward_record(&self, horizon_days: u16) -> Result<Vec<Track>> {
         let now = self.now();
-        let select = "SELECT seq, as_of FROM decisions ORDER BY as_of, seq";
-        let decisions = self.read(|db| db.all(select, [], |row| Ok((row.get(0)?, row.get::<_, At>(1)?.0))))?;
+        let decisions = self.read(|db| db.decisions())?;
         let portfolios = self.portfolios()?;
         let since = decisions.first().map_or(now, |(_, as_of)| *as_of);
         let markets: HashMap<&str, Market> = portfolios

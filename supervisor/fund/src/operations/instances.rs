@@ -1,9 +1,8 @@
 //! Installed managers.
 
-use rusqlite::params;
 use serde_json::json;
 
-use crate::db::{Db, Fund, Json, body};
+use crate::db::{Db, Fund};
 use crate::model::{DEFAULT_PORTFOLIO, FundError, Instance, Result, check_name};
 
 impl Fund {
@@ -12,11 +11,12 @@ impl Fund {
         self.read(|db| db.check_new_instance(name, portfolio))
     }
 
+    /// Installs an instance, and makes the default portfolio if that is the one it is on.
     pub fn add_instance(&self, instance: &Instance) -> Result<()> {
         self.write(|db| {
             db.check_new_instance(&instance.name, &instance.portfolio)?;
             db.portfolio_or_default(&instance.portfolio)?;
-            db.execute("INSERT INTO instances VALUES (?, ?, ?)", params![instance.name, instance.id, Json(instance)])?;
+            db.insert_instance(instance)?;
             db.append("instance-installed", instance.journal_body()?).map(drop)
         })
     }
@@ -28,7 +28,7 @@ impl Fund {
 
     /// Every instance, by name.
     pub fn instances(&self) -> Result<Vec<Instance>> {
-        self.read(|db| db.all("SELECT body FROM instances ORDER BY name", [], body))
+        self.read(|db| db.instances())
     }
 
     /// Applies `change` to the instance as it is now, so that two commands never undo each other. Its name, id and
@@ -54,7 +54,7 @@ impl Fund {
     pub fn remove_instance(&self, name: &str) -> Result<Instance> {
         self.write(|db| {
             let instance = db.instance(name)?;
-            db.execute("DELETE FROM instances WHERE id = ?", [&instance.id])?;
+            db.delete_instance(&instance.id)?;
             db.lapse_orders_of(&instance.id, "their manager was removed")?;
             db.depart(&instance.portfolio, &instance.id)?;
             db.forget_instance(&instance.id)?;
@@ -65,18 +65,6 @@ impl Fund {
 }
 
 impl Db<'_> {
-    pub fn find_instance(&self, name: &str) -> Result<Option<Instance>> {
-        self.first("SELECT body FROM instances WHERE name = ?1 OR id = ?1", [name], body)
-    }
-
-    pub fn instance(&self, name: &str) -> Result<Instance> {
-        self.find_instance(name)?.ok_or_else(|| FundError::UnknownInstance(name.into()))
-    }
-
-    pub fn store_instance(&self, instance: &Instance) -> Result<()> {
-        self.execute("UPDATE instances SET body = ? WHERE id = ?", params![Json(instance), instance.id]).map(drop)
-    }
-
     fn check_new_instance(&self, name: &str, portfolio: &str) -> Result<()> {
         check_name(name, "an instance")?;
         if self.find_instance(name)?.is_some() {

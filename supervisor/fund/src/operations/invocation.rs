@@ -1,14 +1,11 @@
 //! Builds what a manager is asked, from the embedded book as it stood at `asOf`.
 
 use aumos_amp::invocation::{Event, History, Invocation, PastDecision};
-use aumos_amp::proposal::PriceLevel;
 use aumos_amp::{Asset, PROTOCOL, Task, time};
 use jiff::Timestamp;
-use rusqlite::params;
 
-use super::theses::Theses;
-use crate::db::{At, Db, Fund, body, whole_milliseconds};
-use crate::model::{FundError, Instance, Judgement, Mode, Result, new_id};
+use crate::db::{Db, Fund, whole_milliseconds};
+use crate::model::{FundError, Instance, Judgement, Mode, Result, Theses, new_id};
 
 /// How many of its own judgements a manager is reminded of.
 const RECENT_DECISIONS: i64 = 10;
@@ -33,6 +30,7 @@ impl Fund {
         if question.mode == Mode::Live {
             self.fire_plans_of(&instance.id, as_of)?;
         }
+
         let portfolio = self.mark(&instance.portfolio, as_of)?;
         let horizon = question.mode.horizon(as_of);
         self.read(|db| {
@@ -64,16 +62,8 @@ impl Fund {
 impl Db<'_> {
     /// Costs the same however long the history is.
     fn history(&self, instance: &Instance, horizon: Timestamp, as_of: Timestamp, events: &[Event]) -> Result<History> {
-        let own = params![instance.id, instance.portfolio, At(horizon)];
-        let ever = self.number("SELECT max(ordinal) FROM decisions WHERE instance = ? AND scope = ?", &own[..2])?;
-        let later =
-            self.number("SELECT count(*) FROM decisions WHERE instance = ? AND scope = ? AND as_of > ?", own)?;
-        let select = format!(
-            "SELECT seq FROM decisions WHERE instance = ? AND scope = ? AND as_of <= ?
-             ORDER BY as_of DESC, seq DESC LIMIT {RECENT_DECISIONS}"
-        );
         let mut recent_decisions = Vec::new();
-        for seq in self.all(&select, own, |row| row.get(0))? {
+        for seq in self.latest_decisions(instance, horizon, RECENT_DECISIONS)? {
             let (judgement, _) = self.entry::<Judgement>(seq)?;
             let proposal = judgement.proposal()?;
             let Judgement { run, ruling, .. } = judgement;
@@ -95,16 +85,8 @@ impl Db<'_> {
                 extra: serde_json::Map::new(),
             });
         }
-        Ok(History { total_decisions: Some(ever - later), recent_decisions, extra: serde_json::Map::new() })
-    }
 
-    /// The last list of levels that the instance gave, less those that have expired.
-    fn price_levels(&self, instance: &Instance, at: Timestamp) -> Result<Vec<PriceLevel>> {
-        let select = "SELECT levels FROM decisions INDEXED BY decisions_with_levels
-                      WHERE instance = ? AND scope = ? AND as_of <= ? AND levels IS NOT NULL ORDER BY as_of DESC, seq DESC";
-        let newest = self.first(select, params![instance.id, instance.portfolio, At(at)], body)?;
-        let mut levels: Vec<PriceLevel> = newest.unwrap_or_default();
-        levels.retain(|level| level.expires_at.is_none_or(|expiry| expiry > at));
-        Ok(levels)
+        let total_decisions = Some(self.count_decisions(instance, horizon)?);
+        Ok(History { total_decisions, recent_decisions, extra: serde_json::Map::new() })
     }
 }

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use rusqlite::params;
 
-use crate::db::{At, Db, Fund, Imported, Json, body};
+use crate::db::{Db, Fund, Imported, body};
 use crate::model::{CorporateAction, Fill, Ledger, Listing, Result};
 
 impl Fund {
@@ -18,18 +17,10 @@ impl Fund {
 impl Db<'_> {
     /// The ledger at `at`, as it would be had the `supposed` fills happened too.
     pub fn ledger(&self, portfolio: &str, at: Timestamp, supposed: Vec<(Timestamp, Fill)>) -> Result<Ledger> {
-        let select = "SELECT body, at, seq FROM snapshots WHERE portfolio = ? AND at <= ? ORDER BY at DESC, seq DESC";
-        let snapshot = self.first(select, params![portfolio, At(at)], |row| {
-            Ok((body::<Ledger>(row)?, row.get::<_, At>(1)?, row.get::<_, i64>(2)?))
-        })?;
-        let Some((ledger, since, seq)) = snapshot else { return Ok(Ledger::default()) };
-        let select =
-            "SELECT body, at FROM fills WHERE portfolio = ? AND (at, seq) > (?, ?) AND at <= ? ORDER BY at, seq";
-        let approvals = self.all(select, params![portfolio, since, seq, At(at)], |row| {
-            Ok((row.get::<_, At>(1)?.0, body::<Vec<Fill>>(row)?))
-        })?;
-        let fills = approvals.into_iter().flat_map(|(at, fills)| fills.into_iter().map(move |fill| (at, fill)));
-        self.carry_forward(ledger, since.0, at, fills.chain(supposed).collect())
+        let Some(snapshot) = self.snapshot(portfolio, at)? else { return Ok(Ledger::default()) };
+        let mut fills = self.fills_since(portfolio, &snapshot, at)?;
+        fills.extend(supposed);
+        self.carry_forward(snapshot.ledger, snapshot.at, at, fills)
     }
 
     /// Takes `ledger` from `since` to `until`, through `fills` and whatever its holdings split or paid on the way.
@@ -65,7 +56,7 @@ impl Db<'_> {
         let body = serde_json::json!({"portfolio": portfolio, "asOf": aumos_amp::time::format(at), "ledger": ledger});
         // The entry's number orders the snapshot among fills of the same millisecond.
         let seq = self.append("snapshot", body)?.seq;
-        self.execute("INSERT INTO snapshots VALUES (?, ?, ?, ?)", params![portfolio, At(at), seq, Json(ledger)])?;
+        self.insert_snapshot(portfolio, at, seq, ledger)?;
         self.revise(portfolio)
     }
 }

@@ -18,6 +18,7 @@ mod remembered;
 mod runs;
 mod seal;
 mod theses;
+mod triggers;
 
 pub use self::events::{Audience, NewEvent, Posted};
 pub use self::forward::{Scored, Track};
@@ -26,4 +27,3 @@ pub use self::invocation::Question;
 pub use self::market::Market;
 pub use self::orders::Review;
 pub use self::plans::Fired;
-pub use self::theses::Theses;

@@ -3,10 +3,9 @@
 use aumos_amp::canonical;
 use aumos_amp::invocation::{Constraints, Mandate};
 use jiff::Timestamp;
-use rusqlite::params;
 use serde_json::{Value, json};
 
-use crate::db::{At, Db, Fund, Json, body};
+use crate::db::{Db, Fund};
 use crate::model::{DEFAULT_PORTFOLIO, FundError, Known, Ledger, Portfolio, Result, check_name, check_symbol, new_id};
 
 /// The dollars that it has always had, so that a run at any asOf finds them.
@@ -21,8 +20,9 @@ impl Fund {
         }
     }
 
+    /// Every portfolio, by id.
     pub fn portfolios(&self) -> Result<Vec<Portfolio>> {
-        self.read(|db| db.all("SELECT body FROM portfolios ORDER BY id", [], body))
+        self.read(|db| db.portfolios())
     }
 
     /// The mandate in force now.
@@ -42,11 +42,6 @@ impl Fund {
 }
 
 impl Db<'_> {
-    pub fn portfolio(&self, id: &str) -> Result<Portfolio> {
-        let found = self.first("SELECT body FROM portfolios WHERE id = ?", [id], body)?;
-        found.ok_or_else(|| FundError::UnknownPortfolio(id.into()))
-    }
-
     pub fn portfolio_or_default(&self, id: &str) -> Result<Portfolio> {
         match self.portfolio(id) {
             Err(FundError::UnknownPortfolio(_)) if id == DEFAULT_PORTFOLIO => {
@@ -62,7 +57,7 @@ impl Db<'_> {
 
     pub fn create_portfolio(&self, portfolio: &Portfolio) -> Result<()> {
         check_name(&portfolio.id, "a portfolio")?;
-        self.execute("INSERT INTO portfolios VALUES (?, 0, ?)", params![portfolio.id, Json(portfolio)])?;
+        self.insert_portfolio(portfolio)?;
         let mandate = Mandate {
             mandate_id: new_id("mnd"),
             version: 1,
@@ -93,26 +88,6 @@ impl Db<'_> {
             self.append("mandate-changed", json!({"portfolio": portfolio, "mandate": new}))?;
         }
         Ok(new)
-    }
-
-    /// Makes every review that is under way start again.
-    pub fn revise(&self, portfolio: &str) -> Result<()> {
-        self.execute("UPDATE portfolios SET revision = revision + 1 WHERE id = ?", [portfolio]).map(drop)
-    }
-
-    pub fn revision(&self, portfolio: &str) -> Result<i64> {
-        self.number("SELECT revision FROM portfolios WHERE id = ?", [portfolio])
-    }
-
-    fn store_mandate(&self, portfolio: &str, mandate: &Mandate) -> Result<()> {
-        let row = params![portfolio, mandate.version, At(mandate.effective_from), Json(mandate)];
-        self.execute("INSERT INTO mandates VALUES (?, ?, ?, ?)", row).map(drop)
-    }
-
-    pub fn mandate(&self, portfolio: &str, at: Timestamp) -> Result<Mandate> {
-        let select = "SELECT body FROM mandates WHERE portfolio = ? AND (at <= ? OR version = 1) ORDER BY version DESC";
-        self.first(select, params![portfolio, At(at)], body)?
-            .ok_or_else(|| FundError::UnknownPortfolio(portfolio.into()))
     }
 }
 

@@ -2,11 +2,10 @@
 
 use aumos_amp::canonical;
 use aumos_amp::invocation::Invocation;
-use rusqlite::params;
 use serde_json::{Value, json};
 
-use crate::db::{Db, Fund, Json, body};
-use crate::model::{FundError, Head, Instance, Mode, Outcome, Result, Run};
+use crate::db::Fund;
+use crate::model::{Head, Instance, Mode, Outcome, Result, Run};
 
 impl Fund {
     /// Records that a run has started. Nothing is acknowledged yet, so this costs no fsync.
@@ -37,8 +36,7 @@ impl Fund {
                 finished_at: None,
                 outcome: None,
             };
-            let insert = "INSERT INTO runs (id, instance, body, invocation) VALUES (?, ?, ?, ?)";
-            db.execute(insert, params![id, instance.id, Json(&run), Json(invocation)])?;
+            db.insert_run(&run, invocation)?;
             Ok(run)
         })
     }
@@ -56,9 +54,7 @@ impl Fund {
             run.finished_at = Some(db.now);
             let head = db.append("run-finished", json!({"run": run, "record": record}))?;
             db.forget_run(id)?;
-            // Only sealing needed the invocation, and the run's folder has a copy.
-            let update = "UPDATE runs SET finished = ?, body = ?, invocation = NULL WHERE id = ?";
-            db.execute(update, params![head.seq, Json(&run), id])?;
+            db.mark_finished(&run, head.seq)?;
             Ok(head)
         })
     }
@@ -70,34 +66,16 @@ impl Fund {
 
     /// Runs that are still going, or whose supervisor died.
     pub fn unfinished_runs(&self) -> Result<Vec<Run>> {
-        self.read(|db| db.all("SELECT body FROM runs WHERE finished IS NULL", [], body))
+        self.read(|db| db.unfinished_runs())
     }
 
     /// The newest runs first, of one instance's id or of all.
     pub fn runs(&self, instance_id: Option<&str>, limit: usize) -> Result<Vec<Run>> {
-        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
-        self.read(|db| match instance_id {
-            Some(id) => {
-                db.all("SELECT body FROM runs WHERE instance = ? ORDER BY rowid DESC LIMIT ?", params![id, limit], body)
-            }
-            None => db.all("SELECT body FROM runs ORDER BY rowid DESC LIMIT ?", [limit], body),
-        })
+        self.read(|db| db.runs(instance_id, limit))
     }
 
+    /// Finds a run by its id.
     pub fn run(&self, id: &str) -> Result<Run> {
         self.read(|db| db.run(id))
-    }
-}
-
-impl Db<'_> {
-    pub fn run(&self, id: &str) -> Result<Run> {
-        self.first("SELECT body FROM runs WHERE id = ?", [id], body)?.ok_or_else(|| FundError::UnknownRun(id.into()))
-    }
-
-    fn record(&self, id: &str) -> Result<Option<(Value, Head)>> {
-        match self.number("SELECT finished FROM runs WHERE id = ?", [id])? {
-            0 => Ok(None),
-            seq => self.entry::<Value>(seq).map(|(mut body, head)| Some((body["record"].take(), head))),
-        }
     }
 }

@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use aumos_amp::Proposal;
 use aumos_amp::invocation::{Invocation, Thesis};
 use jiff::Timestamp;
-use rusqlite::params;
 
-use crate::db::{At, Db, Fund, Json, body};
+use crate::db::{Db, Fund};
 use crate::kernel::{self, Case, cited_evidence, thesis_reference};
 use crate::model::{Allocation, Envelope, FundError, Judgement, Mode, Result, Ruling, Run, Sealed, digest, new_id};
 
@@ -25,8 +24,7 @@ impl Fund {
             let (run, invocation) = db.open_run(run_id)?;
             let judgement = db.judge(Run { sealed_at: Some(db.now), ..run }, &invocation, &proposal, envelope)?;
             let head = db.append("judgement", serde_json::to_value(&judgement)?)?;
-            let update = "UPDATE runs SET sealed = ?, body = ? WHERE id = ?";
-            db.execute(update, params![head.seq, Json(&judgement.run), run_id])?;
+            db.mark_sealed(&judgement.run, head.seq)?;
             db.apply(&judgement, &invocation, head.seq)?;
             Ok(judgement.sealed(head))
         })
@@ -34,10 +32,7 @@ impl Fund {
 
     /// A run's judgement, if it sealed one.
     pub fn sealed(&self, run_id: &str) -> Result<Option<Sealed>> {
-        self.read(|db| match db.number("SELECT sealed FROM runs WHERE id = ?", [run_id])? {
-            0 => Ok(None),
-            seq => db.entry::<Judgement>(seq).map(|(judgement, head)| Some(judgement.sealed(head))),
-        })
+        Ok(self.read(|db| db.judgement_of(run_id))?.map(|(judgement, head)| judgement.sealed(head)))
     }
 }
 
@@ -48,8 +43,8 @@ impl Db<'_> {
         if run.sealed_at.is_some() {
             return Err(FundError::AlreadySealed);
         }
-        let invocation = self.first("SELECT invocation FROM runs WHERE id = ? AND finished IS NULL", [id], body)?;
-        Ok((run, invocation.ok_or_else(|| FundError::RunEnded(id.into()))?))
+        let invocation = self.invocation_of(id)?.ok_or_else(|| FundError::RunEnded(id.into()))?;
+        Ok((run, invocation))
     }
 
     /// Gathers the case, and has the Kernel rule on it.
@@ -60,23 +55,15 @@ impl Db<'_> {
         }
         let of_events = invocation.events.iter().flat_map(|event| &event.evidence_ids);
         let shown = of_events.chain(invocation.theses.iter().flat_map(|thesis| &thesis.evidence_ids));
-        let mut theses: BTreeMap<String, Thesis> =
-            invocation.theses.iter().map(|thesis| (thesis.thesis_id.clone(), thesis.clone())).collect();
-        for cited in proposal.thesis_refs.iter().filter(|_| run.mode != Mode::Host) {
-            let (id, _) = thesis_reference(cited);
-            theses.extend(
-                self.newest_revision(&run.scope, id, run.mode.horizon(run.as_of))?.map(|newest| (id.into(), newest)),
-            );
-        }
+        let theses = self.theses_at_issue(&run, invocation, proposal)?;
+
         // What binds a live judgement may have changed while its run was going.
         let (mandate, standing_plans) = if run.mode == Mode::Live {
-            for id in proposal.thesis_updates.iter().filter_map(|update| update.thesis_id.as_ref()) {
-                theses.extend(self.newest_revision(&run.scope, id, Timestamp::MAX)?.map(|newest| (id.clone(), newest)));
-            }
             (self.mandate(&run.portfolio, self.now)?, self.live_plans(&run.instance_id, run.as_of)?)
         } else {
             (invocation.mandate.clone(), invocation.standing_plans.clone().unwrap_or_default())
         };
+
         let mut ruling = kernel::rule(&Case {
             decision_id: &new_id("dec"),
             instance_id: &run.instance_id,
@@ -92,6 +79,7 @@ impl Db<'_> {
         if matches!(run.mode, Mode::Replay | Mode::Scratch) {
             ruling = Ruling { orders: Vec::new(), plans: Vec::new(), theses: Vec::new(), price_levels: None, ..ruling };
         }
+
         Ok(Judgement {
             run,
             invocation_hash: digest(invocation)?,
@@ -103,14 +91,33 @@ impl Db<'_> {
         })
     }
 
+    /// The newest revision of each thesis that the run was shown, or that its proposal cites or revises.
+    fn theses_at_issue(
+        &self,
+        run: &Run,
+        invocation: &Invocation,
+        proposal: &Proposal,
+    ) -> Result<BTreeMap<String, Thesis>> {
+        let mut theses = invocation.theses.clone();
+        if run.mode != Mode::Host {
+            for cited in &proposal.thesis_refs {
+                let (id, _) = thesis_reference(cited);
+                theses.extend(self.newest_revision(&run.scope, id, run.mode.horizon(run.as_of))?);
+            }
+        }
+        // Another run may have revised one while this one was going.
+        if run.mode == Mode::Live {
+            for id in proposal.thesis_updates.iter().filter_map(|update| update.thesis_id.as_ref()) {
+                theses.extend(self.newest_revision(&run.scope, id, Timestamp::MAX)?);
+            }
+        }
+        Ok(theses.into_iter().map(|thesis| (thesis.thesis_id.clone(), thesis)).collect())
+    }
+
     fn apply(&self, judgement: &Judgement, invocation: &Invocation, seq: i64) -> Result<()> {
         let Judgement { run, ruling, .. } = judgement;
         if matches!(run.mode, Mode::Live | Mode::Host) {
-            let select = "SELECT max(ordinal) FROM decisions WHERE instance = ? AND scope = ?";
-            let ordinal = self.number(select, [&run.instance_id, &run.scope])? + 1;
-            let levels = ruling.price_levels.as_ref().map(Json);
-            let row = params![seq, run.instance_id, run.scope, ordinal, At(run.as_of), levels];
-            self.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, ?, ?)", row)?;
+            self.insert_decision(run, ruling, seq)?;
         }
         if run.mode == Mode::Live {
             ruling.theses.iter().try_for_each(|thesis| self.store_revision(run, thesis))?;

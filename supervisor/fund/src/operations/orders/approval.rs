@@ -2,13 +2,11 @@
 
 use aumos_amp::invocation::Origin;
 use jiff::Timestamp;
-use rusqlite::params;
 use rust_decimal::Decimal;
 use serde_json::json;
 
-use super::Stored;
 use super::review::Review;
-use crate::db::{At, Db, Fund, Json};
+use crate::db::{Db, Fund, StoredOrders};
 use crate::model::{Answer, Fill, FundError, Ledger, OrderSet, OrderState, Result, Trade};
 
 impl Fund {
@@ -36,6 +34,7 @@ impl Fund {
         }
     }
 
+    /// Closes waiting orders, in the name of the person `by`.
     pub fn reject(&self, id: &str, by: &str, reason: Option<&str>) -> Result<OrderSet> {
         check_person(by)?;
         self.write(|db| {
@@ -64,7 +63,7 @@ fn check_person(name: &str) -> Result<()> {
 impl Db<'_> {
     fn approve(&self, review: &Review, approver: &str) -> Result<OrderSet> {
         let portfolio = &review.portfolio.id;
-        if self.number("SELECT max(at) FROM fills WHERE portfolio = ?", [portfolio])? > self.now.as_millisecond() {
+        if self.has_fills_after(portfolio, self.now)? {
             return Err(FundError::Refused(
                 "this machine's clock is behind the portfolio's last fill; set it right".into(),
             ));
@@ -76,10 +75,7 @@ impl Db<'_> {
         let before = self.ledger(portfolio, self.now, self.handed_over_fills(portfolio)?)?;
         fills.iter().try_for_each(|fill| self.reassign(review, fill, before.quantity(&fill.asset)))?;
         if review.portfolio.paper {
-            self.execute(
-                "INSERT INTO fills VALUES (?, ?, ?, ?)",
-                params![portfolio, At(self.now), head.seq, Json(fills)],
-            )?;
+            self.insert_fills(portfolio, head.seq, &fills)?;
         }
         let answer = Answer { trades: review.trades.clone(), ..Answer::by(approver, self.now) };
         self.store_answer(&review.id, state, review.portfolio.paper.then_some(self.now), &answer)?;
@@ -101,8 +97,8 @@ impl Db<'_> {
         }
     }
 
-    fn handed_over(&self, portfolio: &str) -> Result<Vec<(Timestamp, Stored)>> {
-        let open = self.stored_orders("closed IS NULL AND portfolio = ?", [portfolio])?;
+    fn handed_over(&self, portfolio: &str) -> Result<Vec<(Timestamp, StoredOrders)>> {
+        let open = self.open_orders_on(portfolio)?;
         Ok(open.into_iter().filter_map(|stored| Some((stored.answer.answered_at?, stored))).collect())
     }
 
@@ -117,7 +113,7 @@ impl Db<'_> {
     /// Closes the orders that were handed over by `at`, noting how each holding really changed from `old` to `new`.
     pub fn settle(&self, portfolio: &str, at: Timestamp, old: &Ledger, new: &Ledger) -> Result<Vec<OrderSet>> {
         let mut settled = Vec::new();
-        for (_, Stored { id, mut answer, .. }) in
+        for (_, StoredOrders { id, mut answer, .. }) in
             self.handed_over(portfolio)?.into_iter().filter(|(approved, _)| *approved <= at)
         {
             let change = |trade: &Trade| (new.quantity(&trade.asset) - old.quantity(&trade.asset)).normalize();

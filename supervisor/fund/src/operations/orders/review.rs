@@ -9,9 +9,8 @@ use jiff::{SignedDuration, Timestamp};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::Stored;
 use super::sizing::size;
-use crate::db::{Db, Fund, Imported};
+use crate::db::{Db, Fund, Imported, StoredOrders};
 use crate::kernel::limits::{Exposure, breaches};
 use crate::model::amounts::{money, share};
 use crate::model::{
@@ -62,7 +61,7 @@ pub struct Review {
 
 /// All that a review reads from the database, from one state of it.
 struct Basis {
-    stored: Stored,
+    stored: StoredOrders,
     judgement: Judgement,
     portfolio: Portfolio,
     revision: i64,
@@ -209,7 +208,7 @@ impl Db<'_> {
         })
     }
 
-    pub(super) fn still_waiting(&self, id: &str) -> Result<Stored> {
+    pub(super) fn still_waiting(&self, id: &str) -> Result<StoredOrders> {
         let stored = self.find_orders(id)?;
         // The stored state comes first, so that a clock that was set back reopens nothing.
         match [stored.state, stored.state_at(self.now)].into_iter().find(|state| *state != OrderState::Waiting) {

@@ -1,0 +1,72 @@
+//! The `runs` table, and the journal entries that its rows point at.
+
+use aumos_amp::invocation::Invocation;
+use rusqlite::params;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::bodies::Body;
+use super::sql::{Db, Json, body};
+use crate::model::{FundError, Head, Judgement, Result, Run};
+
+impl Db<'_> {
+    pub fn run(&self, id: &str) -> Result<Run> {
+        let found = self.first("SELECT body FROM runs WHERE id = ?", [id], Run::read)?;
+        found.ok_or_else(|| FundError::UnknownRun(id.into()))
+    }
+
+    /// The newest first, of one instance or of all.
+    pub fn runs(&self, instance_id: Option<&str>, limit: usize) -> Result<Vec<Run>> {
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
+        match instance_id {
+            Some(id) => {
+                let select = "SELECT body FROM runs WHERE instance = ? ORDER BY rowid DESC LIMIT ?";
+                self.all(select, params![id, limit], Run::read)
+            }
+            None => self.all("SELECT body FROM runs ORDER BY rowid DESC LIMIT ?", [limit], Run::read),
+        }
+    }
+
+    pub fn unfinished_runs(&self) -> Result<Vec<Run>> {
+        self.all("SELECT body FROM runs WHERE finished IS NULL", [], Run::read)
+    }
+
+    /// What a run was asked, for as long as it has not finished.
+    pub fn invocation_of(&self, id: &str) -> Result<Option<Invocation>> {
+        self.first("SELECT invocation FROM runs WHERE id = ? AND finished IS NULL", [id], body)
+    }
+
+    pub fn judgement_of(&self, id: &str) -> Result<Option<(Judgement, Head)>> {
+        match self.number("SELECT sealed FROM runs WHERE id = ?", [id])? {
+            0 => Ok(None),
+            seq => self.entry(seq).map(Some),
+        }
+    }
+
+    /// The record that a run finished with.
+    pub fn record(&self, id: &str) -> Result<Option<(Value, Head)>> {
+        #[derive(Deserialize)]
+        struct Finished {
+            record: Value,
+        }
+        match self.number("SELECT finished FROM runs WHERE id = ?", [id])? {
+            0 => Ok(None),
+            seq => self.entry(seq).map(|(Finished { record }, head)| Some((record, head))),
+        }
+    }
+
+    pub fn insert_run(&self, run: &Run, invocation: &Invocation) -> Result<()> {
+        let row = params![run.id, run.instance_id, run.column(), Json(invocation)];
+        self.execute("INSERT INTO runs (id, instance, body, invocation) VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    pub fn mark_sealed(&self, run: &Run, seq: i64) -> Result<()> {
+        self.execute("UPDATE runs SET sealed = ?, body = ? WHERE id = ?", params![seq, run.column(), run.id]).map(drop)
+    }
+
+    /// Only sealing needed the invocation, and the run's folder has a copy.
+    pub fn mark_finished(&self, run: &Run, seq: i64) -> Result<()> {
+        let update = "UPDATE runs SET finished = ?, body = ?, invocation = NULL WHERE id = ?";
+        self.execute(update, params![seq, run.column(), run.id]).map(drop)
+    }
+}

@@ -1,0 +1,10 @@
+//! The theses of one portfolio, as a run is shown them.
+
+use aumos_amp::invocation::Thesis;
+
+/// The newest revision of each thesis: the asker's own first, and then the most recently revised.
+#[derive(Debug)]
+pub struct Theses {
+    pub listed: Vec<Thesis>,
+    pub omitted: i64,
+}
