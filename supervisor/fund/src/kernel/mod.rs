@@ -22,16 +22,23 @@ const MOST_FINDINGS: usize = 100;
 
 /// All that a ruling depends on.
 pub struct Case<'a> {
+    /// The id that the judgement will have.
     pub decision_id: &'a str,
+    /// The instance that proposes.
     pub instance_id: &'a str,
+    /// The instant that it judged.
     pub as_of: Timestamp,
+    /// What it proposes.
     pub proposal: &'a Proposal,
+    /// The mandate's limits.
     pub constraints: &'a Constraints,
+    /// The portfolio as the run was shown it.
     pub book: &'a Portfolio,
     /// Those of the cited evidence ids that the run could see.
     pub evidence: &'a BTreeSet<String>,
     /// The newest revision of each thesis, by id.
     pub theses: &'a BTreeMap<String, Thesis>,
+    /// The instance's plans that are in force.
     pub standing_plans: &'a [StandingPlan],
     /// False for a host's book, whose evidence and theses only the host can check.
     pub knows_all_citations: bool,

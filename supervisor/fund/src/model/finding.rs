@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A reason, a note, a flag or an obstacle.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
+    /// Lower case with hyphens, and never renamed.
     pub code: String,
+    /// The same for a person, with the names and figures.
     pub message: String,
 }
 

@@ -18,21 +18,28 @@ use super::run::Run;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Envelope {
+    /// The version of AMP that it was submitted under.
     pub protocol: String,
+    /// The invocation that it answers.
     pub invocation_id: String,
     /// The proposal, exactly as it was submitted.
     pub decision: Value,
+    /// The gateway tools that the run had called.
     pub tools_used: Vec<String>,
 }
 
 /// A judgement that is in the journal.
 #[derive(Clone, Debug)]
 pub struct Sealed {
+    /// The id that its orders and plans derive from.
     pub decision_id: String,
+    /// Exactly as it was submitted.
     pub proposal: Value,
     /// Every judgement has one, but the published result of a run lets it be absent.
     pub ruling: Option<Ruling>,
+    /// Its entry.
     pub journal: Head,
+    /// The submission.
     pub envelope: Envelope,
 }
 

@@ -12,15 +12,20 @@ use super::price::CorporateAction;
 /// Amounts by currency.
 pub type Balances = BTreeMap<String, Decimal>;
 
+/// All that a portfolio holds at one instant.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ledger {
+    /// One for each asset, and none with a quantity of zero.
     pub holdings: Vec<Holding>,
+    /// Below zero where it is borrowed.
     pub cash: Balances,
 }
 
+/// A quantity of one asset.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Holding {
+    /// As the file or the order that brought it named it.
     pub asset: Listing,
     /// Below zero for a short.
     pub quantity: Decimal,

@@ -9,11 +9,15 @@ use serde::{Deserialize, Serialize};
 /// Like an [`Asset`], but with a class only where one was given.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Listing {
+    /// The ticker, or a Korean share's six digits.
     pub symbol: String,
+    /// Absent where nobody has said.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub class: Option<AssetClass>,
+    /// The venue's MIC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub market: Option<String>,
+    /// The currency that it trades in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub currency: Option<String>,
 }

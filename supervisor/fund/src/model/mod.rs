@@ -19,6 +19,8 @@ mod ruling;
 mod run;
 mod theses;
 
+pub use aumos_amp::new_id;
+
 pub use self::amounts::price_as_money;
 pub use self::chain::{Fault, Head, Verification};
 pub(crate) use self::digest::{digest, sha256};
@@ -34,7 +36,6 @@ pub use self::ledger::{Balances, Holding, Ledger};
 pub use self::listing::{Listing, region};
 pub(crate) use self::listing::{Match, check_symbol, symbol_key, without_suffix};
 pub(crate) use self::names::check_name;
-pub use self::names::new_id;
 pub use self::note::{Note, Shelf};
 pub use self::orders::{Answer, OrderSet, OrderState, Trade};
 pub use self::portfolio::{DEFAULT_PORTFOLIO, Portfolio};

@@ -7,10 +7,14 @@ use serde_json::{Map, Value};
 
 use super::run::{Mode, Run};
 
+/// Where a note is kept, which decides who reads it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shelf {
     /// The instance's own. Unless it is `persistent`, each run starts with it empty.
-    Memory { persistent: bool },
+    Memory {
+        /// Whether later runs find what is written.
+        persistent: bool,
+    },
     /// Shared by all managers of the run's book.
     Briefs,
 }
@@ -29,15 +33,20 @@ impl Shelf {
     }
 }
 
+/// One revision of a record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Note {
+    /// What it is filed under.
     pub key: String,
+    /// Counts the writes to its key, from 1.
     pub revision: i64,
     /// The asOf of the run that wrote it.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// The instance that wrote it.
     pub manager_instance_id: String,
+    /// What was written.
     #[serde(flatten)]
     pub content: Map<String, Value>,
 }

@@ -12,9 +12,11 @@ use super::ledger::{Balances, Fill};
 use super::listing::Listing;
 use super::ruling::{Order, Side};
 
+/// Where a judgement's orders stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum OrderState {
+    /// Nobody has answered.
     Waiting,
     /// Approved, on a paper portfolio.
     Filled,
@@ -22,7 +24,9 @@ pub enum OrderState {
     HandedOver,
     /// Handed over, and followed by an import.
     Settled,
+    /// A person said no.
     Rejected,
+    /// Their time ran out, or their manager made newer ones or was removed.
     Lapsed,
 }
 
@@ -45,19 +49,29 @@ impl fmt::Display for OrderState {
 pub struct OrderSet {
     /// The decision's id.
     pub id: String,
+    /// The run that sealed the judgement.
     pub run_id: String,
+    /// The id of the instance that made it.
     pub instance_id: String,
     /// The instance's name.
     pub instance: String,
+    /// The id of the portfolio that they would trade.
     pub portfolio: String,
+    /// As it was ruled.
     pub action: Action,
+    /// The manager's own words.
     pub conclusion: String,
+    /// The judgement's asOf.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// When they stop waiting, if nobody answers.
     #[serde(with = "time::wire")]
     pub lapses_at: Timestamp,
+    /// Where they stand.
     pub state: OrderState,
+    /// The weights to reach, sells first.
     pub orders: Vec<Order>,
+    /// Empty while they wait.
     #[serde(flatten)]
     pub answer: Answer,
 }
@@ -66,8 +80,10 @@ pub struct OrderSet {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Answer {
+    /// The person who approved or rejected them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answered_by: Option<String>,
+    /// When that person did.
     #[serde(skip_serializing_if = "Option::is_none", with = "time::wire_option")]
     pub answered_at: Option<Timestamp>,
     /// Why they were rejected, or lapsed.
@@ -85,22 +101,30 @@ pub struct Answer {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Trade {
+    /// The order that it carries out.
     pub order_id: String,
+    /// Whether it buys or sells.
     pub side: Side,
+    /// The holding that the order meant, or else the order's own asset.
     pub asset: Listing,
     /// Zero where the book is at the target already, or less than one unit from it.
     pub quantity: Decimal,
     /// What would reach the target exactly.
     pub unrounded_quantity: Decimal,
+    /// The close that it was sized at.
     pub price: Decimal,
+    /// The currency of `price`.
     pub currency: String,
+    /// The start of that close's bar.
     #[serde(with = "time::wire")]
     pub price_as_of: Timestamp,
     /// What it adds to each currency's cash.
     pub cash: Balances,
     /// Absent where the book is not wholly priced.
     pub from_weight: Option<Decimal>,
+    /// What the order asks for.
     pub target_weight: Decimal,
+    /// What the rounded quantity reaches, where the book is wholly priced.
     pub resulting_weight: Option<Decimal>,
     /// What the approver should know.
     pub flags: Vec<Finding>,

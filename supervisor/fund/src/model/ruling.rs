@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::finding::Finding;
 use super::listing::Listing;
 
+/// What comes of a proposal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Ruling {
+    /// The id of the judgement that it is part of.
     pub decision_id: String,
     /// The proposed action, or WAIT.
     pub action: Action,
@@ -18,6 +20,7 @@ pub struct Ruling {
     pub reasons: Vec<Finding>,
     /// Sells first.
     pub orders: Vec<Order>,
+    /// The plans that it arms.
     pub plans: Vec<ArmedPlan>,
     /// The revisions that it made.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -34,21 +37,28 @@ pub struct Ruling {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Order {
+    /// Derived from the decision's id.
     pub order_id: String,
+    /// Whether the weight is to rise or to fall.
     pub side: Side,
+    /// What is traded.
     pub asset: Asset,
     /// Neither the investor's file nor the manager gave a class, so `asset.class` is a guess.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub class_assumed: bool,
     /// Unknown where the book was not wholly priced.
     pub from_weight: Option<f64>,
+    /// The fraction of the portfolio to hold afterwards.
     pub target_weight: f64,
 }
 
+/// The direction of an order. Sells sort first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Side {
+    /// Lowers a position, or opens a short.
     Sell,
+    /// Raises a position, or covers a short.
     Buy,
 }
 
@@ -58,11 +68,13 @@ impl std::fmt::Display for Side {
     }
 }
 
+/// A plan that a ruling puts in force.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArmedPlan {
     /// The standing plan that it takes the place of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<String>,
+    /// The plan, as later invocations show it.
     #[serde(flatten)]
     pub plan: StandingPlan,
 }

@@ -27,18 +27,26 @@ impl Mode {
     }
 }
 
+/// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
+    /// It sealed a judgement.
     Decided,
+    /// The manager ended without submitting.
     NoProposal,
+    /// Nothing that the manager submitted fitted the schema.
     InvalidProposal,
+    /// Its time ran out.
     Timeout,
+    /// The operator or the host stopped it.
     Cancelled,
+    /// Something other than the manager went wrong.
     Failed,
 }
 
 impl Outcome {
+    /// The published word.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Decided => "decided",
@@ -51,28 +59,39 @@ impl Outcome {
     }
 }
 
+/// What the fund keeps of one run.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Run {
+    /// Unique among all runs.
     #[serde(rename = "runId")]
     pub id: String,
+    /// The id of the instance that ran.
     pub instance_id: String,
     /// The instance's name.
     pub instance: String,
+    /// What the instance ran, at the time.
     pub package: PackageRef,
+    /// The name of the runtime that carried it out.
     pub runtime: String,
     /// The portfolio that the instance is installed on.
     pub portfolio: String,
     /// The book that it judged: `portfolio`, or `host:` and the id of the host's.
     pub scope: String,
+    /// What its judgement may change.
     pub mode: Mode,
+    /// What it was asked to do.
     pub task: Task,
+    /// The instant that it judged.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// When it was recorded.
     #[serde(with = "time::wire")]
     pub started_at: Timestamp,
+    /// When it sealed a judgement, if it has.
     #[serde(with = "time::wire_option")]
     pub sealed_at: Option<Timestamp>,
+    /// When its end was journalled, if it has been.
     #[serde(with = "time::wire_option")]
     pub finished_at: Option<Timestamp>,
     /// Absent until it has finished.

@@ -15,11 +15,15 @@ const LONGEST_SUMMARY: usize = 4000;
 pub struct NewEvent {
     /// The poster's own id for it. An instance that was told of this id before is not told again.
     pub id: Option<String>,
+    /// What plans can wait for it by.
     pub kind: EventKind,
+    /// The asset that it concerns.
     pub subject: Option<Asset>,
+    /// What happened, in up to 4,000 characters.
     pub summary: String,
     /// Now, unless given.
     pub occurred_at: Option<Timestamp>,
+    /// How much it matters: `low`, `medium` or `high`.
     pub materiality: String,
 }
 
@@ -34,11 +38,14 @@ pub enum Audience<'a> {
     Everyone,
 }
 
+/// What came of posting an event.
 #[derive(Debug)]
 pub struct Posted {
+    /// As managers will see it.
     pub event: Event,
-    /// The names of the instances that will see it, and of those among them that it wakes.
+    /// The names of the instances that will see it.
     pub told: Vec<String>,
+    /// The names of those among them that it wakes.
     pub woken: Vec<String>,
 }
 

@@ -20,26 +20,38 @@ use crate::model::{Allocation, DAY, Holding, Judgement, Known, Ledger, Listing, 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Track {
+    /// The version that made them.
     pub package: PackageRef,
-    /// The means, over the judgements whose horizon has passed and that could be scored.
+    /// The mean score, over the judgements that `scored` counts.
     pub mean_score: Option<f64>,
+    /// Their mean edge.
     pub mean_edge: Option<f64>,
+    /// How many judgements have passed their horizon, and could be scored.
     pub scored: usize,
     /// Oldest first.
     pub judgements: Vec<Scored>,
 }
 
+/// One judgement, and what followed it.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Scored {
+    /// The judgement's id.
     pub decision_id: String,
+    /// The run that sealed it.
     pub run_id: String,
+    /// The name of the instance that made it.
     pub instance: String,
+    /// When its period starts.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// What the manager asked for.
     pub proposed_action: Action,
+    /// What the Kernel ruled.
     pub action: Action,
+    /// The asset that it was about.
     pub subject: Option<Asset>,
+    /// The manager's own words.
     pub conclusion: String,
     /// It was sealed more than a day after its asOf, so the manager may have known what followed.
     pub backdated: bool,

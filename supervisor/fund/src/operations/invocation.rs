@@ -13,9 +13,13 @@ const RECENT_DECISIONS: i64 = 10;
 /// What a run is about.
 #[derive(Clone, Debug)]
 pub struct Question {
+    /// Which book it judges.
     pub mode: Mode,
+    /// What it is asked to do.
     pub task: Task,
+    /// The asset that it is asked about.
     pub subject: Option<Asset>,
+    /// The instant that it judges.
     pub as_of: Timestamp,
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use crate::db::{Db, Fund, Imported, body};
+use crate::db::{Db, Fund, Imported};
 use crate::model::{CorporateAction, Fill, Ledger, Listing, Result};
 
 impl Fund {

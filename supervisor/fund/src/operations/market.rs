@@ -24,6 +24,7 @@ pub struct Market<'a> {
 }
 
 impl Fund {
+    /// The prices that `portfolio` is marked by.
     pub fn market<'a>(&'a self, portfolio: &'a str) -> Market<'a> {
         Market { fund: self, sources: std::cell::OnceCell::new(), portfolio }
     }

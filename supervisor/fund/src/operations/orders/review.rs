@@ -22,26 +22,38 @@ use crate::operations::mark::Valuer;
 /// A close or a rate older than this is flagged.
 const STALE: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-/// It holds no clock, so its hash stays the same for as long as the book, the prices and the mandate do.
+/// What approving would do now. It holds no clock, so its hash stays the same for as long as the book, the
+/// prices and the mandate do.
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "state", rename = "waiting", rename_all = "camelCase")]
 pub struct Review {
     /// The decision's id.
     pub id: String,
+    /// The name of the instance that ordered.
     pub instance: String,
+    /// What that instance ran.
     pub package: PackageRef,
+    /// What would be traded.
     pub portfolio: Portfolio,
+    /// The mandate that the trades were checked against.
     pub mandate_version: u32,
+    /// The judgement's asOf.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// When the orders stop waiting.
     #[serde(with = "time::wire")]
     pub lapses_at: Timestamp,
+    /// As it was ruled.
     pub action: Action,
+    /// The manager's own words.
     pub rationale: Rationale,
     /// What the manager cites, and who vouches for each.
     pub evidence: Vec<String>,
+    /// Absent where the book is not wholly priced.
     pub total_value: Option<Money>,
+    /// All the cash, in the base currency.
     pub cash_before: Money,
+    /// The same, after the trades.
     pub cash_after: Money,
     /// Sells first.
     pub trades: Vec<Trade>,
