@@ -1,11 +1,9 @@
 //! The bytes of large Evidence, as files named by their hash. Through SQLite they would be written twice, under the lock.
 
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
+use std::{fs, io};
 
-use crate::model::{FundError, Result, new_id};
+use crate::model::{FundError, Result};
 
 /// Anything up to this goes in the database.
 pub(crate) const LARGEST_INLINE: usize = 256 << 10;
@@ -13,21 +11,12 @@ pub(crate) const LARGEST_INLINE: usize = 256 << 10;
 /// On the disk, whole, before this returns.
 pub(crate) fn store(folder: &Path, hash: &str, bytes: &[u8]) -> Result<()> {
     let path = folder.join(file_name(hash));
-    let partial = folder.join(new_id("partial"));
     let write = || {
-        if !path.exists() {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-            let mut file = File::create_new(&partial)?;
-            file.write_all(bytes).and_then(|()| file.sync_all())?;
-            fs::rename(&partial, &path)?;
-        }
-        File::open(folder)?.sync_all()
+        aumos_store::create_folder(folder)?;
+        // Whoever stored the same bytes may have died before their name was durable.
+        if path.exists() { aumos_store::sync_folder(folder) } else { aumos_store::replace(&path, bytes) }
     };
-    write().map_err(|error| {
-        // Nothing points at it, and on a full disk it is in the way.
-        let _ = fs::remove_file(&partial);
-        failure(&path, error)
-    })
+    write().map_err(|error| failure(&path, error))
 }
 
 pub(crate) fn load(folder: &Path, hash: &str) -> Result<Vec<u8>> {
@@ -40,8 +29,9 @@ fn file_name(hash: &str) -> &str {
 }
 
 fn failure(path: &Path, cause: io::Error) -> FundError {
-    match cause.kind() {
-        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => FundError::DiskFull,
-        _ => FundError::EvidenceFile { path: path.into(), cause },
+    if aumos_store::is_disk_full(&cause) {
+        FundError::DiskFull
+    } else {
+        FundError::EvidenceFile { path: path.into(), cause }
     }
 }

@@ -2,20 +2,14 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
+use aumos_store::sqlite;
 use jiff::Timestamp;
-use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::{Connection, TransactionBehavior};
 
 use super::sql::Db;
-use crate::model::{FundError, PriceSource, Result};
-
-/// The layout of the tables, kept in SQLite's `user_version`.
-const VERSION: i64 = 1;
-
-/// How long a writer waits its turn. Only a stopped process holds the lock for anything like this.
-const PATIENCE: Duration = Duration::from_secs(120);
+use super::steps::STEPS;
+use crate::model::{PriceSource, Result};
 
 /// The first process to open the fund reads the whole write-ahead log, so the log is folded in once it passes this.
 const LOG_BYTES: u64 = 512 * 1024;
@@ -34,20 +28,13 @@ pub struct Fund {
 }
 
 impl Fund {
-    /// Opens the fund at `path`, making it if it is missing. Opening an existing one writes nothing.
+    /// Opens the fund at `path`, making it if it is missing and migrating it if it is older. Otherwise nothing is written.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let mut connection = Connection::open(path)?;
-        connection.busy_timeout(PATIENCE)?;
+        let mut connection = sqlite::connect(path)?;
         connection.set_prepared_statement_cache_capacity(64);
-        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        // Only macOS needs `fullfsync`: its plain fsync leaves the data in the drive's cache.
-        connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY")?;
-        match version(&connection)? {
-            0 => create(&mut connection)?,
-            VERSION => {}
-            found => return Err(FundError::NewerFormat { found, known: VERSION }),
-        }
+        sqlite::migrate(&mut connection, path, STEPS, |_, _| Ok(()))?;
+
         let mut log = path.as_os_str().to_owned();
         log.push("-wal");
         Ok(Self {
@@ -124,27 +111,6 @@ impl Drop for Fund {
             let _ = self.lock().execute_batch("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
         }
     }
-}
-
-fn version(connection: &Connection) -> Result<i64> {
-    Ok(connection.query_row("PRAGMA user_version", [], |row| row.get(0))?)
-}
-
-fn create(connection: &mut Connection) -> Result<()> {
-    // SQLite does not wait for this one lock, and several first commands may race for it.
-    let started = Instant::now();
-    while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
-        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > PATIENCE {
-            return Err(error.into());
-        }
-        std::thread::sleep(Duration::from_millis(2));
-    }
-    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    if version(&transaction)? == 0 {
-        transaction.execute_batch(include_str!("schema.sql"))?;
-        transaction.pragma_update(None, "user_version", VERSION)?;
-    }
-    Ok(transaction.commit()?)
 }
 
 pub(crate) fn whole_milliseconds(time: Timestamp) -> Timestamp {

@@ -7,14 +7,15 @@ use aumos_amp::{canonical, time};
 use rusqlite::params;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::fund::Fund;
 use super::sql::Db;
 use crate::model::{Fault, FundError, Head, Result, Verification, sha256};
 
-/// The `v` of every entry.
-const VERSION: u32 = 1;
+/// The `v` of the entries that this release writes. An entry is never rewritten, so each is read by its own `v`.
+const VERSION: i64 = 1;
 
 /// What the first entry names as its predecessor.
 const GENESIS: &str = "0000000000000000000000000000000000000000000000000000000000000000";
@@ -73,9 +74,11 @@ fn check(previous: &Head, seq: i64, entry: &[u8], hash: &[u8]) -> Option<Fault> 
     if sha256(entry).as_bytes() != hash {
         return Some(Fault::EntryChanged { seq });
     }
-    // Canonical order puts these three members last, so the link is checked without parsing.
-    let link = format!(",\"prev\":\"{}\",\"seq\":{seq},\"v\":{VERSION}}}", previous.hash);
-    (!entry.ends_with(link.as_bytes())).then_some(Fault::ChainBroken { seq })
+    // In every version, canonical order puts `prev`, `seq` and `v` last, so the link is checked without parsing.
+    let link = format!(",\"prev\":\"{}\",\"seq\":{seq},\"v\":", previous.hash);
+    let version_digits = entry.iter().rev().skip(1).take_while(|byte| byte.is_ascii_digit()).count();
+    let before_version = &entry[..entry.len().saturating_sub(version_digits + 1)];
+    (!before_version.ends_with(link.as_bytes())).then_some(Fault::ChainBroken { seq })
 }
 
 impl Db<'_> {
@@ -89,15 +92,17 @@ impl Db<'_> {
         entry["body"] = body;
         let entry = canonical::to_string(&entry)?;
         let hash = sha256(entry.as_bytes());
-        self.execute("INSERT INTO journal VALUES (?, ?, ?)", params![seq, entry, hash])?;
+        self.execute("INSERT INTO journal (seq, entry, hash) VALUES (?, ?, ?)", params![seq, entry, hash])?;
         Ok(Head { seq, hash })
     }
 
     /// An entry's body. Judgements and records are read from here alone, so the chain covers all that is shown of them.
     pub fn entry<T: DeserializeOwned>(&self, seq: i64) -> Result<(T, Head)> {
         #[derive(Deserialize)]
-        struct Entry<T> {
-            body: T,
+        struct Entry<'a> {
+            v: i64,
+            #[serde(borrow)]
+            body: &'a RawValue,
         }
         let found = self.first("SELECT entry, hash FROM journal WHERE seq = ?", [seq], |row| {
             Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?))
@@ -106,6 +111,9 @@ impl Db<'_> {
         if sha256(text.as_bytes()) != hash {
             return Err(FundError::JournalDamaged(Fault::EntryChanged { seq }));
         }
-        Ok((serde_json::from_str::<Entry<T>>(&text)?.body, Head { seq, hash }))
+        match serde_json::from_str(&text)? {
+            Entry { v: 1, body } => Ok((serde_json::from_str(body.get())?, Head { seq, hash })),
+            Entry { v, .. } => Err(FundError::NewerFormat { found: v, known: VERSION }),
+        }
     }
 }

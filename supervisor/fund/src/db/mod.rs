@@ -17,6 +17,7 @@ mod portfolios;
 mod prices;
 mod runs;
 mod sql;
+mod steps;
 mod theses;
 
 pub use self::fund::Fund;

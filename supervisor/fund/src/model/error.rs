@@ -2,6 +2,7 @@
 
 use aumos_amp::Issue;
 use aumos_amp::canonical::InexactInteger;
+use aumos_store::sqlite;
 use rusqlite::ErrorCode;
 
 use super::chain::Fault;
@@ -112,13 +113,31 @@ impl FundError {
 
 impl From<rusqlite::Error> for FundError {
     fn from(error: rusqlite::Error) -> Self {
-        /// What SQLite reports when there is no room for the index that processes share.
-        const SHARED_INDEX_CANNOT_GROW: i32 = rusqlite::ffi::SQLITE_IOERR_SHMSIZE;
-        match error.sqlite_error().map(|error| (error.code, error.extended_code.get())) {
-            Some((ErrorCode::DiskFull, _) | (_, SHARED_INDEX_CANNOT_GROW)) => Self::DiskFull,
-            Some((ErrorCode::DatabaseBusy, _)) => Self::Locked,
-            Some((ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase, _)) => Self::Damaged(error),
+        match error.sqlite_error_code() {
+            _ if aumos_store::is_disk_full(&error) => Self::DiskFull,
+            Some(ErrorCode::DatabaseBusy) => Self::Locked,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error),
             _ => Self::Database(error),
         }
+    }
+}
+
+impl From<sqlite::Error> for FundError {
+    fn from(error: sqlite::Error) -> Self {
+        match error {
+            sqlite::Error::Newer { found, known, .. } => Self::NewerFormat { found, known },
+            sqlite::Error::Sqlite(error) => error.into(),
+            sqlite::Error::Io(error) => Self::beside_database(error),
+        }
+    }
+}
+
+impl FundError {
+    /// A failure on a file that belongs with the database, such as a copy of it.
+    pub(crate) fn beside_database(cause: std::io::Error) -> Self {
+        if aumos_store::is_disk_full(&cause) {
+            return Self::DiskFull;
+        }
+        Self::Database(rusqlite::Error::UserFunctionError(cause.into()))
     }
 }

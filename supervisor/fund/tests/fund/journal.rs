@@ -74,11 +74,24 @@ fn evidence_of_any_size_comes_back_whole() {
 #[test]
 fn a_newer_or_damaged_fund_is_refused_by_name() {
     let desk = Desk::empty();
-    desk.sql().execute_batch("PRAGMA user_version = 2").unwrap();
+    desk.sql().execute_batch("PRAGMA user_version = 1000").unwrap();
     assert!(matches!(
         Fund::open(desk.folder.path().join("fund.db")),
-        Err(FundError::NewerFormat { found: 2, known: 1 })
+        Err(FundError::NewerFormat { found: 1000, known: 1..1000 })
     ));
     std::fs::write(desk.folder.path().join("other.db"), [7; 4096]).unwrap();
     assert!(matches!(Fund::open(desk.folder.path().join("other.db")), Err(FundError::Damaged(_))));
+}
+
+#[test]
+fn an_entry_of_a_later_version_is_chained_like_any_other_and_refused_by_name_when_read() {
+    let desk = Desk::paper();
+    let (run, _) = desk.begin();
+    let seq = desk.fund.finish_run(&run.id, Outcome::Failed, json!({})).unwrap().seq;
+    let raise = r#"UPDATE journal SET entry = replace(entry, '"v":1}', '"v":2}') WHERE seq = ? RETURNING entry"#;
+    let entry: String = desk.sql().query_row(raise, [seq], |row| row.get(0)).unwrap();
+    desk.sql().execute("UPDATE journal SET hash = ? WHERE seq = ?", (hex::encode(Sha256::digest(entry)), seq)).unwrap();
+
+    assert_eq!(desk.fund.verify_journal(None).unwrap().fault, None);
+    assert!(matches!(desk.fund.record(&run.id), Err(FundError::NewerFormat { found: 2, known: 1 })));
 }

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rusqlite::backup::{Backup, StepResult};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
 use crate::Draft;
@@ -59,16 +60,20 @@ pub enum Step<E> {
     Code(fn(&Connection) -> Result<(), E>),
 }
 
-/// [`connect`], then [`migrate`].
+/// [`connect`], then [`migrate`]. The last connection to close folds the write-ahead log into the file.
 pub fn open<E: From<Error>>(path: &Path, steps: &[Step<E>]) -> Result<Connection, E> {
     let mut connection = connect(path).map_err(Error::from)?;
     migrate(&mut connection, path, steps, |_, _| Ok(()))?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false).map_err(Error::from)?;
     Ok(connection)
 }
 
 /// Opens `path`, making an empty file if there is none. Each commit is on the disk before it returns.
+///
+/// Closing the connection writes nothing, so a database that is only looked at, or is refused, stays as it was.
 pub fn connect(path: &Path) -> rusqlite::Result<Connection> {
     let connection = Connection::open(path)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.busy_timeout(PATIENCE)?;
     // Only macOS needs `fullfsync`: its plain fsync leaves the data in the drive's cache.
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA temp_store = MEMORY")?;
@@ -123,7 +128,6 @@ pub fn migrate<E: From<Error>>(
 /// The copy is a single file, which needs no `-wal` beside it.
 pub fn copy(source: &Path, destination: &Path) -> Result<(), Error> {
     let source = connect(source)?;
-    source.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
 
     // The draft is synced when it is whole, so SQLite need not protect it meanwhile.
     let draft = Draft::of(destination)?;
