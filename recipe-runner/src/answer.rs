@@ -12,21 +12,30 @@ const PRINTED_CHARACTERS: usize = 8000;
 /// The JSON of an item's answer file, or why it has none.
 pub type Answer = Result<String, Failure>;
 
+/// Why an item has no answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
+    /// The kind of failure.
     pub reason: Reason,
+    /// What happened, in the recipe's own words where it gave any.
     pub message: String,
 }
 
+/// The kinds of [`Failure`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Reason {
     /// The recipe answered `ok: false`.
     Reported,
+    /// It exited with another status than 0, or died of a signal.
     Crashed,
+    /// It ran out of time.
     Timeout,
+    /// It printed more than its limit.
     Flooded,
+    /// It was refused more memory.
     OutOfMemory,
+    /// It exited with 0, and printed no answer.
     BadAnswer,
     /// The answer could not land: a checker refused it, or the folder did.
     NotWritten,

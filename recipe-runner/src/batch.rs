@@ -24,11 +24,14 @@ pub fn lanes() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get).min(32)
 }
 
+/// How an item gets its process.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
+    /// A new `node` is started.
     #[default]
     Fresh,
+    /// A template that has compiled the recipe is forked.
     Fork,
 }
 
@@ -43,8 +46,9 @@ impl fmt::Display for Mode {
 pub struct ModeRecord {
     /// The mode that the batch ended in.
     pub mode: Mode,
-    /// Items whose result came from each kind of process.
+    /// Items whose result came from a forked process.
     pub forked: u64,
+    /// Items whose result came from a fresh one.
     pub fresh: u64,
     /// Why the mode is not `fork`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -83,6 +87,7 @@ impl Batch {
         Self { recipe, is_small: items < WORTH_PREPARING, state: Mutex::new(state) }
     }
 
+    /// Which modes the items so far have run in.
     pub fn record(&self) -> ModeRecord {
         locked(&self.state).record.clone()
     }

@@ -11,8 +11,11 @@ const RESERVED: [&str; 1] = ["fixture-scan"];
 /// One row of a manifest's `recipes`.
 #[derive(Clone, Debug)]
 pub struct Declared {
+    /// The name that tasks and `validates` call it by.
     pub id: String,
+    /// Its own version, which each request repeats.
     pub version: String,
+    /// Its `.mjs` file, from the top of the package.
     pub entrypoint: String,
 }
 

@@ -28,10 +28,13 @@ const PATIENCE: Duration = Duration::from_millis(50);
 pub struct Setup {
     /// An account that runs no agent and no server.
     pub account: Arc<Account>,
+    /// The Node that items run on.
     pub node: Program,
+    /// What confines each item.
     pub policy: Policy,
     /// The installed bytes, which no run can write. `None` where only scripts of ours will run.
     pub package: Option<PathBuf>,
+    /// The manifest's recipes.
     pub recipes: Vec<Declared>,
     /// The operator's folder where each Node's fitness for fork mode is remembered.
     pub memory: PathBuf,

@@ -19,13 +19,28 @@ const STDERR_KEPT: u64 = 64 << 10;
 const OUT_OF_MEMORY: [&str; 5] =
     ["out of memory", "allocation failed", "failed to allocate", "bad_alloc", "process oom"];
 
+/// How an item's process ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
+    /// By itself, with this status.
     Exited(i32),
+    /// By this signal.
     Signalled(i32),
-    TimedOut { seconds: u32 },
-    Flooded { mib: u32 },
-    OutOfMemory { mib: u32 },
+    /// It was killed when its time ran out.
+    TimedOut {
+        /// The limit.
+        seconds: u32,
+    },
+    /// It reached the limit on what it may print.
+    Flooded {
+        /// The limit.
+        mib: u32,
+    },
+    /// It failed after being refused memory.
+    OutOfMemory {
+        /// The limit.
+        mib: u32,
+    },
 }
 
 impl fmt::Display for Ending {
@@ -40,11 +55,14 @@ impl fmt::Display for Ending {
     }
 }
 
+/// An item whose process has ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finished {
+    /// How it ended.
     pub ending: Ending,
+    /// What it printed, up to the policy's limit.
     pub stdout: Vec<u8>,
-    /// Its first 64 KiB.
+    /// The first 64 KiB of its standard error.
     pub stderr: String,
 }
 

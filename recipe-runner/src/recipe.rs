@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 use crate::fresh::{self, Loading, Waiting};
 use crate::host::{Host, Setup};
 use crate::item::Finished;
-use crate::self_check::{ForkCheck, earn_trust};
+use crate::self_check::{ForkCheck, check_forking};
 use crate::template::{Forking, Template};
 
-/// Costs nothing until a recipe is first started.
+/// Runs one package's recipes under one account. It costs nothing until a recipe is first started.
 pub struct Runner {
     shared: Arc<Shared>,
     recipes: Mutex<BTreeMap<String, Arc<Recipe>>>,
@@ -30,7 +30,7 @@ impl Shared {
     /// The first call decides for as long as the account is leased. The error says why items are not forked.
     pub fn forking(&self, check: ForkCheck) -> std::result::Result<&Forking, &str> {
         let decide = || {
-            earn_trust(&self.host, check).map_err(|error| match error {
+            check_forking(&self.host, check).map_err(|error| match error {
                 Error::NoFork(why) => why,
                 other => other.to_string(),
             })
@@ -40,6 +40,7 @@ impl Shared {
 }
 
 impl Runner {
+    /// Copies and starts nothing yet.
     pub fn new(setup: Setup) -> Self {
         Self {
             shared: Arc::new(Shared { host: Host::new(setup), forking: OnceLock::new() }),
@@ -47,6 +48,7 @@ impl Runner {
         }
     }
 
+    /// The declared recipe with this id, once its entrypoint has been checked.
     pub fn recipe(&self, id: &str) -> Result<Arc<Recipe>> {
         let setup = &self.shared.host.setup;
         let unknown = || Error::Unknown {
@@ -100,6 +102,7 @@ impl Runner {
     }
 }
 
+/// One recipe, which runs each item in a process of its own.
 pub struct Recipe {
     pub(crate) shared: Arc<Shared>,
     id: String,
@@ -113,10 +116,12 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// Its id in the manifest.
     pub fn id(&self) -> &str {
         &self.id
     }
 
+    /// Its version in the manifest.
     pub fn version(&self) -> &str {
         &self.version
     }

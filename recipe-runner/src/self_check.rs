@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use aumos_store::JsonFormat;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -18,7 +18,7 @@ use crate::os;
 use crate::template::{Forking, Template};
 
 const RECIPE: &str = include_str!("../node/self-check.mjs");
-const FORMAT_VERSION: u32 = 1;
+const FORMAT: JsonFormat = JsonFormat::version(1);
 const CHILDREN: usize = 3;
 /// A failure may have been the machine's load, so it is not believed for ever.
 const FAILURE_STANDS: Duration = Duration::from_secs(24 * 60 * 60);
@@ -26,19 +26,20 @@ const FAILURE_STANDS: Duration = Duration::from_secs(24 * 60 * 60);
 /// Whether to believe what an earlier run found out about this Node.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ForkCheck {
+    /// Go by a stored verdict, if there is one.
     Remembered,
+    /// Run the self-check, and store its verdict.
     Again,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Verdict {
-    version: u32,
     node: PathBuf,
     failure: Option<String>,
 }
 
 /// [`Error::NoFork`] says why this Node is not to be forked.
-pub(crate) fn earn_trust(host: &Host, check: ForkCheck) -> Result<Forking> {
+pub(crate) fn check_forking(host: &Host, check: ForkCheck) -> Result<Forking> {
     let forking = Forking::prepare(host)?;
     let file = host.setup.memory.join(format!("fork-check-{}.json", fingerprint(host)));
     let failure = match recall(&file).filter(|_| check == ForkCheck::Remembered) {
@@ -49,9 +50,9 @@ pub(crate) fn earn_trust(host: &Host, check: ForkCheck) -> Result<Forking> {
                 Err(Error::NoFork(why)) => Some(why),
                 Err(other) => return Err(other),
             };
-            let verdict = Verdict { version: FORMAT_VERSION, node: host.setup.node.path().into(), failure };
+            let verdict = Verdict { node: host.setup.node.path().into(), failure };
             // A verdict that cannot be kept is only reached again.
-            let _ = remember(&host.setup.memory, &file, &verdict);
+            let _ = aumos_store::create_folder(&host.setup.memory).and_then(|()| FORMAT.write(&file, &verdict));
             verdict.failure
         }
     };
@@ -68,16 +69,9 @@ fn fingerprint(host: &Host) -> String {
 }
 
 fn recall(file: &Path) -> Option<Verdict> {
-    let verdict: Verdict = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+    let verdict: Verdict = FORMAT.read(file).ok()??;
     let age = fs::metadata(file).ok()?.modified().ok()?.elapsed().unwrap_or_default();
-    (verdict.version == FORMAT_VERSION && (verdict.failure.is_none() || age < FAILURE_STANDS)).then_some(verdict)
-}
-
-fn remember(folder: &Path, file: &Path, verdict: &Verdict) -> io::Result<()> {
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
-    draft.write_all(&serde_json::to_vec(verdict)?)?;
-    Ok(draft.persist(file).map(drop)?)
+    (verdict.failure.is_none() || age < FAILURE_STANDS).then_some(verdict)
 }
 
 fn try_forking(host: &Host, forking: &Forking) -> Result<()> {

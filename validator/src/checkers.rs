@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use crate::gate::{Case, Judge, Pace};
 
+/// A [`Judge`] that runs each checker as a confined recipe.
 pub struct Checkers {
     runner: Arc<Runner>,
     as_of: String,
@@ -28,6 +29,7 @@ struct Request<'a> {
 }
 
 impl Checkers {
+    /// `as_of` is what each checker is told the time is.
     pub fn new(runner: Arc<Runner>, as_of: String) -> Self {
         Self { runner, as_of, batches: Mutex::default() }
     }

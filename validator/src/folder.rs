@@ -18,13 +18,16 @@ use crate::tree::{self, Entry, Kind, cost};
 
 /// The size of a manager's folder, in bytes.
 pub const FOLDER_LIMIT: u64 = 2 << 30;
+/// How many files one write may hold.
 pub const MOST_IN_A_BATCH: usize = 1000;
 
 /// What must be at a path for a change to go ahead.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Expected {
+    /// A file or none.
     #[default]
     Anything,
+    /// No file.
     Nothing,
     /// A file with this [`hash`].
     Hash(String),
@@ -35,6 +38,7 @@ pub fn hash(content: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(content))
 }
 
+/// A directory that changes only by whole, durable steps, and only by what its gate admits.
 pub struct Folder {
     pub(crate) staging: Staging,
     gate: Gate,
@@ -56,7 +60,7 @@ impl Folder {
         let open = |path: &Path| {
             let missing: Vec<&Path> = path.ancestors().take_while(|it| !it.is_dir() && *it != Path::new("")).collect();
             fs::create_dir_all(path)?;
-            missing.iter().try_for_each(|made| File::open(made.join(".."))?.sync_all())?;
+            missing.iter().try_for_each(|made| aumos_store::sync_folder(made.join("..")))?;
             Dir::open_ambient_dir(path, ambient_authority())
         };
         let staging = Staging::new(open(root)?, open(staging)?);
@@ -71,6 +75,7 @@ impl Folder {
         Ok(Self { gate: Gate::new(validates, judge, self.names()?)?, ..self })
     }
 
+    /// The gate, for having files judged before they [land](Self::land).
     pub fn gate(&self) -> &Gate {
         &self.gate
     }
@@ -81,6 +86,7 @@ impl Folder {
         Ok(path.identity(self.names()?))
     }
 
+    /// The whole of a text file.
     pub fn read(&self, path: &FolderPath) -> Result<String> {
         let _lock = self.staging.lock()?;
         tree::read_text(self.root(), &tree::existing(self.root(), path)?)
@@ -196,6 +202,7 @@ impl Folder {
         self.change(&lock, directories(destination.missing.len()), freed, || Ok(self.staging.rename(from, to)?))
     }
 
+    /// Removes a file or an empty directory or, with `recursive`, a directory and all that it holds.
     pub fn remove(&self, path: &FolderPath, recursive: bool, expected: &Expected) -> Result<()> {
         path.require_name()?;
         let lock = self.staging.lock()?;

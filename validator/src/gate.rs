@@ -18,20 +18,27 @@ pub trait Judge: Send + Sync {
 
 /// One file before one checker.
 pub struct Case<'a> {
+    /// The checker's id.
     pub recipe: &'a str,
+    /// Where the file is to land.
     pub path: &'a FolderPath,
+    /// The whole file.
     pub content: &'a str,
+    /// Whether it is worth preparing for more.
     pub pace: Pace,
 }
 
 /// Whether more cases follow at once. It changes no verdict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
+    /// One case, or a few.
     Single,
+    /// Many cases, on several threads.
     Batch,
 }
 
 impl Pace {
+    /// The pace at which this many files are judged soonest.
     pub fn for_count(files: usize) -> Self {
         if files < aumos_recipe_runner::WORTH_PREPARING { Self::Single } else { Self::Batch }
     }
@@ -45,16 +52,18 @@ pub struct Judged {
 }
 
 impl Judged {
+    /// Where it may land.
     pub fn path(&self) -> &FolderPath {
         &self.path
     }
 
+    /// What may land there.
     pub fn content(&self) -> &str {
         &self.content
     }
 }
 
-/// The default gate has no checkers.
+/// The checkers in front of one folder. The default gate has none.
 #[derive(Default)]
 pub struct Gate {
     checkers: Vec<Checker>,
@@ -89,6 +98,7 @@ impl Gate {
         self.checkers_of(path).next().is_some()
     }
 
+    /// Puts one file before each checker of its path, and stops at the first refusal.
     pub fn admit(&self, path: FolderPath, content: String, pace: Pace) -> Result<Judged> {
         self.judge(&path, &content, pace)?;
         Ok(Judged { path, content })

@@ -49,6 +49,7 @@ impl FolderPath {
         Self::parse(&format!("./{}/{name}", self.0))
     }
 
+    /// The resolved spelling, which is empty for the folder itself.
     pub fn as_str(&self) -> &str {
         &self.0
     }

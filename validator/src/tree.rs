@@ -1,6 +1,6 @@
 //! Looking at what a folder holds.
 
-use std::io::{self, Read};
+use std::io;
 
 use cap_std::fs::{Dir, Metadata};
 use serde::Serialize;
@@ -9,20 +9,28 @@ use crate::error::{FolderError, Result};
 use crate::gate::FILE_LIMIT;
 use crate::path::FolderPath;
 
+/// What an entry of a folder is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// A regular file.
     File,
+    /// A directory, and not a link to one.
     Directory,
     /// A link or a device, which only the operator can have put there. It is never followed or opened.
     Other,
 }
 
+/// One row of a listing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Entry {
+    /// From the top of the folder.
     pub path: FolderPath,
+    /// Whether it is a file or a directory.
     pub kind: Kind,
+    /// A file's length in bytes, and 0 for anything else.
     pub size: u64,
+    /// The [`hash`](crate::hash) of a file that can be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hash: Option<String>,
 }
@@ -74,11 +82,7 @@ pub(crate) fn existing(root: &Dir, path: &FolderPath) -> Result<Entry> {
 pub(crate) fn read(root: &Dir, entry: &Entry) -> Result<Vec<u8>> {
     match entry.kind {
         Kind::File if entry.size > FILE_LIMIT as u64 => Err(FolderError::FileTooLarge(entry.path.clone())),
-        Kind::File => {
-            let mut bytes = Vec::with_capacity(entry.size as usize);
-            root.open(&entry.path)?.take(FILE_LIMIT as u64).read_to_end(&mut bytes)?;
-            Ok(bytes)
-        }
+        Kind::File => Ok(aumos_store::read_at_most(root.open(&entry.path)?, FILE_LIMIT as u64)?),
         _ => Err(FolderError::NotAFile(entry.path.clone())),
     }
 }

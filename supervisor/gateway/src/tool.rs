@@ -15,6 +15,7 @@ use serde_json::{Map, Value, json};
 use crate::Session;
 use crate::dispatch::Gateway;
 
+/// What a tool gives, or its refusal.
 pub type Result<T> = std::result::Result<T, ToolError>;
 
 /// Makes a [`Tool`] of a name, a description and a `fn(&Call, Arguments) -> Result<Answer>`. The published schema
@@ -30,6 +31,7 @@ macro_rules! tool {
     };
 }
 
+/// One MCP tool, and the rules that the gateway applies around each call of it.
 #[derive(Clone, Copy)]
 pub struct Tool {
     pub(crate) name: &'static str,
@@ -44,6 +46,7 @@ pub struct Tool {
 }
 
 impl Tool {
+    /// A tool that is offered wherever it is granted, and files no Evidence. `schema` describes its arguments.
     pub const fn new(
         name: &'static str,
         description: &'static str,
@@ -125,6 +128,7 @@ pub(crate) struct Filing {
 }
 
 impl Answer {
+    /// An answer whose `data` is this value as JSON.
     pub fn new(data: &impl Serialize) -> Result<Self> {
         serde_json::value::to_raw_value(data).map(Self::raw).map_err(ToolError::internal)
     }
@@ -138,6 +142,7 @@ impl Answer {
         self.beside("omitted", what)
     }
 
+    /// Says where the data came from.
     pub fn provenance(self, what: impl Into<Value>) -> Self {
         self.beside("provenance", what)
     }
@@ -170,16 +175,20 @@ impl Answer {
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct ToolError {
+    /// A published word, such as `invalid-arguments`.
     pub code: &'static str,
+    /// The cause and the remedy, written for the model.
     pub message: String,
     details: Map<String, Value>,
 }
 
 impl ToolError {
+    /// A refusal whose message is cut to 32 KiB.
     pub fn new(code: &'static str, message: impl Display) -> Self {
         Self { code, message: shortened(&message.to_string(), 32 * 1024), details: Map::new() }
     }
 
+    /// The call's arguments are at fault.
     pub fn invalid_arguments(message: impl Display) -> Self {
         Self::new("invalid-arguments", message)
     }

@@ -7,7 +7,9 @@ use jiff::tz::Offset;
 use crate::dates::{NEW_YORK, SEOUL};
 use crate::spec::{Auth, AuthKind, Credential, Endpoint, SPEC, SourceSpec};
 
+/// A broker that can be linked, with the read-only requests that may be signed for it.
 pub struct Connector {
+    /// Its name on the command line and in a manifest's `connectors`.
     pub id: &'static str,
     /// Another name that published packages call it by.
     pub(crate) alias: &'static str,
@@ -113,6 +115,7 @@ pub(crate) static TOSS: Connector = Connector {
 pub static CONNECTORS: [&Connector; 2] = [&ALPACA, &TOSS];
 
 impl Connector {
+    /// The connector with this id or alias, in any letter case.
     pub fn named(name: &str) -> Option<&'static Self> {
         CONNECTORS.into_iter().find(|known| [known.id, known.alias].iter().any(|id| id.eq_ignore_ascii_case(name)))
     }

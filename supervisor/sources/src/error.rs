@@ -9,62 +9,159 @@ use jiff::Timestamp;
 
 pub(crate) type Result<T> = std::result::Result<T, SourceError>;
 
-/// No variant holds a credential: whatever a vendor said is masked before it gets here.
+/// Why a source could not be installed or asked. No variant holds a credential: what a vendor said is masked first.
 #[derive(Debug, thiserror::Error)]
 pub enum SourceError {
+    /// A source document breaks the format, in each of these ways.
     #[error("{}", schema::summary(.0))]
     BadDocument(Vec<Issue>),
+    /// A credential's value cannot be stored or sent.
     #[error("{0}")]
     BadCredential(String),
     /// The request names a source, a path or a parameter that was not declared.
     #[error("{0}")]
     Undeclared(String),
+    /// The request could never be answered as it stands.
     #[error("{0}")]
     BadArguments(String),
+    /// `rows.at` names no array in the answer.
     #[error("{0}")]
     NoRows(String),
+    /// The cache files nothing under this market.
     #[error("{0:?} is not a market of the cache; use kr, us, or the MIC of a venue in either, such as XKRX or XNAS")]
     UnknownMarket(String),
+    /// No price source covers the asset.
     #[error("no broker login or imported price covers it; the investor can add one with `connection add` ({0})")]
     NoSourceForMarket(String),
+    /// A price source covers the asset, and failed.
     #[error("{0}")]
     NoPrices(String),
+    /// The host's name leads into a private network.
     #[error("{0} resolves to an address that is not on the public internet, so nothing was sent")]
     UnsafeHost(String),
+    /// The vendor answered with a redirect.
     #[error("{host} redirected to {to}; redirects are never followed, so the source needs a newer document")]
-    Redirected { host: String, status: u16, to: String },
+    Redirected {
+        /// The host that answered.
+        host: String,
+        /// Its HTTP status.
+        status: u16,
+        /// Where it pointed, without the query.
+        to: String,
+    },
+    /// The vendor turned the credential down.
     #[error(
         "{host} refused the credential (HTTP {status}); the investor must enter it again, or may lack that plan: {said}"
     )]
-    Unauthorized { host: String, status: u16, said: String },
+    Unauthorized {
+        /// The host that answered.
+        host: String,
+        /// Its HTTP status.
+        status: u16,
+        /// The start of its answer.
+        said: String,
+    },
+    /// The vendor's limit on requests, or the operator's, has been reached.
     #[error("{id} is over its rate limit{}: {said}", retry_at.map(|at| format!(" until {}", time::format(at))).unwrap_or_default())]
-    RateLimited { id: String, retry_at: Option<Timestamp>, said: String },
+    RateLimited {
+        /// The source or login.
+        id: String,
+        /// When it may be asked again, if that is known.
+        retry_at: Option<Timestamp>,
+        /// The start of the vendor's answer.
+        said: String,
+    },
+    /// The vendor turned the request down, and would do so again.
     #[error("{host} refused the request (HTTP {status}): {said}")]
-    Refused { host: String, status: u16, said: String },
+    Refused {
+        /// The host that answered.
+        host: String,
+        /// Its HTTP status.
+        status: u16,
+        /// The start of its answer.
+        said: String,
+    },
+    /// The vendor reports a failure of its own.
     #[error("{host} is failing (HTTP {status}); try later: {said}")]
-    Unavailable { host: String, status: u16, said: String },
+    Unavailable {
+        /// The host that answered.
+        host: String,
+        /// Its HTTP status.
+        status: u16,
+        /// The start of its answer.
+        said: String,
+    },
+    /// No connection could be made.
     #[error("cannot reach {host}: {cause}")]
-    Unreachable { host: String, cause: String },
+    Unreachable {
+        /// The host that was tried.
+        host: String,
+        /// What the resolver or the system said.
+        cause: String,
+    },
+    /// The TLS handshake failed.
     #[error("{host} failed TLS: {cause}; if this site has its own CA, name its file in SSL_CERT_FILE")]
-    Untrusted { host: String, cause: String },
+    Untrusted {
+        /// The host that was tried.
+        host: String,
+        /// What the TLS library said.
+        cause: String,
+    },
+    /// This host stayed silent for longer than its limit.
     #[error("{0} did not answer in time")]
     TimedOut(String),
+    /// This host closed the connection in the middle of its answer.
     #[error("the answer from {0} was cut off")]
     CutOff(String),
+    /// The answer, or what it unpacks to, is over the limit.
     #[error("the answer from {host} is over {mebibytes} MiB, which is the limit; ask for less")]
-    TooLarge { host: String, mebibytes: u64 },
+    TooLarge {
+        /// The host that answered.
+        host: String,
+        /// The limit.
+        mebibytes: u64,
+    },
+    /// The answer is not in the shape that the vendor documents.
     #[error("cannot read the answer from {id}: {cause}")]
-    Malformed { id: String, cause: String },
+    Malformed {
+        /// The source or login.
+        id: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The machine's proxy or CA settings cannot be used.
     #[error("{0}")]
     BadSite(String),
+    /// A later release wrote this file.
     #[error("{} has format {found}, and this build reads {known}; upgrade aumos-supervisor", path.display())]
-    Newer { path: PathBuf, found: i64, known: i64 },
+    Newer {
+        /// The file.
+        path: PathBuf,
+        /// The format that it states.
+        found: i64,
+        /// The format that this build reads.
+        known: i64,
+    },
+    /// The record of a source or a login cannot be understood.
     #[error("{} is damaged ({cause}); remove it and add it again", path.display())]
-    Damaged { path: PathBuf, cause: String },
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A file in the state directory cannot be read or written.
     #[error("cannot use {}: {source}", path.display())]
-    Io { path: PathBuf, source: io::Error },
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's error.
+        source: io::Error,
+    },
+    /// SQLite failed on the filings cache.
     #[error("cannot use the filings cache: {0}")]
     Cache(#[from] rusqlite::Error),
+    /// A credential cannot be read or stored.
     #[error(transparent)]
     Vault(#[from] VaultError),
 }

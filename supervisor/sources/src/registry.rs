@@ -1,23 +1,22 @@
 //! What the investor has installed: `sources/<id>.json` and `connections/<id>.json`, with their secrets in the vault.
 
 use std::collections::BTreeMap;
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::ErrorKind;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use aumos_amp::time;
+use aumos_store::{JsonFileError, JsonFormat};
 use aumos_vault::{ExposeSecret, SHORTEST_MASKED, SecretString, Vault};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::connectors::{CONNECTORS, Connector};
 use crate::error::{Result, SourceError};
 use crate::relay::Relay;
 use crate::spec::{SourceSpec, is_printable};
 
-const VERSION: i64 = 1;
+const FORMAT: JsonFormat = JsonFormat::version(1);
 /// Half of what the SEC allows one caller.
 const PER_MINUTE: u32 = 300;
 const TIMEOUT_SECONDS: u64 = 20;
@@ -25,9 +24,11 @@ const TIMEOUT_SECONDS: u64 = 20;
 /// Values by the names of their credentials.
 pub type Secrets = BTreeMap<String, SecretString>;
 
+/// How hard one vendor may be pressed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Limits {
+    /// The most requests a minute, over all runs.
     pub per_minute: u32,
     /// How long the vendor may stay silent.
     pub timeout_seconds: u64,
@@ -36,15 +37,17 @@ pub struct Limits {
 /// What the investor gave. Whatever is left out stays as it was.
 #[derive(Default)]
 pub struct Settings {
+    /// A new [`Limits::per_minute`].
     pub per_minute: Option<u32>,
+    /// A new [`Limits::timeout_seconds`].
     pub timeout_seconds: Option<u64>,
+    /// New values of credentials.
     pub secrets: Secrets,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Record {
-    version: i64,
     #[serde(with = "time::wire")]
     added_at: Timestamp,
     limits: Limits,
@@ -78,19 +81,19 @@ impl Slot {
 
     fn load(self) -> Result<Option<Relay>> {
         let path = self.file("json");
-        let bytes = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-            other => other.map_err(SourceError::io(&path))?,
-        };
         let damaged = |cause: &dyn ToString| SourceError::Damaged { path: path.clone(), cause: cause.to_string() };
-        let record: Value = serde_json::from_slice(&bytes).map_err(|cause| damaged(&cause))?;
-        if let Some(found) = record["version"].as_i64().filter(|&found| found != VERSION) {
-            return Err(SourceError::Newer { path, found, known: VERSION });
-        }
-        let record: Record = serde_json::from_value(record).map_err(|cause| damaged(&cause))?;
+        let record: Record = match FORMAT.read(&path) {
+            Ok(Some(record)) => record,
+            Ok(None) => return Ok(None),
+            Err(JsonFileError::Io(source)) => return Err(SourceError::Io { path, source }),
+            Err(JsonFileError::Damaged(cause)) => return Err(damaged(&cause)),
+            Err(JsonFileError::Newer { found, known }) => return Err(SourceError::Newer { path, found, known }),
+        };
+
         let spec = self.connector.map(Connector::spec).or(record.document).filter(|spec| spec.id == self.id);
         let spec = spec.ok_or_else(|| damaged(&"it holds no document of this id"))?;
         spec.check().map_err(|cause| damaged(&cause))?;
+
         let mut secrets = Secrets::new();
         for name in spec.credentials.iter().map(|credential| &credential.name) {
             secrets.extend(self.vault.get(&format!("{}/{name}", self.prefix()))?.map(|value| (name.clone(), value)));
@@ -110,11 +113,13 @@ impl Slot {
     }
 }
 
+/// The sources and logins of one state directory.
 pub struct Registry {
     home: PathBuf,
 }
 
 impl Registry {
+    /// Reads and makes nothing until it is asked.
     pub fn open(home: &Path) -> Self {
         Self { home: home.into() }
     }
@@ -133,6 +138,7 @@ impl Registry {
         ids.iter().filter_map(|id| self.slot(id, None).load().transpose()).collect()
     }
 
+    /// The linked logins, in the order of [`CONNECTORS`].
     pub fn connections(&self) -> Vec<Result<Relay>> {
         CONNECTORS.iter().filter_map(|&known| self.slot(known.id, Some(known)).load().transpose()).collect()
     }
@@ -143,23 +149,26 @@ impl Registry {
         self.draft(self.slot(&spec.id, None), spec, PER_MINUTE, settings)
     }
 
+    /// What linking `connector` would give, with nothing saved.
     pub fn draft_connection(&self, connector: &'static Connector, settings: Settings) -> Result<Relay> {
         self.draft(self.slot(connector.id, Some(connector)), connector.spec(), connector.per_minute, settings)
     }
 
     fn draft(&self, slot: Slot, spec: SourceSpec, per_minute: u32, settings: Settings) -> Result<Relay> {
         for folder in [&slot.folder, &self.home.join("vault")] {
-            DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(SourceError::io(folder))?;
+            aumos_store::create_folder(folder).map_err(SourceError::io(folder))?;
         }
         let old = match slot.clone().load() {
             Err(SourceError::Damaged { .. }) => None,
             other => other?,
         };
+
         let before = old.as_ref().map_or(Limits { per_minute, timeout_seconds: TIMEOUT_SECONDS }, |old| old.limits);
         let limits = Limits {
             per_minute: settings.per_minute.unwrap_or(before.per_minute),
             timeout_seconds: settings.timeout_seconds.unwrap_or(before.timeout_seconds),
         };
+
         let mut secrets =
             old.filter(|old| reaches_no_further(&spec, &old.spec)).map(|old| old.secrets).unwrap_or_default();
         for (name, value) in settings.secrets {
@@ -181,14 +190,15 @@ impl Registry {
         if draft.connector.is_none() && old.as_ref().is_none_or(|old| !reaches_no_further(&draft.spec, &old.spec)) {
             slot.remove()?;
         }
+
         for (name, value) in &draft.secrets {
             slot.vault.set(&format!("{}/{name}", slot.prefix()), value)?;
         }
         let document = draft.connector.is_none().then(|| draft.spec.clone());
-        let record = Record { version: VERSION, added_at: draft.added_at, limits: draft.limits, document };
+        let record = Record { added_at: draft.added_at, limits: draft.limits, document };
         let path = slot.file("json");
-        let written = serde_json::to_vec_pretty(&record).map_err(std::io::Error::from);
-        written.and_then(|bytes| aumos_vault::write_private(&path, &bytes)).map_err(SourceError::io(&path))?;
+        FORMAT.write(&path, &record).map_err(SourceError::io(&path))?;
+
         for name in old.iter().flat_map(|old| old.secrets.keys()).filter(|name| !draft.secrets.contains_key(*name)) {
             slot.vault.remove_prefix(&format!("{}/{name}", slot.prefix()))?;
         }
@@ -201,6 +211,7 @@ impl Registry {
         Ok(is_id && self.slot(&id.to_ascii_lowercase(), None).remove()?)
     }
 
+    /// Removes the login and its keys, and says whether it was there.
     pub fn remove_connection(&self, connector: &'static Connector) -> Result<bool> {
         self.slot(connector.id, Some(connector)).remove()
     }

@@ -8,6 +8,7 @@ use crate::error::{Result, SourceError};
 
 type Members<'a> = BTreeMap<String, &'a RawValue>;
 
+/// What [`cut_rows`] leaves of a document.
 pub struct Cut {
     /// The document, down to its array. Plain values on the way, such as a page token, are kept.
     pub data: Box<RawValue>,

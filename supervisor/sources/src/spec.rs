@@ -11,6 +11,7 @@ use crate::address::{is_loopback_host, is_public_host};
 use crate::error::{Result, SourceError};
 
 pub(crate) const SPEC: &str = "SourceSpec/1";
+/// The size of a source document, in bytes.
 pub const LARGEST_DOCUMENT: usize = 1 << 20;
 const PLACEHOLDER: &str = "{symbol}";
 /// These say where a request goes, what it does or how it is framed, which is not a document's to say.
@@ -26,63 +27,84 @@ const RESERVED_HEADERS: [&str; 9] = [
     "x-http-method-override",
 ];
 
+/// A data source, as its author describes it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SourceSpec {
+    /// Always `SourceSpec/1`.
     pub spec: String,
+    /// The name that managers and the operator call it by.
     #[schemars(pattern(r"^[a-z0-9]+(-[a-z0-9]+)*$"), length(max = 64))]
     pub id: String,
+    /// The document's own exact version.
     pub version: String,
+    /// Whose API it is. Several sources may share one, and a manifest may name either.
     #[schemars(length(min = 1, max = 64))]
     pub vendor: String,
+    /// What the author wants a manager to know before it relies on the data.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 600))]
     pub caveat: Option<String>,
+    /// Every host that a request or a credential may go to.
     #[schemars(length(min = 1, max = 32))]
     pub hosts: Vec<String>,
+    /// Every request that may be made.
     #[schemars(length(min = 1, max = 500))]
     pub endpoints: Vec<Endpoint>,
     /// A server on this machine, which is spoken to in plain HTTP.
     #[serde(default)]
     pub local: bool,
+    /// Sent with each request.
     #[serde(default)]
     pub headers: BTreeMap<String, String>,
     /// How the catalogue files the source. It changes no request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub port: Option<String>,
+    /// What the operator is asked for on installing it.
     #[serde(default)]
     #[schemars(length(max = 16))]
     pub credentials: Vec<Credential>,
+    /// How credentials are exchanged for a token, if they are.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub auth: Option<Auth>,
 }
 
+/// One GET request that may be made.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Endpoint {
+    /// One of the document's hosts.
     pub host: String,
+    /// The path, with at most one `{symbol}`.
     #[schemars(length(max = 500))]
     pub path: String,
+    /// The scheme's usual port, if there is none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 1))]
     pub port: Option<u16>,
+    /// The names of the parameters that a caller may give.
     #[serde(default)]
     #[schemars(inner(pattern(r"^[!-~]{1,100}$")))]
     pub query: Vec<String>,
 }
 
+/// A value that the operator supplies, and that is added to each request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Credential {
+    /// What the operator enters it as.
     #[schemars(pattern(r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$"))]
     pub name: String,
+    /// The header that carries it, unless `inject` says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub header: Option<String>,
+    /// The header or the parameter that carries it, unless `header` says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub inject: Option<Inject>,
     /// Published with the document, and so no secret.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub default: Option<String>,
+    /// Whether the source is withheld from runs until it has a value.
     #[serde(default = "yes")]
     pub required: bool,
 }
@@ -125,6 +147,7 @@ pub enum AuthKind {
 }
 
 impl SourceSpec {
+    /// Reads a document, and refuses one that could reach a private address or forge a request.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let refuse = |path, message| SourceError::BadDocument(vec![Issue::new(path, message)]);
         if bytes.len() > LARGEST_DOCUMENT {

@@ -50,6 +50,7 @@ impl Vendors {
         Self { is_allowed: Arc::new(is_allowed), sources: Arc::default(), ..self }
     }
 
+    /// The installed sources that are allowed and can be read, by id.
     pub fn sources(&self) -> &[Relay] {
         self.sources.get_or_init(|| {
             let installed = readable(Registry::open(&self.home).sources());
@@ -57,10 +58,12 @@ impl Vendors {
         })
     }
 
+    /// The linked broker logins that can be read.
     pub fn connections(&self) -> &[Relay] {
         self.connections.get_or_init(|| readable(Registry::open(&self.home).connections()))
     }
 
+    /// The portfolio's filings cache.
     pub fn cache(&self) -> &Cache {
         &self.cache
     }

@@ -17,13 +17,15 @@ use crate::work::{Context, is_current, locked, work_through};
 
 const MOST_UNFINISHED: usize = 32;
 
-/// Dropping it pauses the unfinished tasks. [`resume`](Self::resume), or starting the same task again, carries on.
+/// The tasks of one folder. Dropping it pauses them; [`resume`](Self::resume), or starting one again, carries on.
 pub struct Tasks {
     shared: Arc<Shared>,
     worker: Mutex<Option<JoinHandle<()>>>,
 }
 
+/// What [`Tasks::start`] gives.
 pub struct Started {
+    /// The new task, or the earlier one that was asked the same.
     pub status: Status,
     /// The same task had completed before, and all its answers stand and are in place.
     pub cached: bool,
@@ -50,6 +52,7 @@ impl Queue {
 }
 
 impl Tasks {
+    /// Opens or makes the database at `record`, and starts the thread that works. No task is resumed yet.
     pub fn open(record: &Path, context: Context) -> Result<Self> {
         let store = Mutex::new(Store::open(record)?);
         let shared = Arc::new(Shared { context, store, queue: Mutex::default(), changed: Condvar::new() });
@@ -134,6 +137,7 @@ impl Tasks {
         locked(&self.shared.queue).holds(id)
     }
 
+    /// The first `most` items of a task that failed, and why.
     pub fn failures(&self, id: &str, most: u64) -> Result<Vec<ItemFailure>> {
         let store = locked(&self.shared.store);
         Ok(store.lists(&store.task(id)?, &[ItemState::Failed], 0, most)?.failures)

@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 use sha2::{Digest, Sha256};
 
+/// How many items one task may hold.
 pub const MOST_ITEMS: u64 = 100_000;
 
 /// The documents that the fund holds for an item's id, as they stood at a time.
@@ -18,10 +19,14 @@ pub type Readings = Box<dyn Fn(&str, Timestamp) -> Result<Vec<Value>, String> + 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Spec {
+    /// Which of the package's recipes is run.
     pub recipe_id: String,
+    /// The instant that the readings are taken at.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// Handed to every item.
     pub parameters: Box<RawValue>,
+    /// The directory that gets `<id>.json` for each item.
     pub output_path: FolderPath,
 }
 
@@ -29,13 +34,18 @@ pub struct Spec {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Item {
+    /// Names the answer file. As `<market>:<symbol>`, it also selects the readings.
     pub id: String,
+    /// Handed to the recipe as it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<Box<RawValue>>,
+    /// An instant or a date to use in place of the task's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub as_of: Option<String>,
+    /// Used in place of the task's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parameters: Option<Box<RawValue>>,
+    /// Used in place of what the fund holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub readings: Option<Box<RawValue>>,
 }

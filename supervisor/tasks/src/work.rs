@@ -22,11 +22,15 @@ const BACKLOG: usize = 32;
 
 /// What tasks run with.
 pub struct Context {
+    /// Runs the package's recipes.
     pub runner: Arc<Runner>,
+    /// Where answers land, through its gate.
     pub folder: Arc<Folder>,
     /// Names the folder, where one record of tasks serves several.
     pub scope: String,
+    /// Identifies the package's bytes. An answer is reused only under the same one.
     pub package_digest: String,
+    /// Fetches each item's documents.
     pub readings: Readings,
 }
 

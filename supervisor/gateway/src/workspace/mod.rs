@@ -40,7 +40,9 @@ const CHECKERS_STARTED_EARLY: usize = 4;
 
 /// Where a run's folders are. Each directory gets `files` and `staging` inside it, and `own` gets `tasks.db` too.
 pub struct Places {
+    /// The instance's own directory.
     pub own: PathBuf,
+    /// The directory that all managers of the portfolio share.
     pub shared: PathBuf,
     /// A directory that is removed before and after the run. The other two may lie in it.
     pub throw_away: Option<PathBuf>,
@@ -48,11 +50,15 @@ pub struct Places {
 
 /// What a package with recipes adds.
 pub struct Recipes {
+    /// Runs the recipes, under their own account.
     pub runner: Arc<Runner>,
+    /// Identifies the installed bytes, so that no answer is reused across versions.
     pub package_digest: String,
+    /// Each checker's id with its globs, as [`validates`] gives them.
     pub validates: Vec<(String, Vec<String>)>,
     /// What checkers are told.
     pub as_of: String,
+    /// Where an item's readings come from.
     pub vendors: Vendors,
 }
 
@@ -83,11 +89,13 @@ pub fn validates(manifest: &Manifest) -> Vec<(String, Vec<String>)> {
     manifest.validates.iter().filter(|(id, _)| is_declared(id)).map(|(id, globs)| (id.clone(), globs.clone())).collect()
 }
 
+/// Hands each item of a task what the filings cache holds for its id.
 pub fn readings(vendors: Vendors) -> Readings {
     Box::new(move |item_id, as_of| vendors.readings(item_id, as_of).map_err(|error| error.to_string()))
 }
 
 impl Workspace {
+    /// Starts from an empty throw-away directory, if there is one.
     pub fn new(places: Places, recipes: Option<Recipes>) -> io::Result<Self> {
         discard(&places)?;
         Ok(Self { recipes, state: Mutex::new(State { places: Some(places), ..State::default() }) })

@@ -32,6 +32,7 @@ pub struct Filer {
 }
 
 impl Filer {
+    /// `market` is `kr`, `us` or a venue's MIC. Letter case and a class share's separator make no difference.
     pub fn new(market: &str, symbol: &str) -> Result<Self> {
         let region = Region::of_market(market);
         let region = region.ok_or_else(|| SourceError::UnknownMarket(market.chars().take(40).collect()))?;
@@ -42,10 +43,12 @@ impl Filer {
         Ok(Self { region, symbol })
     }
 
+    /// The market that the venue was folded onto: `kr` or `us`.
     pub fn market(&self) -> &'static str {
         self.region.key()
     }
 
+    /// The ticker in upper case, with a dot before a share class.
     pub fn symbol(&self) -> &str {
         &self.symbol
     }
@@ -60,6 +63,7 @@ impl Filer {
 /// Which of a filer's documents are meant.
 #[derive(Clone, Copy, Default)]
 pub struct Shelf<'a> {
+    /// An installed source's id, or [`PRICES`].
     pub provider: &'a str,
     /// All of the provider's, if there is none.
     pub document: Option<&'a str>,
@@ -69,13 +73,18 @@ pub struct Shelf<'a> {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Document {
+    /// The source that it was fetched from, or [`PRICES`].
     pub provider: String,
+    /// Its kind, such as `companyfacts` or `daily`.
     pub document: String,
+    /// What tells it from the filer's others of that kind: a period, a receipt number or a day.
     pub document_key: String,
     /// Counts the tellings so far, so a correction is 2.
     pub version: u32,
+    /// When this telling became public.
     #[serde(with = "time::wire")]
     pub published_at: Timestamp,
+    /// Its content, in a shape that is the same for every vendor of the kind.
     pub normalized: Value,
 }
 
@@ -96,7 +105,9 @@ impl Document {
 /// Why a refresh failed, as a later reader is told.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Failure {
+    /// A [`SourceError::code`].
     pub code: String,
+    /// The cause and the remedy.
     pub message: String,
 }
 

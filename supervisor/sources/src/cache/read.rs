@@ -7,22 +7,30 @@ use super::refresh::{Parameters, variant};
 use super::{Cache, Document, Failure, Filer, Shelf};
 use crate::error::Result;
 
+/// How far a reader may rely on what is held.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum State {
     /// Nobody has asked, so the reader is blind and the filer is not empty.
     NeverFetched,
+    /// The last attempt failed. What earlier ones brought is still held.
     RefreshFailed,
+    /// The last refresh is recent enough for the reader.
     Fresh,
+    /// The last refresh is older than the reader asked for.
     Stale,
 }
 
+/// What the cache has on one filer at an `asOf`.
 #[derive(Debug)]
 pub struct Held {
+    /// Whether it is current.
     pub state: State,
     /// The `asOf` that the last successful refresh reached.
     pub observed_at: Option<Timestamp>,
+    /// Why the last refresh failed, if it did.
     pub failure: Option<Failure>,
+    /// Ordered by provider, kind and key.
     pub documents: Vec<Document>,
 }
 

@@ -26,25 +26,34 @@ const READERS: [(&str, &str, Region, Reader); 4] = [
     ("open-dart", "corp-codes", Region::Korea, dart::corp_codes),
 ];
 
+/// Who a refresh asks.
 #[derive(Clone, Copy)]
 pub enum Provider<'a> {
+    /// An installed source, whose vendor decides which documents can be kept.
     Source(&'a Relay),
     /// The sources that mark the book.
     Prices(&'a Fund),
 }
 
+/// A request to fetch one kind of document about one filer.
 pub struct Refresh<'a> {
+    /// The run that asks. Its `asOf` dates the attempt.
     pub run: &'a Run,
+    /// Who is asked.
     pub provider: Provider<'a>,
+    /// One of [`Provider::documents`].
     pub document: &'a str,
+    /// Whom the documents are about.
     pub filer: &'a Filer,
     /// The vendor's own id of the filer. It is looked up when it is missing.
     pub vendor_id: Option<&'a str>,
+    /// What the kind of document needs besides, such as `year` and `reportCode`.
     pub parameters: &'a Parameters,
     /// A copy no older than this is good enough.
     pub fresh_for: SignedDuration,
 }
 
+/// What came of a [`Refresh`].
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Refreshed {
@@ -54,15 +63,19 @@ pub struct Refreshed {
     pub held: usize,
     /// How many tellings were new.
     pub added: usize,
+    /// The vendor's id of the filer or, for prices, the source that answered.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub vendor_id: String,
+    /// Why nothing was brought, where the state is `failed` or `no-source-for-market`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// What the vendor has and a reader does not get.
     #[serde(skip)]
     pub omitted: Option<String>,
 }
 
 impl Provider<'_> {
+    /// The name that its documents are filed under.
     pub fn id(&self) -> &str {
         match self {
             Self::Source(relay) => relay.id(),

@@ -24,6 +24,7 @@ const PRESENT: SignedDuration = SignedDuration::from_hours(24);
 /// A vendor's own list of its filers, by ticker.
 pub(super) type Directory = Arc<HashMap<String, Telling>>;
 
+/// One portfolio's part of the filings cache.
 pub struct Cache {
     path: PathBuf,
     portfolio: String,

@@ -1,7 +1,7 @@
 //! A vendor's answer, as it was sent but for any secret in it.
 
 use std::borrow::Cow;
-use std::io::{Cursor, Read};
+use std::io::Cursor;
 
 use aumos_vault::Mask;
 use serde::Deserialize;
@@ -12,25 +12,35 @@ use crate::error::{Result, SourceError};
 /// What an archive may hold in all. OpenDART's list of companies is some 30 MiB.
 const LARGEST_UNZIPPED: u64 = 96 << 20;
 
+/// A successful answer.
 pub struct Fetched {
     pub(super) id: String,
+    /// The host that gave it.
     pub host: String,
+    /// Its HTTP status, from 200 to 299.
     pub status: u16,
+    /// Its `Content-Type`, or empty if it had none.
     pub content_type: String,
     /// The query as it was sent, less the credentials.
     pub query: super::Query,
+    /// Its bytes, after any content encoding is undone.
     pub body: Vec<u8>,
     /// Whether the vendor echoed a credential, which has been masked.
     pub masked: bool,
 }
 
+/// What an answer's bytes turned out to be, whatever the vendor called them.
 pub enum Body<'a> {
+    /// One JSON value, as the vendor spelled it.
     Json(&'a RawValue),
+    /// Other UTF-8.
     Text(&'a str),
+    /// An archive, or bytes that are not UTF-8.
     Binary(&'a [u8]),
 }
 
 impl Fetched {
+    /// Tells JSON, text and bytes apart. JSON that stops short is an error.
     pub fn read(&self) -> Result<Body<'_>> {
         let text = str::from_utf8(&self.body).ok().filter(|_| !self.is_zip());
         let Some(text) = text else { return Ok(Body::Binary(&self.body)) };
@@ -60,10 +70,12 @@ impl Fetched {
         let mut contents = Vec::new();
         for index in 0..archive.len() {
             let file = archive.by_index(index).map_err(|cause| damaged(&cause))?;
-            let room = LARGEST_UNZIPPED + 1 - contents.len() as u64;
-            file.take(room).read_to_end(&mut contents).map_err(|cause| damaged(&cause))?;
-            if contents.len() as u64 > LARGEST_UNZIPPED {
-                return Err(SourceError::TooLarge { host: self.host.clone(), mebibytes: LARGEST_UNZIPPED >> 20 });
+            match aumos_store::read_at_most(file, LARGEST_UNZIPPED - contents.len() as u64) {
+                Ok(bytes) => contents.extend(bytes),
+                Err(cause) if aumos_store::is_too_large(&cause) => {
+                    return Err(SourceError::TooLarge { host: self.host.clone(), mebibytes: LARGEST_UNZIPPED >> 20 });
+                }
+                Err(cause) => return Err(damaged(&cause)),
             }
         }
         Ok(contents)

@@ -24,6 +24,7 @@ use crate::error::{Result, SourceError};
 use crate::registry::{Limits, Secrets, Slot};
 use crate::spec::{Endpoint, Location, SourceSpec};
 
+/// A request's parameters by name, before percent-encoding.
 pub type Query = BTreeMap<String, String>;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -33,8 +34,11 @@ const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1
 
 /// An installed source or a broker login, ready to be asked.
 pub struct Relay {
+    /// Which requests may be made, and how they are signed.
     pub spec: SourceSpec,
+    /// The pace and the patience that the operator set.
     pub limits: Limits,
+    /// When it was last installed or linked.
     pub added_at: Timestamp,
     pub(crate) connector: Option<&'static Connector>,
     pub(crate) slot: Slot,
@@ -48,6 +52,7 @@ impl Relay {
         Self { spec, limits, added_at, connector: slot.connector, slot, secrets, mask }
     }
 
+    /// The id of its document, or of its connector.
     pub fn id(&self) -> &str {
         &self.spec.id
     }
