@@ -3,13 +3,12 @@
 use aumos_checks::doctor;
 use aumos_checks::policy;
 use aumos_home::Result;
-use aumos_home::credentials;
 use aumos_home::data;
 use aumos_run::recipes;
 use clap::{Parser, Subcommand};
 
 use crate::book;
-use crate::commands::{demo, packages};
+use crate::commands::{credential, demo, packages};
 use crate::output::Format;
 
 /// Runs AI fund managers under their own OS accounts, and seals what they decide.
@@ -32,7 +31,7 @@ enum Command {
     Packages(Box<packages::Command>),
     /// Give a package's own MCP server a key
     #[command(subcommand)]
-    Credential(credentials::Command),
+    Credential(credential::Command),
     /// Give runs a vendor token, from stdin or a hidden prompt, in place of the CLI's own login
     Login(aumos_runtimes::login::Args),
     /// Show, explain, check or try what a run may do

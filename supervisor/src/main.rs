@@ -5,10 +5,11 @@
 mod book;
 mod cli;
 mod commands;
+mod show;
 
 use std::process::ExitCode;
 
-use aumos_home::{output, process};
+use aumos_home::{flags, output, process, prompt};
 use aumos_sandbox::{keeper, probe};
 
 fn main() -> ExitCode {

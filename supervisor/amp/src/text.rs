@@ -10,6 +10,17 @@ pub fn line(text: &str) -> String {
     escape(text, &[])
 }
 
+/// Like [`line()`], and cut to `most` characters. Runs of spaces are folded, since they could wrap text into the place
+/// of a label. A leading indent stays.
+pub fn clip(text: &str, most: usize) -> String {
+    let indent = if text.starts_with("  ") { "  " } else { "" };
+    let folded = line(&text.split_whitespace().collect::<Vec<_>>().join(" "));
+    match folded.char_indices().nth(most) {
+        Some((end, _)) => format!("{indent}{}…", &folded[..end]),
+        None => format!("{indent}{folded}"),
+    }
+}
+
 fn escape(text: &str, kept: &[char]) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {

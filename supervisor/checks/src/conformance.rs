@@ -8,11 +8,10 @@ use aumos_amp::invocation::Invocation;
 use aumos_amp::manifest::Manager;
 use aumos_amp::{Manifest, PROTOCOL, text};
 use aumos_fund::Outcome;
+use aumos_home::flags::{PackageFlags, SettingsFlags};
 use aumos_home::output::{self, Format};
-use aumos_home::packages::origin::{AUTHORED, DOWNLOADED};
-use aumos_home::packages::resolve::{self, Named};
-use aumos_home::packages::settings::{Settings, read_json};
-use aumos_home::packages::{install, sheet};
+use aumos_home::packages::settings::read_json;
+use aumos_home::packages::{AUTHORED, DOWNLOADED, Resolved, choose_manager};
 use aumos_home::{Code, Error, Home, Result};
 use aumos_run::{Job, Options, Progress, Scratch};
 use serde_json::{Value, json};
@@ -22,7 +21,7 @@ const MAX_RECORDED_BYTES: u64 = 32 << 20;
 #[derive(clap::Args)]
 pub struct Conformance {
     #[command(flatten)]
-    named: Named,
+    named: PackageFlags,
     /// Which of the package's managers, if it has several
     #[arg(long, value_name = "ID")]
     manager: Option<String>,
@@ -36,7 +35,7 @@ pub struct Conformance {
     #[arg(long, value_name = "DIR", conflicts_with_all = ["record", "command", "Settings"])]
     invocations: Option<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    settings: SettingsFlags,
     /// Hand one of your environment variables to the agent
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
@@ -49,12 +48,13 @@ pub struct Conformance {
 
 impl Conformance {
     pub fn run(self, home: &Home) -> Result {
-        let downloaded = self.named.is_id().then(|| resolve::resolve_named(home, &self.named)).transpose()?;
+        let named = self.named.named();
+        let downloaded = named.directory().is_none().then(|| named.resolve(home)).transpose()?;
         let directory = downloaded.as_ref().map_or(Path::new(&self.named.package), |package| package.directory());
         let written = aumos_package::manifest_as_written(directory)?;
         let manager = Manifest::from_value(&written)
             .ok()
-            .map(|manifest| install::choose_manager(&manifest, self.manager.as_deref()).cloned());
+            .map(|manifest| choose_manager(&manifest, self.manager.as_deref()).cloned());
         let manager = manager.transpose()?;
         let mut cases = conformance::cases(manager.as_ref());
 
@@ -80,13 +80,13 @@ impl Conformance {
     /// Runs each case against a fund of its own, so that none sees what another left.
     fn answer(&self, home: &Home, directory: &Path, manager: &Manager, cases: &mut [Case]) -> Result {
         self.record.as_deref().map_or(Ok(()), make_folder)?;
-        let snapshot = resolve::Located::Directory(directory.into()).stage(home)?;
+        let snapshot = Resolved::copy_of(home, directory)?;
         let total = cases.len();
         for (index, case) in cases.iter_mut().enumerate() {
             let scratch = Scratch::new(home)?;
             let options =
                 Options { pass_env: self.pass_env.clone(), command: self.command.clone(), ..Options::default() };
-            let job = scratch.job(snapshot.directory(), &self.settings, options)?;
+            let job = scratch.job(snapshot.directory(), &self.settings.settings(), options)?;
             let instance =
                 job.fund.update_instance(&job.instance.id, |instance| instance.manager.clone_from(&manager.id))?;
             if let Some(config) = &instance.config {
@@ -130,7 +130,7 @@ impl Conformance {
         let package = json!({ "id": manifest["id"], "version": manifest["version"], "origin": origin });
         self.format.print(&json!({ "conformant": passed == total, "passed": passed, "total": total, "package": package, "checks": checks }), || {
             let line = |check: &Check| {
-                format!("{} {}  {}\n       {}\n", if check.passed { "  ok  " } else { " FAIL " }, check.id, check.title, sheet::clip(&check.detail, 1000))
+                format!("{} {}  {}\n       {}\n", if check.passed { "  ok  " } else { " FAIL " }, check.id, check.title, text::clip(&check.detail, 1000))
             };
             let verdict = if passed == total { "CONFORMANT" } else { "NOT CONFORMANT" };
             format!("{}\n{PROTOCOL} {verdict}: {id}@{version} ({origin}) passes {passed} of {total}", checks.iter().map(line).collect::<String>())

@@ -15,12 +15,14 @@ mod code;
 pub mod credentials;
 pub mod data;
 mod error;
+pub mod flags;
 mod home;
 mod lock;
 pub mod output;
 pub mod packages;
 pub mod policy;
 pub mod process;
+pub mod prompt;
 mod site;
 
 pub use self::code::{Code, Status};

@@ -9,7 +9,6 @@ use aumos_amp::invocation::Invocation;
 use aumos_amp::time;
 use aumos_fund::Mode;
 use aumos_home::output;
-use aumos_home::packages;
 use aumos_home::{Code, Error, Result};
 
 use super::progress::Progress;
@@ -40,7 +39,7 @@ pub enum Command {
         /// A package's directory
         directory: PathBuf,
         #[command(flatten)]
-        settings: packages::Settings,
+        settings: aumos_home::flags::SettingsFlags,
         #[command(flatten)]
         flags: Flags,
     },
@@ -86,7 +85,7 @@ impl Command {
             }),
             Self::Try { directory, settings, flags } => flags.carry_out(|options, invocation| {
                 let scratch = Scratch::with_prices(&aumos_home::process::home()?)?;
-                Ok((Job { invocation, ..scratch.job(&directory, &settings, options)? }, Some(scratch)))
+                Ok((Job { invocation, ..scratch.job(&directory, &settings.settings(), options)? }, Some(scratch)))
             }),
             Self::Runs(command) => command.run(),
             Self::RemoteServer => aumos_inside::remote::main(),

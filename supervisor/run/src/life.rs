@@ -101,7 +101,11 @@ impl Life {
             return Err(Error::new(Code::BadUsage, message));
         }
         let vault = credentials::vault(&job.operator)?;
-        let secrets = credentials::of(&vault, &job.instance, &package.manifest, job.is_scratch())?;
+        let secrets = if job.is_scratch() {
+            credentials::of_tried(job.operator.site(), &job.instance, &package.manifest)?
+        } else {
+            credentials::of(&vault, &job.instance, &package.manifest)?
+        };
         let servers = servers::declared(&package, &secrets)?;
 
         let has_recipes = workspace::needs_account(&package.manifest);

@@ -47,7 +47,7 @@ impl Scratch {
             operator: self.operator.clone(),
             home: self.home.clone(),
             fund: self.fund.clone(),
-            instance: packages::install_scratch(&self.home, &self.fund, directory, settings)?,
+            instance: packages::install_scratch(&self.operator, &self.home, &self.fund, directory, settings)?,
             mode: Mode::Scratch,
             invocation: None,
             timeout: None,

@@ -59,7 +59,7 @@ impl Args {
         } else {
             "the OpenAI API key"
         };
-        let token = credentials::read_secret(what)?;
+        let token = aumos_home::prompt::secret(what)?;
         if !token.expose_secret().bytes().all(|byte| byte.is_ascii_graphic()) {
             return Err(Error::new(Code::BadSecret, "a token is one word of ASCII; paste it alone, and unwrapped"));
         }

@@ -237,7 +237,7 @@ impl Engine {
         if self.catalogues.start(now) {
             let home = self.home.clone();
             self.in_background(move || {
-                if let Err(failure) = packages::refresh_old_catalogues(&home) {
+                if let Err(failure) = packages::catalogues::refresh_old(&home) {
                     tracing::warn!(code = %failure.code, why = failure.message, "a catalogue was not refreshed");
                 }
                 Message::CataloguesRefreshed

@@ -1,5 +1,15 @@
 //! One file for each command: it parses, calls a library, and shows the answer.
 
+pub mod catalogue;
+pub mod configure;
+pub mod credential;
 pub mod demo;
+pub mod inspect;
+pub mod install;
+pub mod lint;
+pub mod list;
 pub mod manual;
+pub mod new;
 pub mod packages;
+pub mod remove;
+pub mod upgrade;

@@ -2,30 +2,29 @@
 
 use aumos_checks::conformance;
 use aumos_home::Result;
-use aumos_home::packages::{catalogue, install, instances, lint, scaffold, upgrade};
 
-use super::manual;
+use super::{catalogue, configure, inspect, install, lint, list, manual, new, remove, upgrade};
 use crate::output::Format;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Show what a package is, asks for and carries, without installing it
-    Inspect(install::Inspect),
+    Inspect(inspect::Inspect),
     /// Install a package as a new instance, after showing what it asks for
     Install(Box<install::Install>),
     /// Change an instance's settings, or show them
-    Configure(Box<instances::Configure>),
+    Configure(Box<configure::Configure>),
     /// List the installed instances
     List(Format),
     /// Move an instance to its package's present version, after showing what changes
     Upgrade(Box<upgrade::Upgrade>),
     /// Delete an instance with its folder and credentials; its judgements stay on record
-    Remove(instances::Remove),
+    Remove(remove::Remove),
     /// Find packages and data sources, and keep withdrawal lists current
     #[command(subcommand)]
     Catalogue(catalogue::Command),
     /// Start a package of your own, and print its path
-    New(scaffold::New),
+    New(new::New),
     /// Report every fault in a package
     Lint(lint::Lint),
     /// Check a package against the 17 rules of AMP/1, over seven invocations. The fund is not touched
@@ -45,7 +44,7 @@ impl Command {
             Self::Inspect(command) => command.run(&crate::process::home()?),
             Self::Install(command) => command.run(&crate::process::home()?),
             Self::Configure(command) => command.run(&crate::process::home()?),
-            Self::List(format) => instances::list(&crate::process::home()?, format),
+            Self::List(format) => list::run(&crate::process::home()?, format),
             Self::Upgrade(command) => command.run(&crate::process::home()?),
             Self::Remove(command) => command.run(&crate::process::home()?),
             Self::Catalogue(command) => command.run(&crate::process::home()?),

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use aumos_amp::time;
 use aumos_package::PackageError;
-use aumos_package::catalogue::{Catalogues, Notice};
+use aumos_package::catalogue::Notice;
 use aumos_sources::{Relay, Secrets, Settings, SourceError, SourceSpec, Vendors};
 use serde_json::{Value, json};
 
@@ -49,7 +49,7 @@ pub fn vendors(home: &Home, portfolio: &str) -> Vendors {
 
 /// An error if a catalogue has blocked this version, and otherwise what they warn of.
 fn withdrawals(home: &Home, spec: &SourceSpec) -> std::result::Result<Vec<Notice>, PackageError> {
-    Catalogues::open(home.path().join(crate::packages::CATALOGUES)).check(&spec.id, &spec.version, None)
+    crate::packages::catalogues::known(home).check(&spec.id, &spec.version, None)
 }
 
 /// The limits that both commands take.

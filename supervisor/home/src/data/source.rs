@@ -78,7 +78,9 @@ fn read(home: &Home, named: &str) -> Result<Vec<u8>> {
     let path = Path::new(named);
     // What could be a file's name is taken for one, so that a typing slip asks no catalogue.
     if manifest::is_id(named) && !named.contains(['/', '.']) && !path.exists() {
-        return crate::packages::fetch_source(home, named);
+        let (document, origin) = crate::packages::catalogues::fetch_source(home, named)?;
+        output::note(&aumos_amp::text::line(&format!("{named} is {origin}")));
+        return Ok(document);
     }
     let path = if path.is_dir() { path.join("source.json") } else { path.into() };
     let mut bytes = Vec::new();

@@ -1,19 +1,23 @@
-//! Commands that inspect, install, check and author packages.
+//! Finding, installing, upgrading and removing managers. Nothing here runs package code or needs a run account.
+//!
+//! What needs the investor's consent takes two steps: `prepare` checks everything and says what is to be agreed to,
+//! and `commit` makes the change.
 
-pub mod catalogue;
-pub mod consent;
-pub mod install;
-pub mod instances;
-pub mod lint;
-pub mod origin;
-pub mod resolve;
-pub mod scaffold;
+pub mod catalogues;
+mod install;
+mod instances;
+mod origin;
+mod resolve;
+mod scaffold;
 pub mod settings;
-pub mod sheet;
-pub mod upgrade;
+mod sheet;
+mod upgrade;
 
-pub use self::catalogue::{FOLDER as CATALOGUES, fetch_source, refresh_old_catalogues};
-pub use self::install::install_scratch;
-pub use self::origin::origin_label;
-pub use self::resolve::{load, resolve};
+pub use self::install::{Install, InstallRequest, choose_manager, install_scratch};
+pub use self::instances::{Listed, State, configure, list, remove};
+pub use self::origin::{AUTHORED, DOWNLOADED, Origin, origin_label};
+pub use self::resolve::{Named, Resolved, installed, load, resolve};
+pub use self::scaffold::{Scaffolded, scaffold};
 pub use self::settings::Settings;
+pub use self::sheet::{Readme, Row, Sheet};
+pub use self::upgrade::{Changes, Upgrade, UpgradeRequest, UpgradeResult, Upgraded};

@@ -1,57 +1,77 @@
 //! From what a person typed, or from an instance, to checked bytes.
 
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use aumos_amp::{manifest, text};
-use aumos_fund::Instance;
-use aumos_package::catalogue::{Catalogues, Kind, Notice, Row};
-use aumos_package::{Package, PackageError, Staged, Store};
+use aumos_amp::lint::Finding;
+use aumos_amp::manifest;
+use aumos_fund::{Fund, Instance, PackageRef};
+use aumos_package::catalogue::{Kind, Notice, Row};
+use aumos_package::{Package, PackageError, Staged, Store, StoreLock};
 
-use super::catalogue;
+use super::catalogues::{self, warn};
 use super::origin::Origin;
-use crate::output;
-use crate::{Error, Home, Result};
+use crate::{Code, Error, Home, Result};
 
-/// The package that a command is about.
-#[derive(clap::Args, Clone)]
+/// A package as a person names it.
+#[derive(Clone, Debug)]
 pub struct Named {
-    /// A directory, or an id in a catalogue
-    pub package: String,
-    /// Look the id up in this catalogue alone
-    #[arg(long, value_name = "URL")]
-    pub catalogue: Option<String>,
-}
-
-pub enum Located {
-    Directory(PathBuf),
-    Listed(Box<Row>),
+    directory_or_id: String,
+    catalogue: Option<String>,
 }
 
 impl Named {
-    /// Whether it is to be looked up. What could be a path is taken for one, so that a typing slip asks no catalogue.
-    pub fn is_id(&self) -> bool {
-        let first = self.package.split('/').next().unwrap_or_default();
-        self.catalogue.is_some() || (manifest::is_id(&self.package) && !Path::new(first).is_dir())
+    /// With a `catalogue`, `directory_or_id` is an id, and is looked up in that catalogue alone.
+    pub fn new(directory_or_id: impl Into<String>, catalogue: Option<String>) -> Self {
+        Self { directory_or_id: directory_or_id.into(), catalogue }
     }
 
-    pub fn locate(&self, home: &Home) -> Result<Located> {
-        Ok(if self.is_id() {
-            Located::Listed(self.row(home)?.into())
-        } else {
-            Located::Directory(self.package.clone().into())
-        })
+    /// The directory, or `None` for an id. What could be a path is taken for one, so that a slip asks no catalogue.
+    pub fn directory(&self) -> Option<&Path> {
+        let typed = &self.directory_or_id;
+        let first = typed.split('/').next().unwrap_or_default();
+        let is_id = self.catalogue.is_some() || (manifest::is_id(typed) && !Path::new(first).is_dir());
+        (!is_id).then_some(Path::new(typed))
     }
 
-    pub fn row(&self, home: &Home) -> Result<Row> {
-        catalogue::find(home, Kind::Manager, &self.package, self.catalogue.as_deref())
+    /// Takes a snapshot of the directory, or fetches the id, for a command that will run its code.
+    pub fn resolve(&self, home: &Home) -> Result<Resolved> {
+        let resolved = self.stage(home)?;
+        warn(&check_withdrawals(home, &resolved.reference())?);
+        Ok(resolved)
+    }
+
+    /// Every finding in the package. The state directory is opened only to look an id up.
+    pub fn lint(&self, open_home: impl FnOnce() -> Result<Home>) -> Result<Vec<Finding>> {
+        let Some(directory) = self.directory() else {
+            let home = open_home()?;
+            return Ok(self.row(&home)?.lint(&store(&home)?)?);
+        };
+        let real = directory.canonicalize().unwrap_or_default();
+        Ok(aumos_package::lint(directory, real.file_name().map(|name| name.to_string_lossy()).as_deref())?)
+    }
+
+    /// Like [`Self::resolve`], and a withdrawn version passes.
+    pub(super) fn stage(&self, home: &Home) -> Result<Resolved> {
+        match self.directory() {
+            Some(directory) => Resolved::copy_of(home, directory),
+            None => {
+                let row = self.row(home)?;
+                Ok(Resolved { staged: row.stage(&store(home)?)?, origin: Origin::listed(row) })
+            }
+        }
+    }
+
+    fn row(&self, home: &Home) -> Result<Row> {
+        catalogues::find(home, Kind::Manager, &self.directory_or_id, self.catalogue.as_deref())
     }
 }
 
 /// A private snapshot of a package that is not installed. It is deleted when this is dropped.
+#[derive(Debug)]
 pub struct Resolved {
-    pub staged: Staged,
-    pub origin: Origin,
+    pub(super) staged: Staged,
+    pub(super) origin: Origin,
 }
 
 impl Deref for Resolved {
@@ -62,63 +82,62 @@ impl Deref for Resolved {
     }
 }
 
-impl Located {
-    pub fn stage(self, home: &Home) -> Result<Resolved> {
+impl Resolved {
+    /// A snapshot of the present bytes of `directory`.
+    pub fn copy_of(home: &Home, directory: &Path) -> Result<Self> {
+        let staged = store(home)?.stage(directory)?;
+        let absolute = directory.canonicalize().unwrap_or_else(|_| directory.into());
+        Ok(Self { staged, origin: Origin::Authored { directory: absolute.to_string_lossy().into() } })
+    }
+
+    pub(super) fn reference(&self) -> PackageRef {
+        self.origin.reference(self)
+    }
+
+    /// Stores the snapshot and records who uses it, under one lock, so that no other command deletes it in between.
+    pub(super) fn keep<T>(self, home: &Home, fund: &Fund, record: impl FnOnce() -> Result<T>) -> Result<T> {
         let store = store(home)?;
-        match self {
-            Self::Directory(directory) => {
-                let staged = store.stage(&directory)?;
-                let directory = directory.canonicalize().unwrap_or(directory).to_string_lossy().into_owned();
-                Ok(Resolved { staged, origin: Origin::Authored { directory } })
-            }
-            Self::Listed(row) => Ok(Resolved { staged: row.stage(&store)?, origin: Origin::listed(*row) }),
-        }
+        let lock = store.lock()?;
+        lock.keep(self.staged)?;
+        let recorded = record();
+        delete_unused(&lock, fund)?;
+        recorded
     }
 }
 
-/// Takes a snapshot of a directory, or fetches a catalogue id, for a command that will run its code.
+/// [`Named::resolve`], in whichever catalogue lists the id.
 pub fn resolve(home: &Home, directory_or_id: &str) -> Result<Resolved> {
-    resolve_named(home, &Named { package: directory_or_id.into(), catalogue: None })
-}
-
-pub fn resolve_named(home: &Home, named: &Named) -> Result<Resolved> {
-    let resolved = named.locate(home)?.stage(home)?;
-    warn(&check_withdrawals(home, &resolved.manifest.id, &resolved.manifest.version, &resolved.origin)?);
-    Ok(resolved)
+    Named::new(directory_or_id, None).resolve(home)
 }
 
 /// An instance's package, for a run: not withdrawn, and byte for byte what was consented to.
 pub fn load(home: &Home, instance: &Instance) -> Result<Package> {
-    let package = &instance.package;
-    warn(&check_withdrawals(home, &package.id, &package.version, &Origin::of(package)?)?);
+    warn(&check_withdrawals(home, &instance.package)?);
     installed(home, instance)
 }
 
-/// Like [`load`], for a command that runs nothing.
+/// Like [`load`], for a command that runs nothing: a withdrawn version passes.
 pub fn installed(home: &Home, instance: &Instance) -> Result<Package> {
-    let Instance { name, package, .. } = instance;
-    store(home)?.get(&package.digest).map_err(|error| match error {
+    let Instance { name, package: PackageRef { id, version, digest, .. }, .. } = instance;
+    store(home)?.get(digest).map_err(|error| match error {
         PackageError::Changed { .. } => {
-            let (id, version) = (&package.id, &package.version);
-            Error::new(
-                crate::Code::PackageChanged,
-                format!("{id} {version}: {error}; `aumos-supervisor upgrade {name}` restores it"),
-            )
+            let message = format!("{id} {version}: {error}; `aumos-supervisor upgrade {name}` restores it");
+            Error::new(Code::PackageChanged, message)
         }
         other => other.into(),
     })
 }
 
-pub fn check_withdrawals(home: &Home, id: &str, version: &str, origin: &Origin) -> Result<Vec<Notice>> {
-    Ok(Catalogues::open(home.path().join(catalogue::FOLDER)).check(id, version, origin.catalogue())?)
+/// Fails if a catalogue has blocked `package`, and otherwise returns what they warn of.
+pub(super) fn check_withdrawals(home: &Home, package: &PackageRef) -> Result<Vec<Notice>> {
+    Ok(catalogues::known(home).check(&package.id, &package.version, Origin::of(package)?.catalogue())?)
 }
 
-pub fn store(home: &Home) -> Result<Store> {
+/// Deletes the snapshots that no instance needs.
+pub(super) fn delete_unused(lock: &StoreLock, fund: &Fund) -> Result {
+    Ok(lock.retain(fund.instances()?.iter().map(|instance| instance.package.digest.as_str()))?)
+}
+
+pub(super) fn store(home: &Home) -> Result<Store> {
     home.folder("packages").map(Store::open)
-}
-
-pub fn warn(notices: &[Notice]) {
-    for notice in notices {
-        output::note(&format!("warning: {}", text::line(&notice.message)));
-    }
 }

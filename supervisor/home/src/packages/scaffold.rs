@@ -1,12 +1,11 @@
-//! `new`: a package that lints, runs and conforms before its author has changed a word.
+//! A new package that lints, runs and conforms before its author has changed a word.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use aumos_amp::{engines, manifest};
 use serde_json::json;
 
-use crate::output::Format;
 use crate::{Code, Error, Home, Result};
 
 const FILES: &[(&str, &str)] = &[
@@ -19,41 +18,40 @@ const FILES: &[(&str, &str)] = &[
     ("skills/size-a-position/SKILL.md", include_str!("template/size-a-position.md")),
 ];
 
-#[derive(clap::Args)]
-pub struct New {
-    /// What people will see, such as "Cash Discipline"
-    name: String,
-    /// The package's id and directory [default: the name in lower case, with hyphens]
-    #[arg(long)]
-    id: Option<String>,
-    #[command(flatten)]
-    format: Format,
+/// A package that has just been written.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scaffolded {
+    /// Its id, which is also the name of its directory.
+    pub id: String,
+    /// Its directory, for the author to edit.
+    pub path: PathBuf,
 }
 
-impl New {
-    pub fn run(self, home: &Home) -> Result {
-        let refuse = |message: String| Err(Error::new(Code::BadName, message));
-        let name = self.name.split_whitespace().collect::<Vec<_>>().join(" ");
-        if name.is_empty() || name.chars().count() > 100 || name.contains(char::is_control) {
-            return refuse("a package's name is 1 to 100 printable characters".into());
-        }
-        let Some(id) = self.id.or_else(|| id_for(&name)) else {
-            return refuse(format!(
-                "an id takes only a to z, digits and hyphens, and none follows from {name:?}; give one with --id"
-            ));
-        };
-        if !manifest::is_id(&id) || id.contains('/') || id.len() > 100 {
-            return refuse(format!("{id:?} is not an id; use up to 100 lower-case letters, digits and hyphens"));
-        }
-        let authored = home.folder("authored")?;
-        let path = authored.join(&id);
-        if path.symlink_metadata().is_ok() {
-            return refuse(format!("{} exists, and was left as it is; choose another name", path.display()));
-        }
-        write(&authored, &path, &id, &name).map_err(Error::io(format!("write {}", path.display())))?;
-        let path = path.to_string_lossy();
-        self.format.print(&json!({ "id": id, "path": path }), || path.to_string())
+/// Writes a package called `name` into the state directory. Its id follows from the name, unless one is given.
+pub fn scaffold(home: &Home, name: &str, id: Option<String>) -> Result<Scaffolded> {
+    let refuse = |message: String| Err(Error::new(Code::BadName, message));
+    let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+    if name.is_empty() || name.chars().count() > 100 || name.contains(char::is_control) {
+        return refuse("a package's name is 1 to 100 printable characters".into());
     }
+
+    let Some(id) = id.or_else(|| id_for(&name)) else {
+        return refuse(format!(
+            "an id takes only a to z, digits and hyphens, and none follows from {name:?}; give one with --id"
+        ));
+    };
+    if !manifest::is_id(&id) || id.contains('/') || id.len() > 100 {
+        return refuse(format!("{id:?} is not an id; use up to 100 lower-case letters, digits and hyphens"));
+    }
+
+    let authored = home.folder("authored")?;
+    let path = authored.join(&id);
+    if path.symlink_metadata().is_ok() {
+        return refuse(format!("{} exists, and was left as it is; choose another name", path.display()));
+    }
+    write(&authored, &path, &id, &name).map_err(Error::io(format!("write {}", path.display())))?;
+    Ok(Scaffolded { id, path })
 }
 
 /// `None` where letters would be lost, as they would from "Café" or "현금 2".

@@ -1,7 +1,5 @@
-//! How an instance is run. `install`, `configure`, `upgrade`, `try` and `conformance` all take these flags.
+//! How an instance is run: the settings that an operator can change, and the checks on them.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,6 +11,7 @@ use aumos_package::Package;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use super::sheet::Row;
 use crate::{Code, Error, Result};
 
 /// Clears a setting.
@@ -21,37 +20,30 @@ const REFERENCE: &str = "reference";
 const MAX_SCHEDULES: usize = 8;
 const MAX_TIMEOUT: Duration = Duration::from_secs(7 * 86_400);
 
-#[derive(clap::Args, Clone, Debug, Default, PartialEq)]
+/// Changes to an instance's settings. Whatever is left out stays as it is.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
-    /// The agent CLI [default: the first that the package lists]. `reference` uses no model
-    #[arg(long, value_parser = ["claude", "codex", REFERENCE], ignore_case = true)]
+    /// One of the agent CLIs that the package lists, or `reference`.
     pub runtime: Option<String>,
-    /// The vendor's name for a model, or `none` for the CLI's own choice
-    #[arg(long, value_parser = model)]
+    /// What [`parse_model`] returns. `none` leaves the choice to the CLI.
     pub model: Option<String>,
-    /// A JSON file that fits the package's config schema, or `none`
-    #[arg(long, value_name = "FILE")]
+    /// A JSON file that fits the package's config schema, or `none`.
     pub config: Option<PathBuf>,
-    /// The language that the manager writes in, such as ko-KR [default: en]
-    #[arg(long, value_name = "TAG", value_parser = language)]
+    /// What [`parse_language`] returns.
     pub language: Option<String>,
-    /// When the service wakes it, as five cron fields; repeat for several, or give `none` [default: the package's]
-    #[arg(long, value_name = "CRON")]
+    /// Five cron fields each, in place of the whole schedule, or `none`.
     pub schedule: Vec<String>,
-    /// The IANA zone of the schedule [default: the one that it has, or this machine's]
-    #[arg(long, value_name = "ZONE")]
+    /// The IANA zone of the schedule.
     pub time_zone: Option<String>,
-    /// How long a run may take, such as 30m [default: 4h]
-    #[arg(long, value_name = "DURATION", value_parser = timeout)]
+    /// What [`parse_timeout`] returns.
     pub timeout: Option<Duration>,
 }
 
 impl Settings {
-    /// Changes `instance` as the flags say, and then checks all its settings against `package`.
-    pub fn apply(&self, package: &Package, instance: &mut Instance) -> Result {
-        if let Some(runtime) =
-            self.runtime.as_deref().map(str::to_lowercase).filter(|runtime| *runtime != instance.runtime)
-        {
+    /// Changes `instance` as these say, and then checks all its settings against `package`.
+    pub(super) fn apply(&self, package: &Package, instance: &mut Instance) -> Result {
+        let runtime = self.runtime.as_deref().map(str::to_lowercase);
+        if let Some(runtime) = runtime.filter(|runtime| *runtime != instance.runtime) {
             // One vendor's model names mean nothing to another.
             (instance.runtime, instance.model) = (runtime, None);
         }
@@ -68,6 +60,7 @@ impl Settings {
             instance.timeout_seconds = Some(timeout.as_secs());
         }
         instance.schedule = self.schedule_after(&instance.schedule)?;
+
         check_runtime(package, &instance.runtime)?;
         self.check_config(package, instance.config.as_ref())
     }
@@ -81,29 +74,21 @@ impl Settings {
                 return Err(refuse(format!("an instance takes at most {MAX_SCHEDULES} schedules")));
             }
             crons => {
-                let shared = before
-                    .first()
-                    .map(|first| &first.time_zone)
-                    .filter(|zone| before.iter().all(|other| other.time_zone == **zone));
-                let time_zone =
-                    shared.cloned().unwrap_or_else(|| TimeZone::system().iana_name().unwrap_or("UTC").into());
-                crons
-                    .iter()
-                    .map(|cron| Schedule { cron: cron.trim().into(), time_zone: time_zone.clone(), label: None })
-                    .collect()
+                let time_zone = zone_of(before);
+                let entry =
+                    |cron: &String| Schedule { cron: cron.trim().into(), time_zone: time_zone.clone(), label: None };
+                crons.iter().map(entry).collect()
             }
         };
         if schedule.is_empty() && self.time_zone.is_some() {
             return Err(refuse("--time-zone is the zone of a schedule, and there is none; give --schedule too".into()));
         }
+
+        let is_unchanged = self.schedule.is_empty() && self.time_zone.is_none();
+        let remedy = if is_unchanged { " (--schedule replaces the package's own)" } else { "" };
         for entry in &mut schedule {
             entry.time_zone = self.time_zone.as_ref().unwrap_or(&entry.time_zone).trim().into();
-            let theirs = if self.schedule.is_empty() && self.time_zone.is_none() {
-                " (--schedule replaces the package's own)"
-            } else {
-                ""
-            };
-            let (_, zone) = entry.parse().map_err(|error| refuse(format!("{error}{theirs}")))?;
+            let (_, zone) = entry.parse().map_err(|error| refuse(format!("{error}{remedy}")))?;
             entry.time_zone = zone.iana_name().unwrap_or(&entry.time_zone).into();
         }
         Ok(schedule)
@@ -129,6 +114,14 @@ impl Settings {
     }
 }
 
+/// The zone that all of `schedule` shares, or else this machine's.
+fn zone_of(schedule: &[Schedule]) -> String {
+    match schedule {
+        [first, rest @ ..] if rest.iter().all(|other| other.time_zone == first.time_zone) => first.time_zone.clone(),
+        _ => TimeZone::system().iana_name().unwrap_or("UTC").into(),
+    }
+}
+
 fn check_runtime(package: &Package, runtime: &str) -> Result {
     let listed: Vec<&str> = package.manifest.runtimes.iter().map(|vendor| vendor.as_str()).collect();
     if runtime == REFERENCE || listed.contains(&runtime) {
@@ -151,42 +144,41 @@ fn read_config(file: &Path) -> Result<Value> {
     Ok(config)
 }
 
-/// Reads a JSON file that a person named. It may be a pipe.
+/// Reads a JSON file that a person named, which may be a pipe. An error is its cause, without the file's name.
 pub fn read_json(file: &Path, limit: u64) -> std::result::Result<Value, String> {
-    let mut bytes = Vec::new();
-    File::open(file)
-        .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
-        .map_err(|error| error.to_string())?;
-    if bytes.len() as u64 > limit {
-        return Err(format!("it is past the limit of {} MiB", limit >> 20));
-    }
+    let bytes = aumos_store::read_file(file, limit).map_err(|error| match aumos_store::is_too_large(&error) {
+        true => format!("it is past the limit of {} MiB", limit >> 20),
+        false => error.to_string(),
+    })?;
     json::parse(&bytes).map_err(|error| error.to_string())
 }
 
-/// The settings as rows of a screen.
-pub fn describe(instance: &Instance) -> Vec<(&'static str, String)> {
+/// The settings of `instance`, as rows of a screen.
+pub fn describe(instance: &Instance) -> Vec<Row> {
+    let Instance { name, manager, portfolio, runtime, .. } = instance;
     let model = instance.model.as_ref().map(|model| format!(", model {model}")).unwrap_or_default();
     let mut rows = vec![
-        ("Instance", format!("{}: manager {}, on portfolio {}", instance.name, instance.manager, instance.portfolio)),
-        ("Runtime", format!("{}{model}", instance.runtime)),
-        ("Language", instance.language.clone()),
+        Row::new("Instance", format!("{name}: manager {manager}, on portfolio {portfolio}")),
+        Row::new("Runtime", format!("{runtime}{model}")),
+        Row::new("Language", &instance.language),
     ];
-    rows.extend(instance.config.as_ref().map(|config| ("Config", config.to_string())));
-    rows.extend(
-        instance.timeout_seconds.map(|seconds| ("Timeout", time::format_duration(Duration::from_secs(seconds)))),
-    );
-    rows.extend(instance.schedule.iter().map(|entry| ("Schedule", describe_schedule(entry))));
-    rows.extend(instance.schedule.is_empty().then(|| ("Schedule", NONE.into())));
+
+    let timeout = instance.timeout_seconds.map(Duration::from_secs);
+    rows.extend(instance.config.iter().map(|config| Row::new("Config", config.to_string())));
+    rows.extend(timeout.map(|timeout| Row::new("Timeout", time::format_duration(timeout))));
+    rows.extend(instance.schedule.iter().map(|entry| Row::new("Schedule", describe_schedule(entry))));
+    rows.extend(instance.schedule.is_empty().then(|| Row::new("Schedule", NONE)));
     rows
 }
 
-pub fn describe_schedule(entry: &Schedule) -> String {
+pub(super) fn describe_schedule(entry: &Schedule) -> String {
     let in_words =
         entry.parse().map(|(cron, _)| format!(" ({})", cron.describe().trim_end_matches('.'))).unwrap_or_default();
     format!("{} in {}{in_words}", entry.cron, entry.time_zone)
 }
 
-fn model(typed: &str) -> std::result::Result<String, String> {
+/// Checks that a model's name could not be taken for a flag of the CLI that it is handed to.
+pub fn parse_model(typed: &str) -> std::result::Result<String, String> {
     let sound =
         typed.starts_with(char::is_alphanumeric) && typed.len() <= 200 && typed.chars().all(|c| c.is_ascii_graphic());
     if sound {
@@ -196,14 +188,15 @@ fn model(typed: &str) -> std::result::Result<String, String> {
     }
 }
 
-fn timeout(typed: &str) -> std::result::Result<Duration, String> {
+/// Reads how long a run may take, such as `30m`.
+pub fn parse_timeout(typed: &str) -> std::result::Result<Duration, String> {
     let duration = time::parse_duration(typed).map_err(|error| error.to_string())?;
     let allowed = (Duration::from_secs(1)..=MAX_TIMEOUT).contains(&duration);
     if allowed { Ok(duration) } else { Err("a timeout is from 1 second to 7 days".into()) }
 }
 
 /// Spells a BCP 47 tag in its usual case. A POSIX locale such as `ko_KR.UTF-8` is taken too.
-pub fn language(typed: &str) -> std::result::Result<String, String> {
+pub fn parse_language(typed: &str) -> std::result::Result<String, String> {
     let tag = typed.trim().split(['.', '@']).next().unwrap_or_default().to_ascii_lowercase();
     let parts = tag.split(['-', '_']).enumerate().map(|(index, part)| match (index, part.len()) {
         _ if !part.bytes().all(|c| c.is_ascii_lowercase() || (index > 0 && c.is_ascii_digit())) => None,
@@ -226,10 +219,10 @@ mod tests {
         for (typed, tag) in
             [("KO-kr", "ko-KR"), ("ko_KR.UTF-8", "ko-KR"), ("zh-hant-tw", "zh-Hant-TW"), ("es-419", "es-419")]
         {
-            assert_eq!(language(typed).as_deref(), Ok(tag));
+            assert_eq!(parse_language(typed).as_deref(), Ok(tag));
         }
         for typed in ["", "C", "korean", "ko-", "../x", "한국어"] {
-            assert!(language(typed).is_err(), "{typed}");
+            assert!(parse_language(typed).is_err(), "{typed}");
         }
     }
 }

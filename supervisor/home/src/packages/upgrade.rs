@@ -1,120 +1,162 @@
-//! `upgrade`: other bytes for the same instance, which keeps its folder, credentials and record.
+//! Other bytes for the same instance, which keeps its folder, credentials and record.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use aumos_fund::{Instance, PackageRef};
-use aumos_package::catalogue::Kind;
+use aumos_fund::{Fund, Instance, PackageRef};
+use aumos_package::catalogue::Notice;
 use semver::Version;
-use serde_json::json;
+use serde::Serialize;
 
+use super::install::choose_manager;
+use super::instances::{save, with_state_of};
 use super::origin::Origin;
-use super::resolve::{self, Located, Named};
-use super::settings::{self, Settings};
-use super::sheet::{self, Rows, Sheet};
-use super::{catalogue, consent, install, instances};
-use crate::credentials;
-use crate::output::Format;
+use super::resolve::{Named, Resolved, installed, store};
+use super::settings::Settings;
+use super::sheet::{Row, Sheet};
 use crate::{Code, Error, Home, InstanceLock, Result};
 
-#[derive(clap::Args)]
+/// What an operator chooses when upgrading. Whatever is left out stays as it is.
+#[derive(Clone, Debug, Default)]
+pub struct UpgradeRequest {
+    /// A directory or a catalogue id, in place of where the instance was installed from.
+    pub from: Option<String>,
+    /// Whether a version lower than the installed one will do.
+    pub allow_downgrade: bool,
+    /// The manager to go on with, where the package no longer has the present one.
+    pub manager: Option<String>,
+    /// Settings to change in the same step, such as a config that the new version needs.
+    pub settings: Settings,
+}
+
+/// An upgrade that has passed every check, and may wait for consent. Dropping it changes nothing.
+#[non_exhaustive]
 pub struct Upgrade {
-    /// Its name, as `list` shows it
-    instance: String,
-    /// Take it from this directory or catalogue id [default: where it was installed from]
-    #[arg(long, value_name = "PACKAGE")]
-    from: Option<String>,
-    /// Accept a version lower than the installed one
-    #[arg(long)]
-    allow_downgrade: bool,
-    /// The manager to go on with, if the package no longer has the present one
-    #[arg(long, value_name = "ID")]
-    manager: Option<String>,
-    /// Agree without being asked
-    #[arg(long, short)]
-    yes: bool,
-    #[command(flatten)]
-    settings: Settings,
-    #[command(flatten)]
-    format: Format,
+    /// What is to be agreed to.
+    pub sheet: Sheet,
+    /// The instance as it is.
+    pub old: Instance,
+    /// The instance as it will be.
+    pub new: Instance,
+    /// How the two differ.
+    pub changes: Changes,
+    result: UpgradeResult,
+    resolved: Resolved,
+}
+
+/// How a package differs from the installed one.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Changes {
+    /// What it asks for or carries, and the installed one does not.
+    pub added: Vec<Row>,
+    /// What the installed one asks for or carries, and it does not.
+    pub removed: Vec<Row>,
+    /// Each file that differs, and whether it is `added`, `changed` or `deleted`.
+    pub files: BTreeMap<String, &'static str>,
+}
+
+/// What an upgrade came to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum UpgradeResult {
+    /// The instance had these bytes already.
+    Current,
+    /// The installed copy was damaged, and is whole again.
+    Restored,
+    /// The instance runs other bytes.
+    Upgraded,
+}
+
+/// An upgrade that has been made.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Upgraded {
+    /// Whether anything changed.
+    pub result: UpgradeResult,
+    /// The instance as it is now.
+    pub instance: Instance,
+    /// The package that it ran before.
+    pub from: PackageRef,
+    /// How the two packages differ.
+    #[serde(flatten)]
+    pub changes: Changes,
+    /// What the investor should know of the new one.
+    pub notices: Vec<Notice>,
 }
 
 impl Upgrade {
-    pub fn run(self, home: &Home) -> Result {
-        let fund = home.open_fund()?;
-        let old = fund.instance(&self.instance)?;
-        let old_origin = Origin::of(&old.package)?;
-        let resolved = self.locate(home, &old.package.id, &old_origin)?.stage(home)?;
-        let mut new = Instance { package: resolved.origin.reference(&resolved), ..old.clone() };
-        self.check_succession(&old.package, &new.package)?;
-        resolve::store(home)?.check_version(&resolved)?;
-        let mut sheet =
-            Sheet::new(&resolved, &resolved.origin, Some(self.settings.language.as_ref().unwrap_or(&old.language)))?;
-        sheet.notices.extend(consent::notices(home, &resolved, &resolved.origin)?);
-        new.manager.clone_from(
-            &install::choose_manager(&resolved.manifest, self.manager.as_deref().or(Some(&old.manager)))?.id,
-        );
-        self.settings.apply(&resolved, &mut new)?;
+    /// Takes a private copy of the package that the instance `name` is to run, checks it, and compares the two.
+    pub fn prepare(home: &Home, fund: &Fund, name: &str, request: &UpgradeRequest) -> Result<Self> {
+        let old = fund.instance(name)?;
+        let resolved = request.stage(home, &old.package)?;
+        let mut new = Instance { package: resolved.reference(), ..old.clone() };
+        request.check_succession(&old.package, &new.package)?;
+        store(home)?.check_version(&resolved)?;
 
-        // If the installed copy is damaged there is nothing to compare with, and everything counts as new.
-        let installed = resolve::installed(home, &old).ok();
-        let same_bytes = new.package.digest == old.package.digest;
-        let before = match &installed {
-            Some(package) => Sheet::new(package, &old_origin, None)?.consented(),
-            None if same_bytes => Sheet::new(&resolved, &old_origin, None)?.consented(),
-            None => Rows::new(),
-        };
-        let (added, removed) = (missing_from(&before, &sheet.consented()), missing_from(&sheet.consented(), &before));
-        let files = installed.as_ref().map(|installed| resolved.changes_since(installed)).unwrap_or_default();
-        let PackageRef { id, version, .. } = new.package.clone();
-        if !same_bytes || !added.is_empty() {
-            let changes = describe_changes(&old.package.version, &files, &added, &removed);
-            let screen = format!(
-                "{}\nIt will run as:\n{}\n{changes}",
-                sheet.to_text(),
-                sheet::layout(&settings::describe(&new))
-            );
-            consent::obtain(&screen, &format!("Move {} to {id} {version}?", old.name), self.yes, self.format)?;
-        }
+        let language = request.settings.language.as_ref().unwrap_or(&old.language);
+        let mut sheet = Sheet::new(home, &resolved, &resolved.origin, Some(language))?;
+        sheet.check(home)?;
+        let manager = request.manager.as_ref().unwrap_or(&old.manager);
+        new.manager.clone_from(&choose_manager(&resolved.manifest, Some(manager))?.id);
+        request.settings.apply(&resolved, &mut new)?;
 
-        let (notices, origin, manifest) = (sheet.notices, resolved.origin.label(), resolved.manifest.clone());
-        // A run reads the old snapshot for as long as it lasts.
-        let not_running = InstanceLock::take(home, &old)?;
-        resolved.staged.sync()?;
-        let new = install::keep(home, &fund, resolved, || {
-            if instances::with_state_of(&old, fund.instance(&old.id)?) != old {
-                return Err(Error::new(
-                    Code::InstanceChanged,
-                    format!("{} was changed meanwhile; upgrade it again", old.name),
-                ));
-            }
-            instances::save(&fund, new)
-        })?;
-        drop(not_running);
-        credentials::ask_missing(home, &new, &manifest)?;
-        let (result, said) = match (same_bytes, installed.is_some()) {
-            (true, true) => ("current", "is up to date, at"),
-            (true, false) => ("restored", "has been restored to"),
-            (false, _) => ("upgraded", "now runs"),
+        let installed = installed(home, &old).ok();
+        let result = match (new.package.digest == old.package.digest, installed.is_some()) {
+            (true, true) => UpgradeResult::Current,
+            (true, false) => UpgradeResult::Restored,
+            (false, _) => UpgradeResult::Upgraded,
         };
-        let listed =
-            |rows: &Rows| rows.iter().map(|(kind, what)| json!({ "kind": kind, "what": what })).collect::<Vec<_>>();
-        let report = json!({ "result": result, "instance": new, "from": old.package, "added": listed(&added), "removed": listed(&removed), "files": files, "notices": notices });
-        self.format.print(&report, || format!("{} {said} {id} {version} ({origin}).", new.name))
+
+        // If the old bytes are lost there is nothing to compare with, and everything counts as new.
+        let old_bytes = if result == UpgradeResult::Restored { Some(&*resolved) } else { installed.as_ref() };
+        let before = match old_bytes {
+            Some(package) => Sheet::new(home, package, &Origin::of(&old.package)?, None)?.consented(),
+            None => Vec::new(),
+        };
+        let after = sheet.consented();
+        let files = old_bytes.map(|package| resolved.changes_since(package)).unwrap_or_default();
+        let changes = Changes { added: missing_from(&before, &after), removed: missing_from(&after, &before), files };
+        Ok(Self { sheet, old, new, changes, result, resolved })
     }
 
-    fn locate(&self, home: &Home, id: &str, origin: &Origin) -> Result<Located> {
-        match (&self.from, origin) {
-            (Some(package), _) => Named { package: package.clone(), catalogue: None }.locate(home),
-            (None, Origin::Authored { directory }) if std::path::Path::new(directory).is_dir() => {
-                Ok(Located::Directory(directory.into()))
+    /// Whether there is anything to agree to: other bytes, or the same ones on another's word.
+    pub fn needs_consent(&self) -> bool {
+        self.result == UpgradeResult::Upgraded || !self.changes.added.is_empty()
+    }
+
+    /// Makes the change, durably, unless the instance is running or has been changed since it was prepared.
+    pub fn commit(self, home: &Home, fund: &Fund) -> Result<Upgraded> {
+        let Self { sheet, old, new, changes, result, resolved } = self;
+        // A run reads the old snapshot for as long as it lasts.
+        let _not_running = InstanceLock::take(home, &old)?;
+        resolved.staged.sync()?;
+
+        let instance = resolved.keep(home, fund, || {
+            if with_state_of(&old, fund.instance(&old.id)?) != old {
+                let message = format!("{} was changed meanwhile; upgrade it again", old.name);
+                return Err(Error::new(Code::InstanceChanged, message));
+            }
+            save(fund, new)
+        })?;
+        Ok(Upgraded { result, instance, from: old.package, changes, notices: sheet.notices })
+    }
+}
+
+impl UpgradeRequest {
+    fn stage(&self, home: &Home, installed: &PackageRef) -> Result<Resolved> {
+        let id = &installed.id;
+        match (&self.from, Origin::of(installed)?) {
+            (Some(from), _) => Named::new(from, None).stage(home),
+            (None, Origin::Downloaded { catalogue, .. }) => Named::new(id, Some(catalogue)).stage(home),
+            (None, Origin::Authored { directory }) if Path::new(&directory).is_dir() => {
+                Resolved::copy_of(home, directory.as_ref())
             }
             (None, Origin::Authored { directory }) => {
                 let message =
                     format!("{id} was installed from {directory}, which is gone; say where it is with --from");
                 Err(Error::new(Code::PackageNotFound, message))
-            }
-            (None, Origin::Downloaded { catalogue, .. }) => {
-                Ok(Located::Listed(catalogue::find(home, Kind::Manager, id, Some(catalogue))?.into()))
             }
         }
     }
@@ -139,18 +181,7 @@ impl Upgrade {
 }
 
 /// Those of `rows` that `other` lacks.
-fn missing_from(other: &Rows, rows: &Rows) -> Rows {
-    let other: BTreeSet<_> = other.iter().collect();
+fn missing_from(other: &[Row], rows: &[Row]) -> Vec<Row> {
+    let other: BTreeSet<&Row> = other.iter().collect();
     rows.iter().filter(|row| !other.contains(row)).cloned().collect()
-}
-
-fn describe_changes(since: &str, files: &BTreeMap<String, &'static str>, added: &Rows, removed: &Rows) -> String {
-    let mut files: Rows = files.iter().map(|(path, how)| (*how, path.clone())).collect();
-    files.sort();
-    let parts = [("Files that differ from", &files), ("New since", added), ("Gone since", removed)];
-    let parts = parts.into_iter().filter(|(_, rows)| !rows.is_empty());
-    let mut parts: Vec<String> =
-        parts.map(|(title, rows)| format!("{title} {since}:\n{}", sheet::layout(rows))).collect();
-    parts.extend(added.is_empty().then(|| format!("It asks for nothing that {since} did not.")));
-    parts.join("\n")
 }

@@ -1,0 +1,3 @@
+//! What the commands print for people.
+
+pub mod consent;
