@@ -33,7 +33,7 @@ enum Command {
     #[command(subcommand)]
     Credential(credential::Command),
     /// Give runs a vendor token, from stdin or a hidden prompt, in place of the CLI's own login
-    Login(aumos_runtimes::login::Args),
+    Login(crate::commands::login::Args),
     /// Show, explain, check or try what a run may do
     #[command(subcommand)]
     Policy(policy::Command),
@@ -46,7 +46,7 @@ enum Command {
     #[command(flatten)]
     Service(aumos_service::Command),
     #[command(flatten)]
-    Client(aumos_inside::Command),
+    Client(crate::commands::inside::Command),
 }
 
 pub fn main() -> Result {

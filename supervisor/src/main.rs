@@ -10,16 +10,10 @@ mod show;
 use std::process::ExitCode;
 
 use aumos_home::{flags, output, process, prompt};
-use aumos_sandbox::{keeper, probe};
 
 fn main() -> ExitCode {
-    // These must stay single-threaded and small, so they start before anything else does.
-    match &std::env::args_os().collect::<Vec<_>>()[..] {
-        [_, first, folder] if first == keeper::ARGUMENT => return keeper::main(folder.as_ref()),
-        [_, first, attempt, target] if first == probe::ARGUMENT => {
-            return probe::main(&attempt.to_string_lossy(), &target.to_string_lossy());
-        }
-        _ => {}
+    if let Some(status) = aumos_inside::early_entry(&std::env::args_os().collect::<Vec<_>>()) {
+        return status;
     }
     match cli::main() {
         Ok(()) => ExitCode::SUCCESS,

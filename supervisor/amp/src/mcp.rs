@@ -8,6 +8,8 @@ use serde_json::Value;
 use crate::{GATEWAY_NAME, Issue};
 
 pub const FILE: &str = ".mcp.json";
+/// The size in bytes of the largest MCP message, in either direction.
+pub const LARGEST_MESSAGE: usize = 32 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]

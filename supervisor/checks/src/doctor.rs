@@ -76,7 +76,7 @@ impl Doctor {
                     "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE",
                 )
             };
-            let node = programs::node_tools(pool).and_then(|node| node.ok_or_else(missing));
+            let node = programs::node_tools(home.site(), pool).and_then(|node| node.ok_or_else(missing));
             if self.optional(
                 "node",
                 node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])),
@@ -86,9 +86,11 @@ impl Doctor {
         }
         for vendor in Vendor::ALL.iter().copied() {
             let found = match &contained {
-                Some((pool, policy)) => aumos_runtimes::expose(pool, vendor)
+                Some((pool, policy)) => aumos_runtimes::expose(home.site(), pool, vendor)
                     .and_then(|program| starts(pool, policy, vendor.as_str(), &program, &["--version"])),
-                None => aumos_runtimes::locate(vendor).map(|path| format!("{}, not tried", path.display())),
+                None => {
+                    aumos_runtimes::locate(home.site(), vendor).map(|path| format!("{}, not tried", path.display()))
+                }
             };
             if self.optional(vendor.as_str(), found) {
                 let login = aumos_runtimes::login::lasting(&home, vendor, Duration::ZERO);

@@ -5,25 +5,27 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 
-use aumos_home::{Code, Error, Result};
+use crate::error::{InsideError, Result};
 
-pub fn connect(socket: &Path) -> Result<UnixStream> {
+pub(crate) fn connect(socket: &Path) -> Result<UnixStream> {
     UnixStream::connect(socket).map_err(|cause| {
         let message = format!("cannot reach the gateway at {}: {cause}; has the run ended?", socket.display());
-        Error::new(Code::NoGateway, message)
+        InsideError::NoGateway(message)
     })
 }
 
+/// Joins stdin and stdout to `socket`.
+///
 /// Ends when the gateway hangs up, which it does once our input has ended and all of it has been answered.
 pub fn run(socket: &Path) -> Result {
     let gateway = connect(socket)?;
-    let outgoing = gateway.try_clone().map_err(Error::io("share the gateway's socket"))?;
+    let outgoing = gateway.try_clone().map_err(InsideError::io("share the gateway's socket"))?;
     std::thread::spawn(move || {
         // Whichever side failed, the other thread sees the hang-up.
         let _ = pump(io::stdin().lock(), &outgoing);
         let _ = outgoing.shutdown(Shutdown::Write);
     });
-    pump(&gateway, io::stdout().lock()).map_err(Error::io("relay the gateway's answers"))
+    pump(&gateway, io::stdout().lock()).map_err(InsideError::io("relay the gateway's answers"))
 }
 
 /// Not `io::copy`, whose `splice` holds a pipe's lock while it waits, and so blocks the pipe's other end.

@@ -1,49 +1,40 @@
-//! The gateway's own clients, which work inside a run. None of them opens the state directory.
+//! What executes under a run account: the keeper's entry, the gateway's client, the reference runtime, and the bridges
+//! between an agent's stdio and a server. These are entries of a program, so they use its streams and its environment.
+//! None of them can open the state directory.
+//!
+//! ```no_run
+//! let mut gateway = aumos_inside::Client::open()?;
+//! let invocation = gateway.call("invocation_read", serde_json::Map::new())?.accepted()?;
+//! println!("judging {}", invocation["asOf"]);
+//! # Ok::<(), aumos_inside::InsideError>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
-mod bridge;
-mod call;
-mod connection;
-mod reference;
+pub mod bridge;
+mod client;
+mod error;
+pub mod reference;
 mod rehearsal;
 pub mod remote;
+mod rpc;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::process::ExitCode;
 
-use aumos_home::Result;
+use aumos_sandbox::{keeper, probe};
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Make one gateway call, from inside a run
-    ///
-    /// Prints the answer as one line of JSON. A refusal is printed too, and exits 1. asOf is filled in when it is left
-    /// out. With no TOOL, lists the tools that this run is served.
-    Call {
-        /// A gateway tool, such as invocation_read
-        tool: Option<String>,
-        /// The arguments, as a JSON object, or - to read them from stdin
-        #[arg(value_name = "JSON")]
-        arguments: Option<String>,
-        /// List the tools with their schemas, as JSON. An answer is always JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Join stdin and stdout to a run's gateway
-    #[command(hide = true)]
-    Bridge { socket: PathBuf },
-    /// Act as the reference runtime, from inside a run
-    #[command(hide = true)]
-    Reference,
-}
+pub use self::client::{Client, Reply, read_arguments};
+pub use self::error::InsideError;
 
-impl Command {
-    pub fn run(self) -> Result {
-        match self {
-            Self::Call { tool: Some(tool), arguments, .. } => call::one(&tool, arguments.as_deref()),
-            Self::Call { tool: None, json, .. } => call::list(aumos_home::output::Format { json }),
-            Self::Bridge { socket } => bridge::run(&socket),
-            Self::Reference => reference::run(),
+/// Acts as the keeper or as a probe if the program's `arguments` ask for one, and returns its exit status. Both must
+/// stay single-threaded and small, so call this before anything else.
+pub fn early_entry(arguments: &[OsString]) -> Option<ExitCode> {
+    match arguments {
+        [_, first, folder] if first == keeper::ARGUMENT => Some(keeper::main(folder.as_ref())),
+        [_, first, attempt, target] if first == probe::ARGUMENT => {
+            Some(probe::main(&attempt.to_string_lossy(), &target.to_string_lossy()))
         }
+        _ => None,
     }
 }

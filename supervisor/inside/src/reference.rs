@@ -1,28 +1,28 @@
 //! The specification's reference implementation: the smallest manager that conforms. It analyses nothing, so it
 //! answers WATCH when it has an event and a thesis to attach it to, and WAIT otherwise.
 
-use aumos_home::Result;
-use aumos_home::output;
 use serde_json::{Map, Value, json};
 
-use super::connection::Connection;
-use super::rehearsal;
+use crate::error::Result;
+use crate::{Client, rehearsal};
 
 const RISK: &str = "Nothing was analysed, so a real opportunity or a real threat would pass unnoticed.";
 
-pub fn run() -> Result {
+/// Makes the calls of the package's `reference.json`, if any, and submits a judgement. `say` gets lines of progress.
+pub fn run(say: &dyn Fn(&str)) -> Result {
     let calls = rehearsal::listed()?;
-    let mut gateway = Connection::open()?;
+    let mut gateway = Client::open()?;
     let invocation = gateway.call("invocation_read", Map::new())?.accepted()?;
-    let rehearsed = rehearsal::perform(&mut gateway, calls)?;
+    let rehearsed = rehearsal::perform(&mut gateway, calls, say)?;
     if rehearsed.submitted {
         return Ok(());
     }
+
     let mut proposal = judge(&invocation);
     if !rehearsed.evidence_ids.is_empty() {
         proposal.insert("evidenceIds".into(), rehearsed.evidence_ids.into());
     }
-    output::note(&format!("submitting {}", proposal["action"].as_str().unwrap_or_default()));
+    say(&format!("submitting {}", proposal["action"].as_str().unwrap_or_default()));
     gateway.call("decision_submit", proposal)?.accepted().map(drop)
 }
 
@@ -36,6 +36,7 @@ fn judge(invocation: &Value) -> Map<String, Value> {
         let subject = event.get("subject").or(invocation.get("subject")).filter(|subject| !excluded(subject))?;
         Some((event, each("theses").find(|thesis| thesis["subject"]["symbol"] == subject["symbol"])?))
     });
+
     let mut proposal = Map::new();
     let mut set = |key: &str, value| proposal.insert(key.into(), value);
     let rationale = |conclusion, reason| json!({ "conclusion": conclusion, "keyReasons": [reason], "risks": [RISK] });

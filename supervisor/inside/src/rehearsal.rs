@@ -5,13 +5,12 @@ use std::io::ErrorKind;
 use std::time::{Duration, Instant};
 
 use aumos_amp::schema;
-use aumos_home::output;
-use aumos_home::{Code, Error, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::connection::Connection;
+use crate::Client;
+use crate::error::{InsideError, Result};
 
 const FILE: &str = "reference.json";
 const VERSION: u64 = 1;
@@ -48,35 +47,36 @@ pub struct Rehearsed {
 
 /// The calls of the package whose copy is the working directory.
 pub fn listed() -> Result<Vec<Listed>> {
-    let unusable = |fault: String| Error::new(Code::InvalidPackage, format!("{FILE}: {fault}"));
     let bytes = match std::fs::read(FILE) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other.map_err(Error::io(format!("read {FILE}")))?,
+        other => other.map_err(InsideError::io(format!("read {FILE}")))?,
     };
-    let document = aumos_amp::json::parse(&bytes).map_err(|fault| unusable(fault.to_string()))?;
+    let document = aumos_amp::json::parse(&bytes).map_err(|fault| InsideError::BadRehearsal(fault.to_string()))?;
     if let Some(found) = document["version"].as_u64().filter(|&found| found != VERSION) {
-        return Err(unusable(format!("its version is {found}, and this build reads {VERSION}")));
+        return Err(InsideError::BadRehearsal(format!("its version is {found}, and this build reads {VERSION}")));
     }
     let read = schema::read::<Rehearsal>(&schema::of::<Rehearsal>(), &document);
-    Ok(read.map_err(|issues| unusable(schema::summary(&issues)))?.calls)
+    Ok(read.map_err(|issues| InsideError::BadRehearsal(schema::summary(&issues)))?.calls)
 }
 
 /// Fails at the first call that ends otherwise than is listed.
-pub fn perform(gateway: &mut Connection, calls: Vec<Listed>) -> Result<Rehearsed> {
+pub fn perform(gateway: &mut Client, calls: Vec<Listed>, say: &dyn Fn(&str)) -> Result<Rehearsed> {
     let mut rehearsed = Rehearsed::default();
     let mut seen = Map::new();
     for (index, mut listed) in calls.into_iter().enumerate() {
-        let failed = |fault: String| Error::new(Code::CallRefused, format!("{FILE}: calls[{index}]: {fault}"));
-        listed.say.as_deref().map(output::note);
+        let failed = |fault: String| InsideError::Refused(format!("{FILE}: calls[{index}]: {fault}"));
+        listed.say.as_deref().map(say);
         listed.arguments.values_mut().for_each(|value| fill_in(value, &seen));
-        let mut answer = settled(gateway, &listed).map_err(|failure| failed(failure.message))?;
+        let mut answer = settled(gateway, &listed).map_err(|failure| failed(failure.to_string()))?;
+
         let (tool, said) = (&listed.tool, answer["error"]["message"].as_str().unwrap_or_default());
         match (answer["error"]["code"].as_str(), listed.refused.as_deref()) {
             (None, None) => rehearsed.submitted |= tool == "decision_submit",
-            (Some(code), Some(expected)) if code == expected => output::note(&format!("refused: {said}")),
+            (Some(code), Some(expected)) if code == expected => say(&format!("refused: {said}")),
             (Some(code), _) => return Err(failed(format!("{tool} was refused with {code}: {said}"))),
             (None, Some(expected)) => return Err(failed(format!("{tool} was not refused with {expected}"))),
         }
+
         if let Value::Object(data) = answer["data"].take() {
             seen.extend(data);
         }
@@ -88,7 +88,7 @@ pub fn perform(gateway: &mut Connection, calls: Vec<Listed>) -> Result<Rehearsed
     Ok(rehearsed)
 }
 
-fn settled(gateway: &mut Connection, listed: &Listed) -> Result<Value> {
+fn settled(gateway: &mut Client, listed: &Listed) -> Result<Value> {
     let deadline = Instant::now() + POLL_FOR;
     loop {
         let answer = gateway.call(&listed.tool, listed.arguments.clone())?.json()?;
@@ -97,7 +97,7 @@ fn settled(gateway: &mut Connection, listed: &Listed) -> Result<Value> {
             return Ok(answer);
         }
         if Instant::now() > deadline {
-            return Err(Error::new(Code::Timeout, format!("repeatWhile still holds after {POLL_FOR:?}")));
+            return Err(InsideError::Refused(format!("repeatWhile still holds after {POLL_FOR:?}")));
         }
         std::thread::sleep(POLL_EVERY);
     }

@@ -12,7 +12,7 @@ use aumos_amp::{schema, time};
 use aumos_fund::Sealed;
 use aumos_home::output;
 use aumos_home::{Code, Error, Result};
-use aumos_runtimes::{Notice, Runtime, Start, Trouble, Usage};
+use aumos_runtimes::{Notice, Runtime, Start, Usage};
 use aumos_sandbox::{Account, Child, Command, Confinement, Exit};
 use aumos_vault::{ExposeSecret, Mask};
 use nix::sys::signal::Signal;
@@ -39,8 +39,8 @@ pub(super) struct Learnt {
     /// The last proposal that did not fit the schema, and why.
     pub refused: Option<(Value, String)>,
     pub usage: Option<Usage>,
-    trouble: Option<Trouble>,
-    fatal: Option<Trouble>,
+    trouble: Option<Error>,
+    fatal: Option<Error>,
 }
 
 /// Where the gateway, the relays and the agent's streams report. Sending never blocks.
@@ -160,7 +160,7 @@ impl Agent {
     }
 
     /// Waits until the agent exits, or says why it must be ended.
-    pub fn watch(&self, stop: &Stop, timeout: Duration) -> std::result::Result<Exit, Trouble> {
+    pub fn watch(&self, stop: &Stop, timeout: Duration) -> std::result::Result<Exit, Error> {
         let mut deadline = Instant::now() + timeout;
         let mut sealed = false;
         loop {
@@ -184,7 +184,7 @@ impl Agent {
                     "the run passed its timeout of {}; raise it with --timeout",
                     time::format_duration(timeout)
                 );
-                return Err(Error::new(Code::Timeout, message).into());
+                return Err(Error::new(Code::Timeout, message));
             }
         }
     }
@@ -195,7 +195,7 @@ impl Agent {
     }
 
     /// Why the run failed, if it did. Call it after the sweep, when the streams have no writer left.
-    pub fn verdict(self, ending: std::result::Result<Exit, Trouble>) -> Option<Trouble> {
+    pub fn verdict(self, ending: std::result::Result<Exit, Error>) -> Option<Error> {
         // A reader of our stderr that has stalled, or a pipe that was passed to another program, is not waited for.
         let [_, last_words] = self.streams.map(|ended| ended.recv_timeout(Duration::from_secs(5)).unwrap_or_default());
         let mut learnt = self.inbox.learnt();
@@ -221,6 +221,6 @@ impl Agent {
                 None => self.runtime.explain_exit(&exit, ""),
             },
         };
-        Some(failure.into())
+        Some(failure)
     }
 }

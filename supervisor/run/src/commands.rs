@@ -46,9 +46,6 @@ pub enum Command {
     /// List, show or cancel runs
     #[command(subcommand)]
     Runs(runs::Command),
-    /// Join stdin and stdout to a package's remote MCP server
-    #[command(hide = true, name = aumos_inside::remote::COMMAND)]
-    RemoteServer,
 }
 
 #[derive(clap::Args)]
@@ -88,7 +85,6 @@ impl Command {
                 Ok((Job { invocation, ..scratch.job(&directory, &settings.settings(), options)? }, Some(scratch)))
             }),
             Self::Runs(command) => command.run(),
-            Self::RemoteServer => aumos_inside::remote::main(),
         }
     }
 }

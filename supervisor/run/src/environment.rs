@@ -21,7 +21,11 @@ type Copy = (PathBuf, PathBuf);
 
 impl Prepared {
     pub fn new(pool: &Pool, as_of: String) -> Result<Self> {
-        Ok(Self { ourselves: pool.ourselves().clone(), node: programs::node_tools(pool)?, as_of })
+        Ok(Self {
+            ourselves: pool.ourselves().clone(),
+            node: programs::node_tools(&aumos_home::process::site()?, pool)?,
+            as_of,
+        })
     }
 
     /// The plan for a process in `layout`, changing nothing. `policy explain` shows this very plan.

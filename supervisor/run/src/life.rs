@@ -38,9 +38,9 @@ pub fn execute(job: Job, progress: Progress) -> Report {
 pub(super) fn execute_as(run_id: String, job: Job, progress: Progress) -> Report {
     let _span = tracing::warn_span!("run", id = run_id).entered();
     let runtime = Runtime::of(&job.instance, &job.options.command);
-    let printer = Printer::start(progress, &run_id, !matches!(runtime, Runtime::Vendor(_)));
+    let printer = Printer::start(progress, &run_id, !matches!(runtime, Ok(Runtime::Vendor(_))));
     let mut report = Report::new(run_id);
-    report.describe(&job.instance, runtime.name());
+    report.describe(&job.instance, runtime.map_or(&job.instance.runtime, |runtime| runtime.name().as_str()));
     let stop = Stop::listen(&job.home, &report.run_id);
     // A host may cancel the run as soon as it knows the id.
     progress.announce(&report.run_id);
@@ -114,7 +114,7 @@ impl Life {
         let recipe_account = if has_recipes { accounts.pop() } else { None };
         // After the wait for accounts, which a login might not have outlasted.
         let ready =
-            Runtime::of(&job.instance, &job.options.command).get_ready(&job.operator, &pool, &passed, timeout)?;
+            Runtime::of(&job.instance, &job.options.command)?.get_ready(&job.operator, &pool, &passed, timeout)?;
         let mask = vault.mask()?.with(secrets.values().map(ExposeSecret::expose_secret)).with(ready.secrets());
         let accounts = accounts.into_iter().map(Arc::new).collect();
         Ok(Self {
@@ -140,11 +140,12 @@ impl Life {
         let (account, runtime) = (self.accounts[0].clone(), self.ready.runtime.clone());
         let invocation = book::invocation(&self.job, self.task)?;
         let prepared = Prepared::new(&self.pool, time::format(invocation.as_of))?;
-        report.describe(&self.job.instance, runtime.name());
+        report.describe(&self.job.instance, runtime.name().as_str());
         (report.as_of, report.account) = (Some(prepared.as_of.clone()), Some(account.name().into()));
 
         account.copy_package(self.package.directory(), CopyMode::Writable)?;
-        let mut plan = prepared.furnish(&self.policy, &account, Some((runtime.name(), self.ready.program.as_ref())))?;
+        let mut plan =
+            prepared.furnish(&self.policy, &account, Some((runtime.name().as_str(), self.ready.program.as_ref())))?;
         environment::pass_into(&mut plan, &self.passed);
         self.mask = self.mask.with(environment::secrets_in(&plan));
         let (environment, inbox) = (environment::values(&plan), Inbox::new(self.progress.clone())?);
@@ -192,7 +193,7 @@ impl Life {
         let watched = self.session(run, invocation, &folder, &inbox).and_then(|session| {
             let gateway = aumos_gateway::serve(session.clone(), listener, account.uid())
                 .map_err(Error::io("start the gateway"))?;
-            self.progress.say(Event::Launched { account: account.name().into(), runtime: runtime.name() });
+            self.progress.say(Event::Launched { account: account.name().into(), runtime: runtime.name().as_str() });
             let agent = Agent::start(&account, &confinement, &runtime, start, &folder, &self.mask, &inbox)?;
             let ending = agent.watch(&self.stop, self.timeout);
             // From here on nothing is sealed, so a run that was cancelled stays cancelled.
@@ -204,7 +205,7 @@ impl Life {
             Ok((agent, ending))
         });
         self.release();
-        match watched.map_or_else(|failure| Some(failure.into()), |(agent, ending)| agent.verdict(ending)) {
+        match watched.map_or_else(Some, |(agent, ending)| agent.verdict(ending)) {
             Some(trouble) => report.fail(trouble),
             None => report.outcome = Outcome::NoProposal,
         }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use aumos_amp::{text, time};
 use aumos_fund::{Head, Instance, Outcome, Sealed};
 use aumos_home::{Code, Error, Result, Status};
-use aumos_runtimes::{Trouble, Usage};
+use aumos_runtimes::Usage;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -98,8 +98,8 @@ impl Report {
         (self.instance, self.runtime) = (Some(instance.name.clone()), Some(runtime.into()));
     }
 
-    pub(super) fn fail(&mut self, trouble: impl Into<Trouble>) {
-        let Trouble { failure: Error { status, code, message, .. }, retry_at } = trouble.into();
+    pub(super) fn fail(&mut self, error: Error) {
+        let Error { status, code, message, retry_at, .. } = error;
         self.outcome = match code {
             Code::Timeout => Outcome::Timeout,
             Code::Cancelled => Outcome::Cancelled,

@@ -1,75 +1,56 @@
 //! The vendor login. Only an access token enters a run, and only the vendor's own CLI, as the operator and with no
 //! package loaded, ever renews it.
 
+use std::collections::BTreeMap;
 use std::fs::File;
+use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use aumos_amp::manifest::Vendor;
 use aumos_amp::time::{self, Timestamp};
-use aumos_home::credentials;
-use aumos_home::output;
-use aumos_home::{Code, Error, Home, Result};
+use aumos_home::{Code, Error, Home, Result, Site, credentials};
 use aumos_vault::{ExposeSecret, SecretString};
 
-use super::{claude, codex};
+use crate::vendor::{self, cli};
 
 /// The CLIs try to renew a token in its last five minutes.
 const MARGIN: Duration = Duration::from_secs(10 * 60);
 const LONGEST_RENEWAL: Duration = Duration::from_secs(60);
 
+/// What a CLI shows its vendor.
 pub enum Login {
     /// None is needed, or `--pass-env` brings it.
     None,
     /// An access token or an API key.
     Token(SecretString),
+    /// A ChatGPT subscription.
     ChatGpt {
+        /// What the vendor is sent.
         access_token: SecretString,
+        /// Tells the CLI which plan it has.
         id_token: SecretString,
+        /// The workspace that pays.
         account_id: Option<String>,
     },
 }
 
 /// The login that the operator's own CLI keeps.
-pub(super) struct Stored {
+pub(crate) struct Stored {
     pub login: Login,
     pub expires: Option<Timestamp>,
 }
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// claude or codex
-    vendor: Vendor,
-    /// Forget the stored token, and use the CLI's own login again
-    #[arg(long)]
-    forget: bool,
-}
-
-impl Args {
-    pub fn run(self) -> Result {
-        let (vault, vendor) = (credentials::vault(&aumos_home::process::home()?)?, self.vendor);
-        if self.forget {
-            vault.remove_prefix(&key(vendor))?;
-            return output::text(&format!("Runs on {vendor} now use its own login."));
-        }
-        let what = if vendor == Vendor::Claude {
-            "the token from `claude setup-token`, or an API key"
-        } else {
-            "the OpenAI API key"
-        };
-        let token = aumos_home::prompt::secret(what)?;
-        if !token.expose_secret().bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(Error::new(Code::BadSecret, "a token is one word of ASCII; paste it alone, and unwrapped"));
-        }
-        vault.set(&key(vendor), &token)?;
-        output::text(&format!("Runs on {vendor} now use this token."))
+impl Stored {
+    fn outlasts(&self, timeout: Duration) -> bool {
+        self.expires.is_none_or(|at| time::now().duration_until(at).as_secs_f64() > (timeout + MARGIN).as_secs_f64())
     }
 }
 
 impl Login {
-    pub(super) fn secrets(&self) -> Vec<String> {
+    pub(crate) fn secrets(&self) -> Vec<String> {
         let secrets = match self {
             Self::None => vec![],
             Self::Token(token) => vec![token],
@@ -79,76 +60,82 @@ impl Login {
     }
 }
 
-fn key(vendor: Vendor) -> String {
+/// Has runs on `vendor` use `token` in place of the CLI's own login.
+pub fn set_token(home: &Home, vendor: Vendor, token: &SecretString) -> Result {
+    if !token.expose_secret().bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(Error::new(Code::BadSecret, "a token is one word of ASCII; paste it alone, and unwrapped"));
+    }
+    Ok(credentials::vault(home)?.set(&vault_key(vendor), token)?)
+}
+
+/// Has runs on `vendor` use the CLI's own login again.
+pub fn forget_token(home: &Home, vendor: Vendor) -> Result {
+    credentials::vault(home)?.remove_prefix(&vault_key(vendor))?;
+    Ok(())
+}
+
+fn vault_key(vendor: Vendor) -> String {
     format!("login/{vendor}")
 }
 
-/// The variables by which a CLI takes a login from its environment.
-pub(super) fn variables(vendor: Vendor) -> &'static [&'static str] {
-    match vendor {
-        Vendor::Claude => &[
-            "ANTHROPIC_API_KEY",
-            "ANTHROPIC_AUTH_TOKEN",
-            "CLAUDE_CODE_OAUTH_TOKEN",
-            "CLAUDE_CODE_USE_BEDROCK",
-            "CLAUDE_CODE_USE_FOUNDRY",
-            "CLAUDE_CODE_USE_VERTEX",
-        ],
-        Vendor::Codex => &["CODEX_API_KEY"],
-    }
+/// Whether the variables of `--pass-env` are a login themselves.
+pub(crate) fn is_among(vendor: Vendor, passed: &BTreeMap<String, String>) -> bool {
+    cli(vendor).names().login_variables.iter().any(|name| passed.contains_key(*name))
 }
 
 /// A login that outlasts a run of `timeout`: the token given to `login`, or else the CLI's own, renewed if need be.
 pub fn lasting(home: &Home, vendor: Vendor, timeout: Duration) -> Result<Login> {
-    if let Some(token) = credentials::vault(home)?.get(&key(vendor))? {
+    if let Some(token) = credentials::vault(home)?.get(&vault_key(vendor))? {
         return Ok(Login::Token(token));
     }
-    let missing = || Error::new(Code::LoginMissing, format!("{vendor} is not logged in; {}", remedy(vendor)));
-    let folder =
-        if vendor == Vendor::Claude { claude::config_folder() } else { codex::config_folder() }.ok_or_else(missing)?;
-    let read = || if vendor == Vendor::Claude { claude::stored(&folder) } else { codex::stored(&folder) };
-    let lasts = |stored: &Stored| {
-        stored.expires.is_none_or(|at| time::now().duration_until(at).as_secs_f64() > (timeout + MARGIN).as_secs_f64())
-    };
+    let remedy = cli(vendor).names().login_remedy;
+    let missing = || Error::new(Code::LoginMissing, format!("{vendor} is not logged in; {remedy}"));
+    let folder = config_folder(home.site(), vendor).ok_or_else(missing)?;
+    let read = || cli(vendor).stored_login(&folder).ok_or_else(missing);
 
     // A refresh token works once, so runs take turns, and the later ones find the work done. Readers wait too, as
     // the CLI may remove its file before it writes the new one.
     let turn = File::open(&folder).and_then(|folder| folder.lock().map(|()| folder)).ok();
-    let mut stored = read().ok_or_else(missing)?;
-    if !lasts(&stored) && turn.is_some() {
-        if let Err(error) = renew(vendor, &folder)? {
+    let mut stored = read()?;
+    if !stored.outlasts(timeout) && turn.is_some() {
+        if let Err(error) = cli(vendor).renew(&folder, as_operator(home.site(), vendor)?) {
             tracing::warn!("cannot renew the {vendor} login: {error}");
         }
-        stored = read().ok_or_else(missing)?;
+        stored = read()?;
     }
-    match stored.expires.filter(|_| !lasts(&stored)) {
-        None => Ok(stored.login),
-        Some(at) => Err(Error::new(
-            Code::LoginExpiring,
-            format!(
-                "the {vendor} login is good until {} only, which a run of up to {} could outlast, and renewing it gave \
-                 no longer one; shorten --timeout, or {}",
-                time::format(at),
-                time::format_duration(timeout),
-                remedy(vendor)
-            ),
-        )),
-    }
+
+    let Some(expiry) = stored.expires.filter(|_| !stored.outlasts(timeout)) else { return Ok(stored.login) };
+    let message = format!(
+        "the {vendor} login is good until {} only, which a run of up to {} could outlast, and renewing it gave no \
+         longer one; shorten --timeout, or {remedy}",
+        time::format(expiry),
+        time::format_duration(timeout),
+    );
+    Err(Error::new(Code::LoginExpiring, message))
 }
 
-fn renew(vendor: Vendor, folder: &Path) -> Result<std::io::Result<()>> {
-    let mut cli = Command::new(super::locate(vendor)?);
+fn config_folder(site: &Site, vendor: Vendor) -> Option<PathBuf> {
+    let names = cli(vendor).names();
+    site.path_in(names.folder_variable).map(PathBuf::from).or_else(|| Some(site.operator_home()?.join(names.folder)))
+}
+
+/// The vendor's CLI, set to use the login that it stores.
+fn as_operator(site: &Site, vendor: Vendor) -> Result<Command> {
+    let mut command = Command::new(vendor::locate(site, vendor)?);
+    command.env_clear().envs(site.variables());
+    for name in cli(vendor).names().login_variables {
+        command.env_remove(name);
+    }
+
     // Not in the folder that the command was typed in, which may be a package with settings and hooks of its own.
-    cli.current_dir("/").stderr(Stdio::null());
+    command.current_dir("/").stderr(Stdio::null());
     // Out of Ctrl-C's way: ended between spending the refresh token and saving the next, it would lose the login.
-    cli.process_group(0);
-    for name in variables(vendor) {
-        cli.env_remove(name);
-    }
-    Ok(if vendor == Vendor::Claude { claude::renew(folder, cli) } else { codex::renew(cli) })
+    command.process_group(0);
+    Ok(command)
 }
 
-pub(super) fn finish(mut renewal: Child) -> std::io::Result<()> {
+/// Waits for a CLI that is renewing its login, and ends one that hangs.
+pub(crate) fn finish(mut renewal: Child) -> io::Result<()> {
     let started = Instant::now();
     while renewal.try_wait()?.is_none() {
         if started.elapsed() > LONGEST_RENEWAL {
@@ -159,21 +146,7 @@ pub(super) fn finish(mut renewal: Child) -> std::io::Result<()> {
     Ok(())
 }
 
-/// The folder that `variable` names, or else `name` in the operator's home.
-pub(super) fn folder(variable: &str, name: &str) -> Option<PathBuf> {
-    let named = std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
-    named.or_else(|| Some(std::env::home_dir()?.join(name)))
-}
-
-pub(super) fn rejected(vendor: Vendor) -> Error {
-    Error::new(Code::LoginRejected, format!("the vendor refused the {vendor} login; {}", remedy(vendor)))
-}
-
-fn remedy(vendor: Vendor) -> &'static str {
-    match vendor {
-        Vendor::Claude => {
-            "run `claude auth login`, or give `aumos-supervisor login claude` a token from `claude setup-token`"
-        }
-        Vendor::Codex => "run `codex login` with its file store, or give `aumos-supervisor login codex` an API key",
-    }
+pub(crate) fn rejected(vendor: Vendor) -> Error {
+    let remedy = cli(vendor).names().login_remedy;
+    Error::new(Code::LoginRejected, format!("the vendor refused the {vendor} login; {remedy}"))
 }

@@ -45,21 +45,21 @@ impl Args {
         let instance = home.open_fund()?.instance(&self.instance)?;
         let (pool, policy) = (Pool::open()?, super::load(home, self.profile)?);
         let (account, layout) = pool.example();
-        let runtime = Runtime::of(&instance, &[]);
+        let runtime = Runtime::of(&instance, &[])?;
         let program = match runtime {
-            Runtime::Vendor(vendor) if aumos_runtimes::locate(vendor).is_ok() => {
-                Some(aumos_runtimes::expose(&pool, vendor)?)
+            Runtime::Vendor(vendor) if aumos_runtimes::locate(home.site(), vendor).is_ok() => {
+                Some(aumos_runtimes::expose(home.site(), &pool, vendor)?)
             }
             _ => None,
         };
         let mut plan = match self.profile {
             Profile::Recipe => {
                 let mut facts = layout.facts(account);
-                aumos_runtimes::programs::node(&pool)?.inspect(|node| node.grant_in(&mut facts));
+                aumos_runtimes::programs::node(home.site(), &pool)?.inspect(|node| node.grant_in(&mut facts));
                 policy.plan(&facts)
             }
             profile => {
-                let runtime = (profile == Profile::Agent).then_some((runtime.name(), program.as_ref()));
+                let runtime = (profile == Profile::Agent).then_some((runtime.name().as_str(), program.as_ref()));
                 Prepared::new(&pool, time::format(time::now()))?.plan(&policy, &layout, account, runtime)
             }
         };

@@ -19,7 +19,7 @@ use crate::Session;
 use crate::dispatch::Gateway;
 
 /// In either direction.
-pub const LARGEST_MESSAGE: usize = 32 << 20;
+pub const LARGEST_MESSAGE: usize = aumos_amp::mcp::LARGEST_MESSAGE;
 /// Further clients wait in the kernel's backlog.
 const CONNECTIONS: usize = 32;
 /// How long the end of a run waits for tools that are still at work.

@@ -82,7 +82,7 @@ pub fn for_workspace(
 
 pub fn node(pool: &Pool) -> Result<Program> {
     let missing = "recipes need Node 18 or later, and none was found; install it, or name it in AUMOS_NODE";
-    programs::node(pool)?.ok_or_else(|| Error::new(Code::NodeMissing, missing))
+    programs::node(&aumos_home::process::site()?, pool)?.ok_or_else(|| Error::new(Code::NodeMissing, missing))
 }
 
 fn lease(pool: &Pool) -> Result<Account> {

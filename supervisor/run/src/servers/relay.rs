@@ -49,7 +49,7 @@ impl Relay {
                     let (relay, live) = (relay.clone(), live.clone());
                     std::thread::spawn(move || {
                         if let Err(failure) = relay.join(&agent) {
-                            relay.inbox.send(Note::Vendor(Notice::Fatal(failure.into())));
+                            relay.inbox.send(Note::Vendor(Notice::Fatal(failure)));
                         }
                         live.fetch_sub(1, Ordering::Relaxed);
                     });

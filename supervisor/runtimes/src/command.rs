@@ -1,0 +1,49 @@
+//! `-- COMMAND`: any program, in the vendor CLI's place.
+
+use std::path::{Path, PathBuf};
+
+use aumos_home::{Result, Site};
+use aumos_sandbox::{Pool, Program};
+
+use crate::adapter::Adapter;
+use crate::login::Login;
+use crate::{Setting, Start, programs};
+
+/// The program, and then its arguments.
+pub(crate) struct Command<'a>(pub &'a [String]);
+
+impl Adapter for Command<'_> {
+    fn find(&self, site: &Site, pool: &Pool) -> Result<Option<Program>> {
+        let program = self.0.first().and_then(|word| operators_program(site, word));
+        Ok(program.map(|path| pool.expose(&path, &[])).transpose()?)
+    }
+
+    fn prepare(&self, _: &Setting, _: &Login, mut start: Start) -> Result<Start> {
+        let mut words = self.0.iter().cloned();
+        let as_typed = words.next().unwrap_or_default();
+        if start.program.as_os_str().is_empty() {
+            start.program = as_typed.into();
+        }
+        Ok(Start { args: words.collect(), ..start })
+    }
+}
+
+/// The program of the operator's that `word` means, where the run would not find it by itself.
+fn operators_program(site: &Site, word: &str) -> Option<PathBuf> {
+    let path = Path::new(word);
+    if word.contains('/') {
+        let in_system = programs::SYSTEM.iter().any(|folder| path.parent() == Some(folder.as_ref()));
+        return (path.is_absolute() && programs::is_executable(path) && !(in_system && is_plain(path)))
+            .then(|| path.into());
+    }
+    let on_its_path = ["aumos-supervisor", "node", "npm", "npx"].contains(&word)
+        || programs::SYSTEM.iter().any(|folder| is_plain(&Path::new(folder).join(word)));
+    if on_its_path { None } else { programs::find(site, word) }
+}
+
+/// Whether `path` is a program that the policy's system paths cover. Those keep the name that they were called by.
+fn is_plain(path: &Path) -> bool {
+    path.canonicalize().is_ok_and(|file| {
+        ["/usr", "/bin", "/nix/store"].iter().any(|root| file.starts_with(root)) && aumos_sandbox::open_to_all(&file)
+    })
+}
