@@ -7,7 +7,7 @@ use aumos_home::data;
 use aumos_run::recipes;
 use clap::{Parser, Subcommand};
 
-use crate::book;
+use crate::commands;
 use crate::commands::{credential, demo, packages};
 use crate::output::Format;
 
@@ -37,8 +37,20 @@ enum Command {
     /// Show, explain, check or try what a run may do
     #[command(subcommand)]
     Policy(policy::Command),
-    #[command(flatten)]
-    Book(book::Command),
+    /// Import holdings, show them marked, and set the mandate
+    #[command(subcommand)]
+    Portfolio(commands::portfolio::Command),
+    /// Import daily prices, exchange rates, splits and dividends
+    #[command(subcommand)]
+    Prices(commands::prices::Command),
+    /// See, approve or reject the orders that managers' judgements imply
+    #[command(subcommand)]
+    Orders(commands::orders::Command),
+    /// Write one HTML page of the forward record, pending orders and recent runs
+    Report(commands::report::Command),
+    /// Check or export the hash-chained record of everything that was decided
+    #[command(subcommand)]
+    Journal(commands::journal::Command),
     #[command(flatten)]
     Recipes(recipes::Command),
     #[command(flatten)]
@@ -72,7 +84,11 @@ pub fn main() -> Result {
         Command::Packages(command) => command.run(),
         Command::Credential(command) => command.run(),
         Command::Login(args) => args.run(),
-        Command::Book(command) => command.run(),
+        Command::Portfolio(command) => command.run(&crate::process::home()?.open_fund()?),
+        Command::Prices(command) => command.run(&crate::process::home()?.open_fund()?),
+        Command::Orders(command) => command.run(&crate::process::home()?.open_fund()?),
+        Command::Report(command) => command.run(&crate::process::home()?),
+        Command::Journal(command) => command.run(&crate::process::home()?.open_fund()?),
         Command::Recipes(command) => command.run(),
         Command::Data(command) => command.run(),
         Command::Service(command) => command.run(),

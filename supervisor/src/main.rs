@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 
-mod book;
 mod cli;
 mod commands;
 mod show;

@@ -3,7 +3,7 @@
 use aumos_fund::{Scored, Track};
 
 use super::html::{Html, html};
-use crate::book::shown;
+use crate::show::figures;
 
 /// How many of the newest judgements the table lists. The plot has them all.
 const MOST_ROWS: usize = 200;
@@ -46,7 +46,7 @@ pub fn track(track: &Track, face: &Html) -> Html {
 
 fn signed(fraction: Option<f64>) -> String {
     let sign = if fraction.is_some_and(|fraction| fraction > 0.0) { "+" } else { "" };
-    format!("{sign}{}", shown::percent(fraction))
+    format!("{sign}{}", figures::percent(fraction))
 }
 
 fn row(judgement: &Scored) -> Html {
@@ -59,7 +59,7 @@ fn row(judgement: &Scored) -> Html {
     html!(
         r#"<tr><td class="whole">{}<td><b>{}</b> <span class="soft">{}</span><td>{}<td class="figure">{}<td class="figure">{}
 <td class="figure">{}<td class="words">{}</tr>"#,
-        shown::day(judgement.as_of),
+        figures::day(judgement.as_of),
         judgement.action,
         remarks.into_iter().flatten().collect::<Vec<_>>().join(", "),
         judgement.subject.as_ref().map(ToString::to_string).unwrap_or_default(),
@@ -98,7 +98,7 @@ fn plot(judgements: &[Scored]) -> Html {
         } else {
             "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0 -8 0"
         };
-        let title = format!("{} {}: {}", shown::day(judgement.as_of), judgement.action, signed(Some(*score)));
+        let title = format!("{} {}: {}", figures::day(judgement.as_of), judgement.action, signed(Some(*score)));
         let open = if judgement.open { "open" } else { "" };
         html!(
             r#"<path class="{} {}" d="M{} {}{}"><title>{}</title></path>"#,
@@ -118,9 +118,9 @@ fn plot(judgements: &[Scored]) -> Html {
         Html::from_iter(grid),
         Html::from_iter(marks),
         LEFT,
-        shown::day(first.as_of),
+        figures::day(first.as_of),
         RIGHT,
-        shown::day(last.as_of),
+        figures::day(last.as_of),
     )
 }
 

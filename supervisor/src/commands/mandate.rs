@@ -1,17 +1,17 @@
 //! `portfolio mandate`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use aumos_amp::invocation::Mandate;
-use aumos_amp::{AssetClass, text};
+use aumos_amp::AssetClass;
 use aumos_fund::Fund;
 use aumos_home::{Code, Error, Result};
 use clap::builder::BoolishValueParser;
 use rust_decimal::Decimal;
 use serde_json::{Map, Value, json};
 
-use super::{portfolio, read_input, shown};
+use super::{input, portfolio};
 use crate::output::Format;
+use crate::show;
 
 #[derive(clap::Args)]
 #[command(after_help = "A weight is written 10% or 0.1, and `none` lifts the limit. What is not given stays as it is.")]
@@ -52,6 +52,7 @@ pub struct Command {
     format: Format,
 }
 
+/// A weight, or none where the limit is lifted.
 #[derive(Clone, Copy, serde::Serialize)]
 struct Limit(Option<f64>);
 
@@ -70,24 +71,13 @@ impl Command {
         let id = portfolio::chosen(fund, self.id.clone())?.id;
         let changes = self.changes()?;
         let mandate = if changes.is_empty() { fund.mandate(&id)? } else { fund.change_mandate(&id, &changes.into())? };
-        self.format.print(&mandate, || for_people(&id, &mandate))
+        self.format.print(&mandate, || show::portfolio::mandate(&id, &mandate))
     }
 
     /// The file's, and over them the flags'.
     fn changes(&self) -> Result<Map<String, Value>> {
-        let mut changes = Map::new();
-        if let Some(path) = &self.file {
-            let refuse = |cause: String| Error::new(Code::UnreadableFile, format!("{}: {cause}", path.display()));
-            let value = aumos_amp::json::parse(&read_input(path)?).map_err(|error| refuse(error.to_string()))?;
-            let members = value.as_object().filter(|members| !members.is_empty());
-            changes = members
-                .cloned()
-                .ok_or_else(|| refuse("a mandate is an object, such as {\"cashFloor\": 0.05}".into()))?;
-            if let Some(nested) = value["constraints"].as_object() {
-                changes.remove("constraints");
-                changes.extend(nested.clone());
-            }
-        }
+        let mut changes = self.file.as_deref().map(changes_in).transpose()?.unwrap_or_default();
+
         let excluded =
             self.exclude.as_ref().map(|all| Vec::from_iter(all.iter().filter(|symbol| !symbol.trim().is_empty())));
         let flags = [
@@ -106,26 +96,17 @@ impl Command {
     }
 }
 
-fn for_people(portfolio: &str, mandate: &Mandate) -> String {
-    let limits = &mandate.constraints;
-    let weight = |limit: Option<f64>| if limit.is_some() { shown::percent(limit) } else { "none".into() };
-    let allowed = |allowed: bool| if allowed { "allowed" } else { "not allowed" }.to_owned();
-    let listed = |names: Vec<&str>| if names.is_empty() { "none".into() } else { names.join(", ") };
-    let rows = [
-        ("objective", mandate.objective.clone()),
-        ("horizon", format!("{} days", mandate.horizon_days)),
-        ("base currency", limits.base_currency.clone()),
-        ("classes", listed(limits.allowed_asset_classes.iter().map(|class| class.as_str()).collect())),
-        ("position cap", weight(limits.max_position_weight)),
-        ("cash floor", weight(limits.cash_floor)),
-        (
-            "max drawdown",
-            weight(limits.max_drawdown) + if limits.max_drawdown.is_some() { " (not enforced)" } else { "" },
-        ),
-        ("excluded", listed(limits.excluded_symbols.iter().map(String::as_str).collect())),
-        ("shorting", allowed(limits.allow_shorting)),
-        ("leverage", allowed(limits.allow_leverage)),
-    ];
-    let lines = rows.map(|(label, value)| format!("{label:14} {}\n", text::line(&value)));
-    format!("The mandate of {portfolio}, version {}\n\n{}", mandate.version, lines.concat())
+/// The members of a mandate file, with its constraints beside the others, so that a flag can take the place of one.
+fn changes_in(path: &Path) -> Result<Map<String, Value>> {
+    let refuse = |cause: &str| Error::new(Code::UnreadableFile, format!("{}: {cause}", path.display()));
+    let file = aumos_amp::json::parse(&input::read(path)?).map_err(|error| refuse(&error.to_string()))?;
+    let members = file.as_object().filter(|members| !members.is_empty());
+    let mut changes =
+        members.cloned().ok_or_else(|| refuse("a mandate is an object, such as {\"cashFloor\": 0.05}"))?;
+
+    if let Some(constraints) = file["constraints"].as_object() {
+        changes.remove("constraints");
+        changes.extend(constraints.clone());
+    }
+    Ok(changes)
 }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::html::{Html, html};
-use crate::book::shown;
+use crate::show::figures;
 
 /// How many of a run's first calls its timeline lists.
 const MOST_CALLS: usize = 100;
@@ -47,7 +47,7 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
         outcome,
         outcome,
         ruled.unwrap_or_default(),
-        shown::minute(run.started_at),
+        figures::minute(run.started_at),
         record["runtime"].as_str().unwrap_or(&run.runtime),
         mode,
         failure.unwrap_or_default(),

@@ -2,6 +2,7 @@
 
 use aumos_amp::Money;
 use aumos_amp::time::Timestamp;
+use jiff::tz::TimeZone;
 use rust_decimal::Decimal;
 
 /// What stands in for a figure that is not known.
@@ -12,10 +13,12 @@ pub fn money(money: &Money) -> String {
     grouped(&money.to_string())
 }
 
+/// `230.105 USD`: like [`money`], and keeps the digits of a price that is finer than its currency.
 pub fn price(price: Decimal, currency: &str) -> String {
     money(&aumos_fund::price_as_money(price, currency))
 }
 
+/// `1,234.5`.
 pub fn number(number: impl ToString) -> String {
     grouped(&number.to_string())
 }
@@ -25,12 +28,19 @@ pub fn percent(fraction: Option<f64>) -> String {
     fraction.map_or(UNKNOWN.into(), |fraction| format!("{:.2}%", fraction * 100.0))
 }
 
+/// `2026-09-01`, in UTC.
 pub fn day(time: Timestamp) -> String {
     time.strftime("%F").to_string()
 }
 
+/// `2026-09-01 14:30 UTC`.
 pub fn minute(time: Timestamp) -> String {
     time.strftime("%F %H:%M UTC").to_string()
+}
+
+/// `2026-09-01 10:30 EDT`, in this machine's time zone.
+pub fn local_minute(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%F %H:%M %Z").to_string()
 }
 
 /// A line for each of what an import left out or assumed.

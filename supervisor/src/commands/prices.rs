@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use aumos_fund::{DateOrder, DecimalMark, Fund, ImportedPrices, PriceOptions};
+use aumos_fund::{DateOrder, DecimalMark, Fund, PriceOptions};
 use aumos_home::Result;
 
-use super::{decimal_mark, importing, read_input, shown};
+use super::input;
 use crate::output::{self, Format};
+use crate::show;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,7 +22,7 @@ pub enum Command {
         #[arg(long, value_name = "CODE")]
         currency: Option<String>,
         /// The file's decimal mark, where its numbers do not show it
-        #[arg(long, value_name = "point|comma", value_parser = decimal_mark)]
+        #[arg(long, value_name = "point|comma", value_parser = input::decimal_mark)]
         decimal: Option<DecimalMark>,
         /// How to read 01/02/2026, where the file's dates do not show it
         #[arg(long, value_name = "day-first|month-first", value_parser = date_order)]
@@ -51,20 +52,12 @@ impl Command {
         match self {
             Self::Import { file, symbol, currency, decimal, dates, format } => {
                 let options = PriceOptions { symbol, currency, decimal, dates };
-                let done = fund.import_prices(&read_input(&file)?, &options).map_err(importing(&file))?;
-                let ImportedPrices { assets, bars, rates, splits, dividends, notes } = &done;
-                let counts = format!(
-                    "assets {assets}, bars {bars}, exchange rates {rates}, splits {splits}, dividends {dividends}"
-                );
-                format.print(&done, || format!("Imported: {counts}.{}", shown::notes(notes)))
+                let done = fund.import_prices(&input::read(&file)?, &options).map_err(input::importing(&file))?;
+                format.print(&done, || show::imports::prices(&done))
             }
             Self::List(format) => {
                 let all = fund.price_coverage()?;
-                let day = |day: Option<_>| day.map_or(shown::UNKNOWN.into(), shown::day);
-                let rows = all.iter().map(|one| {
-                    [one.name.clone(), one.currency.clone(), one.days.to_string(), day(one.first), day(one.last)]
-                });
-                format.print(&all, || output::table(["NAME", "CURRENCY", "DAYS", "FIRST", "LAST"], rows))
+                format.print(&all, || show::imports::price_coverage(&all))
             }
             Self::Remove { name } => {
                 fund.remove_prices(&name)?;

@@ -8,8 +8,8 @@ pub struct Html(String);
 /// Like `format!`, with every argument escaped. `concat!` keeps a template from capturing a variable unescaped.
 macro_rules! html {
     ($template:literal $(, $argument:expr)* $(,)?) => {
-        $crate::book::report::html::Html::of_template(
-            format!(concat!($template) $(, $crate::book::report::html::Embed::embed(&$argument))*)
+        $crate::show::report::html::Html::of_template(
+            format!(concat!($template) $(, $crate::show::report::html::Embed::embed(&$argument))*)
         )
     };
 }

@@ -1,0 +1,122 @@
+//! `orders list`, `show`, `approve` and `reject`.
+
+use std::io::IsTerminal;
+
+use aumos_fund::{Fund, FundError, OrderState};
+use aumos_home::{Code, Error, Result};
+
+use crate::output::{self, Format};
+use crate::show;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the orders that wait for you, and those that you approved and have yet to place
+    List {
+        /// Also those that were filled, settled, rejected or lapsed
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show what approving one judgement's orders would do today, with its hash
+    Show {
+        /// As `orders list` shows it; the id of the run or of one order does too
+        id: String,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Approve all of one judgement's orders, after checking them against today's book and mandate
+    Approve {
+        /// As `orders list` shows it; the id of the run or of one order does too
+        id: String,
+        /// The person who approves [default: your user name]
+        #[arg(long, value_name = "NAME")]
+        approver: Option<String>,
+        /// For a host with no terminal: the hash that `orders show` gave with what the approver was shown
+        #[arg(long, requires = "approver", value_parser = super::journal::hash)]
+        hash: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Reject all of one judgement's orders
+    Reject {
+        /// As `orders list` shows it; the id of the run or of one order does too
+        id: String,
+        /// The person who rejects [default: your user name]
+        #[arg(long, value_name = "NAME")]
+        approver: Option<String>,
+        /// Why, for the journal
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+}
+
+impl Command {
+    pub fn run(self, fund: &Fund) -> Result {
+        match self {
+            Self::List { all, format } => {
+                let sets = fund.orders(all)?;
+                format.print(&sets, || show::orders::list(&sets))
+            }
+            Self::Show { id, format } => {
+                let set = fund.order_set(&id)?;
+                if set.state != OrderState::Waiting {
+                    return format.print(&set, || show::orders::set(&set));
+                }
+                let review = fund.review(&id)?;
+                format.print(&review, || show::orders::review(&review))
+            }
+            Self::Approve { id, approver, hash, format } => {
+                let hash = hash.map_or_else(|| ask(fund, &id, format), Ok)?;
+                let set = fund.approve(&id, &approver.unwrap_or_else(user_name), &hash)?;
+                format.print(&set, || show::orders::set(&set))
+            }
+            Self::Reject { id, approver, reason, format } => {
+                let set = fund.reject(&id, &approver.unwrap_or_else(user_name), reason.as_deref())?;
+                format.print(&set, || show::orders::set(&set))
+            }
+        }
+    }
+}
+
+/// The name that the journal gives a person who names nobody.
+pub(super) fn user_name() -> String {
+    let uid = nix::unistd::getuid();
+    nix::unistd::User::from_uid(uid).ok().flatten().map_or_else(|| format!("uid {uid}"), |user| user.name)
+}
+
+/// Shows the review, and returns its hash if a person at a terminal agrees to it.
+fn ask(fund: &Fund, id: &str, format: Format) -> Result<String> {
+    let review = fund.review(id)?;
+    // The person reads where the question is asked, even if stdout goes to a file.
+    output::note(&show::orders::review(&review));
+    if !review.obstacles.is_empty() {
+        return Err(FundError::NotApprovable(review.obstacles).into());
+    }
+
+    if !std::io::stdin().is_terminal() {
+        if format.json {
+            output::json(&review)?;
+        }
+        let message = "there is no terminal to ask on, so nothing was approved; show this to a person, and then give \
+                       --approver NAME and --hash HASH";
+        return Err(Error::new(Code::ApprovalNeeded, message));
+    }
+
+    // A yes that was typed or pasted before the screen appeared is no answer to it.
+    let _ = nix::sys::termios::tcflush(std::io::stdin(), nix::sys::termios::FlushArg::TCIFLUSH);
+    let question =
+        if review.portfolio.paper { "Fill these on paper?" } else { "Approve these, to place them yourself?" };
+    output::note(&format!("\n{question} [y/N]"));
+
+    let answer = std::io::stdin().lines().next().transpose().map_err(Error::io("ask on the terminal"))?;
+    if !["y", "yes"].contains(&answer.unwrap_or_default().trim().to_lowercase().as_str()) {
+        return Err(Error::new(
+            Code::Declined,
+            "not approved; the orders go on waiting until `orders reject` or they lapse",
+        ));
+    }
+    Ok(review.hash)
+}
