@@ -4,7 +4,6 @@ use aumos_checks::doctor;
 use aumos_checks::policy;
 use aumos_home::Result;
 use aumos_home::data;
-use aumos_run::recipes;
 use clap::{Parser, Subcommand};
 
 use crate::commands;
@@ -26,7 +25,10 @@ enum Command {
     /// Run the bundled example manager. It needs no subscription, and leaves your fund alone
     Demo(Format),
     #[command(flatten)]
-    Run(Box<aumos_run::Command>),
+    Run(Box<commands::run::Command>),
+    /// List, show or cancel runs
+    #[command(subcommand)]
+    Runs(commands::runs::Command),
     #[command(flatten)]
     Packages(Box<packages::Command>),
     /// Give a package's own MCP server a key
@@ -51,8 +53,11 @@ enum Command {
     /// Check or export the hash-chained record of everything that was decided
     #[command(subcommand)]
     Journal(commands::journal::Command),
-    #[command(flatten)]
-    Recipes(recipes::Command),
+    /// Run a package's recipes, confined as they are in a run
+    #[command(subcommand)]
+    Recipe(commands::recipe::Command),
+    /// Ask a package's write gate whether a file may land on a path
+    Validate(commands::validate::Validate),
     #[command(flatten)]
     Data(data::Command),
     #[command(flatten)]
@@ -63,7 +68,7 @@ enum Command {
 
 pub fn main() -> Result {
     let Cli { command } = Cli::try_parse().unwrap_or_else(|error| {
-        aumos_run::report_usage_error(&error);
+        commands::run::report_usage_error(&error);
         error.exit()
     });
     // The service sets up its own logs, and a client is inside a run, where there is no state directory.
@@ -89,7 +94,9 @@ pub fn main() -> Result {
         Command::Orders(command) => command.run(&crate::process::home()?.open_fund()?),
         Command::Report(command) => command.run(&crate::process::home()?),
         Command::Journal(command) => command.run(&crate::process::home()?.open_fund()?),
-        Command::Recipes(command) => command.run(),
+        Command::Runs(command) => command.run(),
+        Command::Recipe(command) => command.run(),
+        Command::Validate(command) => command.run(),
         Command::Data(command) => command.run(),
         Command::Service(command) => command.run(),
         Command::Client(command) => command.run(),

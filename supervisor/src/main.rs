@@ -4,6 +4,7 @@
 
 mod cli;
 mod commands;
+mod interrupts;
 mod show;
 
 use std::process::ExitCode;

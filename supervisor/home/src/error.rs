@@ -51,11 +51,12 @@ impl Error {
 
     /// For `map_err`: `action` completes "cannot …", as in "write /some/file".
     pub fn io(action: impl Display) -> impl FnOnce(io::Error) -> Self {
-        move |error| match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+        move |error| {
+            if aumos_store::is_disk_full(&error) {
                 Self::new(Code::DiskFull, format!("cannot {action}: the disk is full; free some space and try again"))
+            } else {
+                Self::new(Code::Io, format!("cannot {action}: {error}"))
             }
-            _ => Self::new(Code::Io, format!("cannot {action}: {error}")),
         }
     }
 

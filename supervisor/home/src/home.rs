@@ -76,6 +76,6 @@ impl Home {
 
     /// The operator's run accounts, whose keepers are the site's `aumos-supervisor`.
     pub fn pool(&self) -> Result<Pool> {
-        Ok(Pool::open()?)
+        Ok(Pool::open_with(self.site.program())?)
     }
 }

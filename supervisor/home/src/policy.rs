@@ -1,7 +1,7 @@
 //! A profile's policy: the operator's override in `policies/` of the state directory, or else the built-in one.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
+use std::fs;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -9,16 +9,21 @@ use aumos_plan::{Policy, Profile};
 
 use crate::{Code, Error, Home, Result, Status};
 
+const LARGEST_POLICY: u64 = 1 << 20;
+
+/// The policy in force for `profile`.
 pub fn load(home: &Home, profile: Profile) -> Result<Policy> {
     let Some(path) = override_of(home, profile)? else { return Ok(Policy::built_in(profile)) };
     // A run under the built-in policy could be less contained than the operator meant, so it is no fallback.
     read_trusted(&path).map_err(|failure| failure.with_status(Status::CannotContain))
 }
 
+/// Where an override of `profile` would be.
 pub fn override_path(home: &Home, profile: Profile) -> PathBuf {
     home.path().join(format!("policies/{}.toml", profile.name()))
 }
 
+/// The override of `profile`, if there is one. A stray TOML file beside it is refused, since it would be ignored.
 pub fn override_of(home: &Home, profile: Profile) -> Result<Option<PathBuf>> {
     let folder = home.path().join("policies");
     let refuse = |message: String| Error::new(Code::BadPolicy, message);
@@ -66,14 +71,12 @@ pub fn read_trusted(path: &Path) -> Result<Policy> {
     read(path)
 }
 
+/// Reads a policy, whoever could have written it.
 pub fn read(path: &Path) -> Result<Policy> {
     if !path.metadata().map_err(|error| refused(path, error))?.is_file() {
         return Err(refused(path, "it is not a file"));
     }
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(1 << 20).read_to_end(&mut bytes))
-        .map_err(|error| refused(path, error))?;
+    let bytes = aumos_store::read_file(path, LARGEST_POLICY).map_err(|error| refused(path, error))?;
     let text = aumos_amp::json::decode(&bytes).map_err(|error| refused(path, error))?;
     Policy::parse(&text).map_err(|error| refused(path, error))
 }

@@ -1,5 +1,8 @@
 //! The site and the state directory of this very process.
 
+use std::io::{self, Read};
+use std::path::Path;
+
 use crate::{Error, Home, Result, Site};
 
 /// This process's variables, with its own program as the installed one.
@@ -10,4 +13,9 @@ pub fn site() -> Result<Site> {
 /// The operator's state directory.
 pub fn home() -> Result<Home> {
     Home::of(site()?)
+}
+
+/// A file that a person names, or stdin for `-`. Stdin is not opened by name, which fails on the socket that Node gives.
+pub fn open_input(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) })
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Result};
+use aumos_net::Outbound;
+
+use crate::{Code, Error, Result};
 
 /// The operator's variables and home folder, and the installed `aumos-supervisor`.
 #[derive(Clone)]
@@ -12,6 +14,7 @@ pub struct Site {
     variables: BTreeMap<OsString, OsString>,
     operator_home: Option<PathBuf>,
     program: PathBuf,
+    outbound: Outbound,
 }
 
 impl Site {
@@ -19,7 +22,8 @@ impl Site {
     pub fn new(variables: impl IntoIterator<Item = (OsString, OsString)>, program: impl Into<PathBuf>) -> Self {
         let variables: BTreeMap<_, _> = variables.into_iter().collect();
         let operator_home = variables.get(OsStr::new("HOME")).filter(|home| !home.is_empty()).map(PathBuf::from);
-        Self { variables, operator_home, program: program.into() }
+        let outbound = Outbound::from_variables(|name| Some(variables.get(OsStr::new(name))?.to_str()?.into()));
+        Self { variables, operator_home, program: program.into(), outbound }
     }
 
     /// For a host: this process's variables, and the `aumos-supervisor` on its PATH.
@@ -28,7 +32,7 @@ impl Site {
         let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
         let program = folders.map(|folder| folder.join("aumos-supervisor")).find(|program| program.is_file());
         let missing = "aumos-supervisor is not on the PATH; install it, or name it with `Site::from_process_with`";
-        Ok(Self::from_process_with(program.ok_or_else(|| Error::new(crate::Code::CannotConfine, missing))?))
+        Ok(Self::from_process_with(program.ok_or_else(|| Error::new(Code::CannotConfine, missing))?))
     }
 
     /// This process's variables, with `program` as the installed `aumos-supervisor`.
@@ -59,6 +63,11 @@ impl Site {
     /// The installed `aumos-supervisor`.
     pub fn program(&self) -> &Path {
         &self.program
+    }
+
+    /// How the supervisor reaches other machines from here: the site's proxy and trusted roots.
+    pub fn outbound(&self) -> &Outbound {
+        &self.outbound
     }
 
     /// The operator's usual state directory: `$AUMOS_HOME`, or `~/.aumos`.

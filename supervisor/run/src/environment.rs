@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use aumos_home::{Code, Error, Result};
+use aumos_home::{Code, Error, Home, Result, Site};
 use aumos_plan::{Facts, Place, Plan, Policy, Variable};
 use aumos_runtimes::programs;
 use aumos_sandbox::{Account, CopyMode, Layout, Pool, Program, open_to_all};
@@ -13,19 +13,18 @@ use aumos_sandbox::{Account, CopyMode, Layout, Pool, Program, open_to_all};
 pub struct Prepared {
     ourselves: Program,
     node: Option<programs::NodeTools>,
-    pub as_of: String,
+    site: Site,
+    as_of: String,
 }
 
 /// A certificate file that run accounts cannot reach, and where its copy goes.
 type Copy = (PathBuf, PathBuf);
 
 impl Prepared {
-    pub fn new(pool: &Pool, as_of: String) -> Result<Self> {
-        Ok(Self {
-            ourselves: pool.ourselves().clone(),
-            node: programs::node_tools(&aumos_home::process::site()?, pool)?,
-            as_of,
-        })
+    /// Finds Node and makes it reachable. `as_of` is the instant that the run's environment names.
+    pub fn new(operator: &Home, pool: &Pool, as_of: String) -> Result<Self> {
+        let site = operator.site().clone();
+        Ok(Self { ourselves: pool.ourselves().clone(), node: programs::node_tools(&site, pool)?, site, as_of })
     }
 
     /// The plan for a process in `layout`, changing nothing. `policy explain` shows this very plan.
@@ -81,11 +80,11 @@ impl Prepared {
             facts.add(Place::NodeOpenssl, file);
         }
         for name in policy.passed_variables() {
-            facts.operator_environment.extend(std::env::var(name).ok().map(|value| (name.into(), value)));
+            facts.operator_environment.extend(self.site.variable(name).map(|value| (name.into(), value.into())));
         }
         let mut copies = Vec::new();
         for name in policy.passed_paths() {
-            let Some(path) = std::env::var_os(name).and_then(|path| fs::canonicalize(path).ok()) else { continue };
+            let Some(path) = self.site.path_in(name).and_then(|path| fs::canonicalize(path).ok()) else { continue };
             let reachable = if open_to_all(&path) {
                 facts.add(Place::CaFiles, &path);
                 path
@@ -109,19 +108,19 @@ fn files_of(path: &Path, copy: &Path) -> Vec<Copy> {
 }
 
 /// The variables of `--pass-env`, with their values.
-pub(super) fn passed(names: &[String]) -> Result<BTreeMap<String, String>> {
+pub(crate) fn passed(site: &Site, names: &[String]) -> Result<BTreeMap<String, String>> {
     let refuse = |name: &str, why: &str| Error::new(Code::BadUsage, format!("--pass-env {name}: {why}"));
     let value = |name: &String| match name.split_once('=') {
         Some((name, _)) => Err(refuse(name, "give the name alone, and export its value")),
         None if name.starts_with("AUMOS_MANAGER_CREDENTIAL_") => {
             Err(refuse(name, "a package's credential is never the agent's"))
         }
-        None => std::env::var(name).map_err(|_| refuse(name, "it is not set, or is not UTF-8")),
+        None => site.variable(name).map(String::from).ok_or_else(|| refuse(name, "it is not set, or is not UTF-8")),
     };
     names.iter().map(|name| Ok((name.clone(), value(name)?))).collect()
 }
 
-pub(super) fn pass_into(plan: &mut Plan, passed: &BTreeMap<String, String>) {
+pub(crate) fn pass_into(plan: &mut Plan, passed: &BTreeMap<String, String>) {
     for (name, value) in passed {
         plan.environment.insert(name.clone(), Variable { value: value.clone(), why: "--pass-env".into() });
     }
@@ -143,6 +142,6 @@ pub fn secrets_in(plan: &Plan) -> Vec<String> {
     plan.environment.iter().filter_map(secret).collect()
 }
 
-pub(super) fn values(plan: &Plan) -> BTreeMap<String, String> {
+pub(crate) fn values(plan: &Plan) -> BTreeMap<String, String> {
     plan.environment.iter().map(|(name, set)| (name.clone(), set.value.clone())).collect()
 }

@@ -12,7 +12,7 @@ const LONGEST_LINE: usize = 4 << 20;
 const OVERLAP: usize = 256 << 10;
 const LAST_WORDS: usize = 600;
 
-pub(super) struct Log {
+pub(crate) struct Log {
     pub path: PathBuf,
     pub limit_mib: u32,
     pub mask: Mask,

@@ -1,79 +1,150 @@
 //! The one object that a run ends with, whatever became of it.
 
-use std::fmt::Write;
+use std::collections::BTreeMap;
 
-use aumos_amp::{text, time};
-use aumos_fund::{Head, Instance, Outcome, Sealed};
+use aumos_amp::time::{self, Timestamp};
+use aumos_amp::{RunId, RuntimeName};
+use aumos_fund::{Head, Instance, Outcome, PackageRef, Ruling, Run, Sealed};
 use aumos_home::{Code, Error, Result, Status};
 use aumos_runtimes::Usage;
+use aumos_sandbox::Enforced;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 /// How a run ended. A field that is null was never reached: nothing is journalled for a run that did not start.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(title = "aumos-supervisor run result")]
+#[non_exhaustive]
 pub struct Report {
     /// The version of this format. Later releases add fields under the same number.
     #[schemars(extend("const" = 1))]
     pub schema: u32,
-    pub run_id: String,
+    /// The id for `runs show` and `runs cancel`.
+    #[schemars(with = "String")]
+    pub run_id: RunId,
+    /// The name of the instance that ran.
     pub instance: Option<String>,
     /// claude, codex, reference or command.
-    pub runtime: Option<String>,
-    pub as_of: Option<String>,
+    #[schemars(with = "Option<String>")]
+    pub runtime: Option<RuntimeName>,
+    /// The instant that was judged.
+    #[serde(deserialize_with = "time::wire_option::deserialize", serialize_with = "time::wire_option::serialize")]
+    #[schemars(with = "Option<String>")]
+    pub as_of: Option<Timestamp>,
     /// The OS account that the agent ran under.
     pub account: Option<String>,
+    /// Exactly which bytes ran.
     pub package: Option<PackageReport>,
+    /// How it ended.
     #[schemars(schema_with = "outcomes")]
     pub outcome: Outcome,
+    /// Why it failed, for every outcome but `decided` and `no-proposal`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub failure: Option<FailureReport>,
+    pub failure: Option<Failure>,
     /// As submitted. For `invalid-proposal`, the last one that was refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Value>,
     /// The Kernel's: `action`, `reasons`, `orders` and `plans`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub ruling: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Value>")]
+    pub ruling: Option<Ruling>,
+    /// What the run used of its model.
+    #[serde(default, deserialize_with = "usage_if_readable", skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     /// What the agent was really held to: `policy`, `landlockAbi`, `protections`, `unavailable`, `limits`,
     /// `passedEnv`, and the same of each credentialed server under `servers`.
-    pub enforced: Option<Value>,
+    #[schemars(with = "Option<Value>")]
+    pub enforced: Option<Enforcement>,
     /// The entry that closes the run, with its `seq` and `hash`.
-    #[schemars(with = "Option<std::collections::BTreeMap<String, Value>>")]
+    #[schemars(with = "Option<BTreeMap<String, Value>>")]
     pub journal: Option<Head>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+/// The package that ran.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PackageReport {
+    /// The id in its manifest.
     pub id: String,
+    /// The version in its manifest.
     pub version: String,
+    /// The digest of its files.
     pub digest: String,
     /// Its `kind` is `authored` or `downloaded`.
     pub origin: Value,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+/// Why a run failed.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct FailureReport {
+#[schemars(rename = "FailureReport")]
+#[non_exhaustive]
+pub struct Failure {
+    /// One of the published failure codes.
     #[schemars(with = "String")]
     pub code: Code,
+    /// The cause and the remedy.
     pub message: String,
-    /// When trying again may help, where the vendor says.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub retry_at: Option<String>,
+    /// When trying again may help, where that is known.
+    #[serde(default, with = "time::wire_option", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub retry_at: Option<Timestamp>,
+    /// The JSON has no place for it, so a failure that is read back has its code's usual status.
     #[serde(skip)]
-    pub status: Status,
+    status: Option<Status>,
+}
+
+/// What the kernel held a run's accounts to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Enforcement {
+    /// The agent's confinement.
+    #[serde(flatten)]
+    pub agent: Enforced,
+    /// The operator's variables that were handed to the agent by name.
+    pub passed_env: Vec<String>,
+    /// Each server that held a credential, by its name.
+    pub servers: BTreeMap<String, ServerEnforcement>,
+}
+
+/// What the kernel held one package server to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ServerEnforcement {
+    /// Its confinement.
+    #[serde(flatten)]
+    pub enforced: Enforced,
+    /// The OS account that it ran under.
+    pub account: String,
 }
 
 fn outcomes(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({"enum": ["decided", "no-proposal", "invalid-proposal", "timeout", "cancelled", "failed"]})
 }
 
+/// An agent can claim a count that the journal must keep as text. That should not hide the rest of its record.
+fn usage_if_readable<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Option<Usage>, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(from)?).ok())
+}
+
 impl Report {
-    pub fn new(run_id: String) -> Self {
+    /// The report of a run that `error` kept from being started at all.
+    pub fn not_started(error: Error) -> Self {
+        let mut report = Self::new(RunId::generate());
+        report.fail(error);
+        report
+    }
+
+    /// The failure, if there was one, as an error with its exit status.
+    pub fn result(&self) -> Result {
+        let Some(Failure { code, message, retry_at, status }) = &self.failure else { return Ok(()) };
+        Err(Error::new(*code, message).with_status(status.unwrap_or(code.status())).with_retry_at(*retry_at))
+    }
+
+    pub(crate) fn new(run_id: RunId) -> Self {
         Self {
             schema: 1,
             run_id,
@@ -92,32 +163,32 @@ impl Report {
         }
     }
 
-    pub(super) fn describe(&mut self, instance: &Instance, runtime: &str) {
-        let aumos_fund::PackageRef { id, version, digest, origin } = instance.package.clone();
+    pub(crate) fn describe(&mut self, instance: &Instance) {
+        let PackageRef { id, version, digest, origin } = instance.package.clone();
         self.package = Some(PackageReport { id, version, digest, origin });
-        (self.instance, self.runtime) = (Some(instance.name.clone()), Some(runtime.into()));
+        self.instance = Some(instance.name.clone());
     }
 
-    pub(super) fn fail(&mut self, error: Error) {
-        let Error { status, code, message, retry_at, .. } = error;
+    pub(crate) fn fail(&mut self, error: Error) {
+        let Error { code, status, message, retry_at, .. } = error;
         self.outcome = match code {
             Code::Timeout => Outcome::Timeout,
             Code::Cancelled => Outcome::Cancelled,
             Code::InvalidProposal => Outcome::InvalidProposal,
             _ => Outcome::Failed,
         };
-        self.failure = Some(FailureReport { code, message, retry_at: retry_at.map(time::format), status });
+        self.failure = Some(Failure { code, message, retry_at, status: Some(status) });
     }
 
     /// A sealed judgement stands, whatever happened after it.
-    pub(super) fn decide(&mut self, sealed: Sealed) {
+    pub(crate) fn decide(&mut self, sealed: Sealed) {
         (self.outcome, self.failure) = (Outcome::Decided, None);
-        (self.proposal, self.ruling) = (Some(sealed.proposal), sealed.ruling.map(|ruling| json!(ruling)));
+        (self.proposal, self.ruling) = (Some(sealed.proposal), sealed.ruling);
         self.journal = Some(sealed.journal);
     }
 
     /// What the journal keeps of it. A judgement has an entry of its own, and a refused one stays in the run's files.
-    pub(super) fn record(&self) -> Value {
+    pub(crate) fn record(&self) -> Value {
         let mut record = json!(self);
         if let Some(fields) = record.as_object_mut() {
             fields.retain(|name, _| !["proposal", "ruling", "journal"].contains(&name.as_str()));
@@ -125,59 +196,11 @@ impl Report {
         record
     }
 
-    pub fn for_people(&self) -> String {
-        for_people(&json!(self))
+    /// Reads a [`Self::record`] back. Any program may close a run, so of another's record only the outcome is known.
+    pub(crate) fn from_record(run: &Run, record: Value) -> Result<Self> {
+        serde_json::from_value(record).or_else(|_| {
+            let id = run.id.parse().map_err(|error| Error::new(Code::FundDamaged, error))?;
+            Ok(Self { outcome: run.outcome.unwrap_or(Outcome::Failed), ..Self::new(id) })
+        })
     }
-
-    /// As a command's result, which sets the exit status.
-    pub fn result(&self) -> Result {
-        self.failure
-            .as_ref()
-            .map_or(Ok(()), |failed| Err(Error::new(failed.code, &failed.message).with_status(failed.status)))
-    }
-}
-
-/// A report for a person. It takes JSON, so that one from the journal reads the same.
-pub(super) fn for_people(report: &Value) -> String {
-    let word = |pointer: &str| match report.pointer(pointer)? {
-        Value::Null => None,
-        Value::String(said) => Some(text::line(said)),
-        other => Some(text::line(&other.to_string())),
-    };
-    let words = |pointer: &str| {
-        let count = report.pointer(pointer).and_then(Value::as_array).map_or(0, Vec::len);
-        let each = (0..count).filter_map(|index| {
-            word(&format!("{pointer}/{index}/message")).or_else(|| word(&format!("{pointer}/{index}")))
-        });
-        Some(each.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())
-    };
-    let pair = |a: &str, between: &str, b: &str| Some(format!("{}{between}{}", word(a)?, word(b)?));
-    let orders = report.pointer("/ruling/orders").and_then(Value::as_array).map(Vec::len).filter(|count| *count > 0);
-    let mut lines = String::new();
-    for (label, value) in [
-        ("run", word("/runId")),
-        ("manager", pair("/instance", " on ", "/runtime")),
-        (
-            "package",
-            pair("/package/id", "@", "/package/version")
-                .map(|name| format!("{name}, {}", word("/package/origin/kind").unwrap_or_default())),
-        ),
-        ("as of", word("/asOf")),
-        ("account", word("/account")),
-        ("enforced", words("/enforced/protections")),
-        ("lacking", words("/enforced/unavailable")),
-        ("outcome", word("/outcome")),
-        ("proposed", pair("/proposal/action", ": ", "/proposal/rationale/conclusion")),
-        ("ruled", word("/ruling/action")),
-        ("because", words("/ruling/reasons")),
-        ("notes", words("/ruling/notes")),
-        ("orders", orders.map(|count| count.to_string())),
-        ("tokens", pair("/usage/inputTokens", " in, ", "/usage/outputTokens").map(|tokens| tokens + " out")),
-        ("journal", pair("/journal/seq", " ", "/journal/hash").map(|entry| format!("entry {entry}"))),
-    ] {
-        if let Some(value) = value {
-            let _ = writeln!(lines, "{label:9} {value}");
-        }
-    }
-    lines
 }

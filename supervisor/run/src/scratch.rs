@@ -4,55 +4,50 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
-use aumos_fund::{Fund, Mode};
-use aumos_home::packages;
-use aumos_home::{Error, Home, Result};
-
-use super::{Job, Options};
+use aumos_fund::{Fund, Instance};
+use aumos_home::{Error, Home, Result, packages};
 
 /// An author wants the transcript of the run just tried, so the latest few are kept.
 const KEPT: usize = 5;
 
+/// A state directory with an empty fund, inside the operator's. It is not removed while any clone of it lives.
+#[derive(Clone)]
 pub struct Scratch {
-    operator: Home,
+    /// The directory, where its runs' files are.
     pub home: Home,
+    /// Its fund.
     pub fund: Arc<Fund>,
-    _in_use: File,
+    operator: Home,
+    _in_use: Arc<File>,
 }
 
 impl Scratch {
+    /// One that has no prices.
     pub fn new(operator: &Home) -> Result<Self> {
         Self::make(operator, None)
     }
 
-    /// Its book is empty too, but an author's manager gets prices from the operator's broker logins.
+    /// One whose manager gets prices from the operator's broker logins.
     pub fn with_prices(operator: &Home) -> Result<Self> {
         Self::make(operator, Some(operator))
+    }
+
+    /// Installs the present bytes of `directory` here.
+    pub fn install(&self, directory: &Path, settings: &packages::Settings) -> Result<Instance> {
+        packages::install_scratch(&self.operator, &self.home, &self.fund, directory, settings)
     }
 
     fn make(operator: &Home, prices_of: Option<&Home>) -> Result<Self> {
         let all = operator.folder("scratch")?;
         prune(&all);
-        let home = Home::open(all.join(aumos_fund::new_id("try")), operator.site().clone())?;
+
+        let home = Home::open(all.join(aumos_amp::new_id("try")), operator.site().clone())?;
         let in_use = File::open(home.path()).and_then(|folder| folder.lock().map(|()| folder));
         let in_use = in_use.map_err(Error::io(format!("lock {}", home.path().display())))?;
+
         let prices = prices_of.unwrap_or(&home).path().to_owned();
         let fund = home.open_fund()?.with_price_sources(move |_| aumos_sources::price_sources(&prices));
-        Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, _in_use: in_use })
-    }
-
-    /// Installs the present bytes of `directory` here, and returns a run of them.
-    pub fn job(&self, directory: &Path, settings: &packages::Settings, options: Options) -> Result<Job> {
-        Ok(Job {
-            operator: self.operator.clone(),
-            home: self.home.clone(),
-            fund: self.fund.clone(),
-            instance: packages::install_scratch(&self.operator, &self.home, &self.fund, directory, settings)?,
-            mode: Mode::Scratch,
-            invocation: None,
-            timeout: None,
-            options,
-        })
+        Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, _in_use: Arc::new(in_use) })
     }
 }
 

@@ -8,15 +8,15 @@ use aumos_package::Package;
 use aumos_sandbox::{Account, Pool};
 use aumos_sources::Vendors;
 
-use super::Job;
+use crate::job::Job;
 use crate::recipes;
 
-pub fn needs_account(manifest: &Manifest) -> bool {
+pub(crate) fn needs_account(manifest: &Manifest) -> bool {
     !manifest.recipes.is_empty()
 }
 
 /// `account` is there if [`needs_account`] said so.
-pub fn open(
+pub(crate) fn open(
     job: &Job,
     run: &Run,
     package: &Package,
@@ -27,7 +27,7 @@ pub fn open(
     let Places { own, shared, .. } = recipes::lasting_places(&job.home, &job.instance);
     // The instance's lock keeps this one run's alone, and a fixed name lets the next run clear up after a crash.
     let throw_away = own.join("throw-away");
-    let is_replay = job.mode == Mode::Replay;
+    let is_replay = job.mode() == Mode::Replay;
     let own_lasts = package.manifest.keeps_memory() && !is_replay;
     let places = Places {
         own: if own_lasts { own } else { throw_away.join("own") },
@@ -48,9 +48,4 @@ pub fn open(
         workspace.tasks()?;
     }
     Ok(workspace)
-}
-
-/// Called once the agent is gone and the gateway has stopped.
-pub fn close(workspace: &Workspace) {
-    workspace.close();
 }

@@ -5,23 +5,30 @@ use std::path::Path;
 
 use aumos_home::packages::Settings;
 use aumos_home::{Code, Error, Result};
-use aumos_run::{Options, Progress, Scratch};
+use aumos_run::{Book, Request, Scratch};
 
 use crate::output::{self, Format};
+use crate::show;
+use crate::show::progress::Progress;
 
 /// Each file of `examples/demo`: its path and its bytes.
 const FILES: &[(&str, &[u8])] = &include!(concat!(env!("OUT_DIR"), "/demo.rs"));
 
 pub fn command(format: Format) -> Result {
-    let scratch = Scratch::new(&crate::process::home()?)?;
+    let home = crate::process::home()?;
+    let scratch = Scratch::new(&home)?;
     let directory = scratch.home.folder("aumos-demo")?;
     unpack(&directory).map_err(Error::io(format!("write {}", directory.display())))?;
     let settings = Settings { runtime: Some("reference".into()), ..Settings::default() };
-    let report = aumos_run::execute(scratch.job(&directory, &settings, Options::default())?, Progress::ForPeople);
+    let instance = scratch.install(&directory, &settings)?;
+
+    let request = Request::new(instance.id).book(Book::Scratch(scratch.clone(), None));
+    let report = super::run::carry_out(&home, request, Progress::ForPeople)?;
     if format.json {
         output::json(&report)?;
     }
     report.result()?;
+
     let journal = scratch.fund.verify_journal(None)?;
     if let Some(fault) = journal.fault {
         return Err(Error::new(Code::JournalBroken, fault));
@@ -30,7 +37,7 @@ pub fn command(format: Format) -> Result {
         output::text(&format!(
             "\n{}\nThe journal's {} entries were recomputed, and hold. Your own fund was not touched.\n\
              Next: `aumos-supervisor policy selftest` tries the sandbox, and `aumos-supervisor new NAME` starts a manager.",
-            report.for_people(),
+            show::run::summary(&report, report.outcome.as_str()),
             journal.head.seq
         ))?;
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use aumos_home::{Code, Error, Result};
 use clap::{Arg, CommandFactory};
-use serde_json::json;
+use schemars::generate::SchemaSettings;
 
 use crate::cli::Cli;
 use crate::output;
@@ -31,11 +31,15 @@ impl Schema {
         let schema = match self.document {
             Document::Manifest => aumos_amp::manifest_schema().clone(),
             Document::Proposal => aumos_amp::proposal_schema().clone(),
-            Document::RunResult => json!(aumos_run::result_schema()),
-            Document::RunEvent => json!(aumos_run::event_schema()),
+            Document::RunResult => schema_of::<aumos_run::Report>(),
+            Document::RunEvent => schema_of::<aumos_run::EventLine>(),
         };
         output::text(&format!("{schema:#}"))
     }
+}
+
+fn schema_of<T: schemars::JsonSchema>() -> serde_json::Value {
+    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>().into()
 }
 
 #[derive(clap::Args)]

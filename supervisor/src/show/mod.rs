@@ -5,7 +5,10 @@ pub mod figures;
 pub mod imports;
 pub mod orders;
 pub mod portfolio;
+pub mod progress;
+pub mod recipes;
 pub mod report;
+pub mod run;
 mod table;
 
 pub use self::table::table;

@@ -1,12 +1,9 @@
 //! The items file of `recipe run`, read a line at a time: ids, a table's column of them, JSON requests, or a JSON array.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::path::Path;
 
 use aumos_amp::{json, time};
-use aumos_home::output;
 use aumos_home::{Code, Error, Result};
 use aumos_tasks::{Item, TaskError};
 use serde::Deserialize;
@@ -21,7 +18,8 @@ const SEPARATORS: [char; 3] = ['\t', ';', ','];
 /// How comments, Markdown's fences and Excel's note of its separator begin.
 const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
 
-pub(super) struct Items {
+/// The items of a batch, read as they are needed.
+pub struct Items {
     name: String,
     reader: Box<dyn BufRead>,
     /// Read and not yet given out: lines that ended in a lone CR, and the members of an array.
@@ -31,6 +29,7 @@ pub(super) struct Items {
     has_begun: bool,
     /// The separator, and where the ids are, once a heading has said.
     column: Option<(char, usize)>,
+    on_heading: Box<dyn Fn(&str)>,
 }
 
 /// A recipe's own request is accepted whole, so that one that was captured can be run again.
@@ -52,14 +51,12 @@ struct Request {
 type Parsed<T> = std::result::Result<T, String>;
 
 impl Items {
-    pub fn open(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let items = if name == "-" {
-            Self::read(name.clone(), BufReader::new(io::stdin()))
-        } else {
-            File::open(path).and_then(|file| Self::read(name.clone(), BufReader::new(file)))
-        };
-        items.map_err(|error| Error::new(Code::InvalidArguments, format!("cannot read {name}: {error}")))
+    /// Errors call `source` by `name`. If it is a table, `on_heading` learns which column the ids are taken from.
+    pub fn open(name: &str, source: impl Read + 'static, on_heading: impl Fn(&str) + 'static) -> Result<Self> {
+        let items = Self::read(name.into(), BufReader::new(source));
+        let items =
+            items.map_err(|error| Error::new(Code::InvalidArguments, format!("cannot read {name}: {error}")))?;
+        Ok(Self { on_heading: Box::new(on_heading), ..items })
     }
 
     fn read(name: String, mut file: impl BufRead + 'static) -> io::Result<Self> {
@@ -80,6 +77,7 @@ impl Items {
             line_number: 0,
             has_begun: false,
             column: None,
+            on_heading: Box::new(|_| {}),
         })
     }
 
@@ -184,7 +182,7 @@ impl Items {
                     cells[column]
                 ));
             }
-            output::note(&format!("{}: taking the ids from under {:?}", self.name, cells[column]));
+            (self.on_heading)(&cells[column]);
             self.column = Some((separator, column));
             return Ok(None);
         }

@@ -1,4 +1,4 @@
-//! Commands that run a package's recipes and its write gate, and what other commands need of the runner.
+//! A package's recipes and its write gate, inside a run and outside one.
 
 mod batch;
 mod items;
@@ -6,9 +6,9 @@ mod resume;
 mod validate;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use aumos_gateway::workspace::{self, Recipes};
-use aumos_home::output;
 use aumos_home::policy;
 use aumos_home::{Code, Error, Home, Result};
 use aumos_package::Package;
@@ -17,37 +17,26 @@ use aumos_recipe_runner::{Declared, Runner, Setup};
 use aumos_runtimes::programs;
 use aumos_sandbox::{Account, Pool, Program};
 use aumos_sources::Vendors;
+use aumos_tasks::{State, Status, Tasks};
 
-pub use self::resume::{has_paused_tasks, lasting_places};
+pub use self::batch::{Batch, BatchReport};
+pub use self::items::Items;
+pub use self::resume::{has_paused_tasks, lasting_places, resume};
+pub use self::validate::{Refusal, Validation, validate};
 
 /// In the state directory: the cache of `recipe run`, and which Nodes may be forked.
 pub const FOLDER: &str = "recipes";
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Run a package's recipes, confined as they are in a run
-    #[command(subcommand)]
-    Recipe(RecipeCommand),
-    /// Ask a package's write gate whether a file may land on a path
-    Validate(validate::Validate),
-}
-
-#[derive(clap::Subcommand)]
-pub enum RecipeCommand {
-    /// Run one recipe over a list of items, and write each answer to a file
-    Run(batch::Run),
-    /// Finish the tasks that an instance's last run left, without starting its manager
-    Resume(resume::Resume),
-}
-
-impl Command {
-    pub fn run(self) -> Result {
-        match self {
-            Self::Recipe(RecipeCommand::Run(command)) => command.run(),
-            Self::Recipe(RecipeCommand::Resume(command)) => command.run(),
-            Self::Validate(command) => command.run(),
-        }
-    }
+/// How far recipes that run outside a run have got.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// Every run account is leased. Said once.
+    WaitingForAccount,
+    /// A task is under way. Said a few times a second.
+    Working(&'a Status),
+    /// That task has ended.
+    TaskEnded,
 }
 
 /// A runner for `package` under `account`, with the operator's Node and policy.
@@ -59,7 +48,7 @@ fn runner(operator: &Home, pool: &Pool, account: Account, package: &Package) -> 
     };
     Ok(Arc::new(Runner::new(Setup {
         account: account.into(),
-        node: node(pool)?,
+        node: node(operator, pool)?,
         policy: policy::load(operator, Profile::Recipe)?,
         package: Some(package.directory().into()),
         recipes: package.manifest.recipes.iter().map(declared).collect(),
@@ -68,7 +57,7 @@ fn runner(operator: &Home, pool: &Pool, account: Account, package: &Package) -> 
 }
 
 /// What a workspace needs to run the recipes of `package`.
-pub fn for_workspace(
+pub(crate) fn for_workspace(
     operator: &Home,
     pool: &Pool,
     account: Account,
@@ -80,18 +69,29 @@ pub fn for_workspace(
     Ok(Recipes { runner: runner(operator, pool, account, package)?, package_digest, validates, as_of, vendors })
 }
 
-pub fn node(pool: &Pool) -> Result<Program> {
+/// The operator's Node, made reachable for run accounts.
+pub fn node(operator: &Home, pool: &Pool) -> Result<Program> {
     let missing = "recipes need Node 18 or later, and none was found; install it, or name it in AUMOS_NODE";
-    programs::node(&aumos_home::process::site()?, pool)?.ok_or_else(|| Error::new(Code::NodeMissing, missing))
+    programs::node(operator.site(), pool)?.ok_or_else(|| Error::new(Code::NodeMissing, missing))
 }
 
-fn lease(pool: &Pool) -> Result<Account> {
-    let mut said = false;
+fn lease(pool: &Pool, progress: &mut dyn FnMut(Progress)) -> Result<Account> {
+    let mut has_said = false;
     let keep_waiting = || {
-        if !std::mem::replace(&mut said, true) {
-            output::note("waiting for a free run account");
+        if !std::mem::replace(&mut has_said, true) {
+            progress(Progress::WaitingForAccount);
         }
         true
     };
     Ok(pool.lease(1, keep_waiting)?.swap_remove(0))
+}
+
+/// Reports a task's progress until it ends.
+fn follow(tasks: &Tasks, mut status: Status, progress: &mut dyn FnMut(Progress)) -> Result<Status> {
+    while status.state == State::Running && tasks.is_working_on(&status.task_run_id) {
+        progress(Progress::Working(&status));
+        status = tasks.wait(&status.task_run_id, Duration::from_millis(200))?;
+    }
+    progress(Progress::TaskEnded);
+    Ok(tasks.wait(&status.task_run_id, Duration::ZERO)?)
 }

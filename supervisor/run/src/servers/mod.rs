@@ -13,9 +13,9 @@ use aumos_package::Package;
 use aumos_runtimes::StdioServer;
 use aumos_vault::{ExposeSecret, SecretString};
 
-pub(super) use self::relay::Relay;
+pub(crate) use self::relay::ServerRelay;
 
-pub(super) struct Declared {
+pub(crate) struct Declared {
     pub name: String,
     server: Server,
     /// By the name of each variable. Empty for a server that the agent starts.
@@ -23,7 +23,7 @@ pub(super) struct Declared {
 }
 
 /// A credential goes to the servers whose entries name its variable. If none does, it goes to every local one.
-pub(super) fn declared(package: &Package, credentials: &BTreeMap<String, SecretString>) -> Result<Vec<Declared>> {
+pub(crate) fn declared(package: &Package, credentials: &BTreeMap<String, SecretString>) -> Result<Vec<Declared>> {
     let mut servers: Vec<Declared> = package
         .mcp_servers()?
         .into_iter()

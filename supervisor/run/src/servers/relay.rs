@@ -9,17 +9,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use aumos_home::{Code, Error, Result};
-use aumos_runtimes::{Notice, StdioServer};
+use aumos_runtimes::StdioServer;
 use aumos_sandbox::{Account, Command, Confinement, Exit};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use crate::agent::{Inbox, Note};
+use crate::agent::pipe;
+use crate::inbox::Inbox;
 use crate::logs::Log;
 
 /// Each connection gets a server process of its own, as it would from the agent's CLI.
 const MOST_CONNECTIONS: usize = 8;
 
-pub(crate) struct Relay {
+pub(crate) struct ServerRelay {
     pub name: String,
     pub account: Arc<Account>,
     pub confinement: Confinement,
@@ -28,7 +29,7 @@ pub(crate) struct Relay {
     pub inbox: Inbox,
 }
 
-impl Relay {
+impl ServerRelay {
     /// Serves until the returned socket is dropped. Releasing the account ends the connections.
     pub fn serve(self, listener: UnixListener) -> Result<UnixStream> {
         let (held, dropped) = UnixStream::pair().map_err(Error::io("start a relay"))?;
@@ -49,7 +50,7 @@ impl Relay {
                     let (relay, live) = (relay.clone(), live.clone());
                     std::thread::spawn(move || {
                         if let Err(failure) = relay.join(&agent) {
-                            relay.inbox.send(Note::Vendor(Notice::Fatal(failure)));
+                            relay.inbox.end_run(failure);
                         }
                         live.fetch_sub(1, Ordering::Relaxed);
                     });
@@ -60,7 +61,6 @@ impl Relay {
     }
 
     fn join(&self, mut agent: &UnixStream) -> Result {
-        let pipe = || aumos_sandbox::pipe().map_err(Error::io("make a pipe"));
         let ((stdin, mut to_server), (mut from_server, stdout), (errors, stderr)) = (pipe()?, pipe()?, pipe()?);
         let mut command = Command::new(&self.server.command, &self.account.layout().package).args(&self.server.args);
         command.environment = self.server.env.clone();

@@ -1,0 +1,118 @@
+//! Runs past and present, whichever process started them.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use aumos_amp::RunId;
+use aumos_fund::{Fund, Outcome, Run};
+use aumos_home::{Code, Error, Home, Result};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Value, json};
+
+use crate::{Report, liveness, recover};
+
+/// In a run's folder: its report as it stood at launch, for the day that its supervisor dies.
+pub(crate) const LAUNCH_FILE: &str = "launch.json";
+/// In a run's folder: a [`Refused`].
+pub(crate) const UNSEALED_FILE: &str = "unsealed.json";
+
+/// A run takes a few seconds to end. One that takes longer has still been asked to.
+const LONGEST_CANCEL: Duration = Duration::from_secs(60);
+
+/// The last proposal that did not fit the schema, and why.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Refused {
+    pub proposal: Value,
+    pub issues: String,
+}
+
+/// A run on record. As JSON it is the object that `run --json` printed, with the run's times and its folder.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PastRun {
+    /// The fund's record of it. One with no outcome is still going.
+    pub run: Run,
+    /// Its report, or as much of it as is known while it goes on.
+    pub report: Report,
+    /// Where its transcript and calls are.
+    pub files: PathBuf,
+}
+
+impl Serialize for PastRun {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let (mut shown, listed) = (json!(self.report), json!(self.run));
+        for name in ["task", "mode", "startedAt", "finishedAt"] {
+            shown[name] = listed[name].clone();
+        }
+        shown["outcome"] = state(&self.run).into();
+        shown["files"] = self.files.to_string_lossy().into();
+        shown.serialize(serializer)
+    }
+}
+
+/// A run's outcome, or `running`.
+pub fn state(run: &Run) -> &'static str {
+    run.outcome.map_or("running", |outcome| outcome.as_str())
+}
+
+/// The newest runs first, of one instance or of all.
+pub fn list(home: &Home, instance: Option<&str>, limit: usize) -> Result<Vec<Run>> {
+    let fund = recovered_fund(home)?;
+    let instance = instance.map(|name| fund.instance(name)).transpose()?;
+    Ok(fund.runs(instance.as_ref().map(|instance| instance.id.as_str()), limit)?)
+}
+
+/// The run with this id.
+pub fn show(home: &Home, id: &str) -> Result<PastRun> {
+    let fund = recovered_fund(home)?;
+    let run = fund.run(id)?;
+    let files = home.run_folder(&run.id);
+
+    let mut report = match fund.record(&run.id)? {
+        Some((record, head)) => Report { journal: Some(head), ..Report::from_record(&run, record)? },
+        None => as_launched(home, &run)?,
+    };
+    match fund.sealed(&run.id)? {
+        Some(sealed) => (report.proposal, report.ruling) = (Some(sealed.proposal), sealed.ruling),
+        None => report.proposal = read::<Refused>(&files.join(UNSEALED_FILE)).map(|refused| refused.proposal),
+    }
+    Ok(PastRun { run, report, files })
+}
+
+/// Ends a run, waits until it is gone, and returns how it ended.
+pub fn cancel(home: &Home, id: &str) -> Result<Outcome> {
+    let fund = recovered_fund(home)?;
+
+    // A run that still waits for an account is not in the fund yet, so it is found by its mark alone.
+    let was_alive = id.parse::<RunId>().map_or(Ok(false), |id| liveness::ask_to_end(home, &id))?;
+    if !was_alive {
+        let message = format!("{id} is not running; it ended as {}", state(&fund.run(id)?));
+        return Err(Error::new(Code::NotRunning, message));
+    }
+
+    let asked = Instant::now();
+    while liveness::is_alive(home, id) {
+        if asked.elapsed() > LONGEST_CANCEL {
+            let message = format!("{id} was asked to end and has not yet; see `aumos-supervisor runs show {id}`");
+            return Err(Error::new(Code::Timeout, message));
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok(fund.run(id).ok().and_then(|run| run.outcome).unwrap_or(Outcome::Cancelled))
+}
+
+/// What was known of a run when it was launched. The file is not synced, so a power cut can leave only the id.
+pub(crate) fn as_launched(home: &Home, run: &Run) -> Result<Report> {
+    read(&home.run_folder(&run.id).join(LAUNCH_FILE)).map_or_else(|| Report::from_record(run, Value::Null), Ok)
+}
+
+fn recovered_fund(home: &Home) -> Result<Fund> {
+    let fund = home.open_fund()?;
+    recover(home, &fund)?;
+    Ok(fund)
+}
+
+fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}

@@ -1,0 +1,65 @@
+//! A request with its fund opened and its instance found: what every stage of a run works from.
+
+use std::sync::Arc;
+
+use aumos_amp::invocation::Invocation;
+use aumos_amp::time::Timestamp;
+use aumos_fund::{Fund, Instance, Mode};
+use aumos_home::{Home, Result};
+
+use crate::cancellation::Cancellation;
+use crate::event::EventSender;
+use crate::{Book, Request, recover};
+
+pub(crate) struct Job {
+    /// The operator's state directory, for policies, secrets and data sources.
+    pub operator: Home,
+    /// Where the instance, the fund and the run's files are: the operator's, or a scratch one.
+    pub home: Home,
+    pub fund: Arc<Fund>,
+    pub instance: Instance,
+    pub request: Request,
+    pub cancellation: Cancellation,
+    pub events: EventSender,
+}
+
+impl Job {
+    pub fn open(operator: Home, request: Request, cancellation: Cancellation, events: EventSender) -> Result<Self> {
+        let (home, fund) = match &request.book {
+            Book::Scratch(scratch, _) => (scratch.home.clone(), scratch.fund.clone()),
+            _ => {
+                let fund = operator.open_fund()?;
+                recover(&operator, &fund)?;
+                (operator.clone(), Arc::new(fund))
+            }
+        };
+        let instance = fund.instance(&request.instance)?;
+        Ok(Self { operator, home, fund, instance, request, cancellation, events })
+    }
+
+    pub fn mode(&self) -> Mode {
+        match self.request.book {
+            Book::Live => Mode::Live,
+            Book::Replay(_) => Mode::Replay,
+            Book::Host(_) => Mode::Host,
+            Book::Scratch(..) => Mode::Scratch,
+        }
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        self.mode() == Mode::Scratch
+    }
+
+    /// The whole invocation, where the caller gave one in place of the one that the fund would make.
+    pub fn given_invocation(&self) -> Option<&Invocation> {
+        match &self.request.book {
+            Book::Host(invocation) | Book::Scratch(_, Some(invocation)) => Some(invocation),
+            _ => None,
+        }
+    }
+
+    /// The instant to judge, where the caller chose one.
+    pub fn given_as_of(&self) -> Option<Timestamp> {
+        if let Book::Replay(as_of) = self.request.book { Some(as_of) } else { self.request.as_of }
+    }
+}

@@ -1,0 +1,153 @@
+//! The third stage: each account is furnished and has its confinement. No package code has run yet.
+
+use std::collections::BTreeMap;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use aumos_amp::invocation::Invocation;
+use aumos_amp::{GATEWAY_NAME, time};
+use aumos_home::{Result, policy};
+use aumos_plan::{Plan, Profile};
+use aumos_runtimes::{Setting, Start, StdioServer};
+use aumos_sandbox::{Account, Confinement, CopyMode};
+use serde_json::json;
+
+use super::checked::Checked;
+use super::leased::{Accounts, Leased};
+use crate::inbox::Inbox;
+use crate::logs::Log;
+use crate::servers::{Declared, ServerRelay};
+use crate::{Enforcement, Prepared, Report, ServerEnforcement, environment, question};
+
+pub(super) struct Confined {
+    pub launch: Launch,
+    pub held: Held,
+}
+
+/// What starting the agent uses up.
+pub(super) struct Launch {
+    pub invocation: Invocation,
+    pub gateway_listener: UnixListener,
+    pub confinement: Confinement,
+    pub start: Start,
+    /// Each relay serves until its socket is dropped.
+    pub relays: Vec<UnixStream>,
+}
+
+/// What a run holds from here to its end.
+pub(super) struct Held {
+    pub inbox: Inbox,
+    pub folder: PathBuf,
+    pub accounts: Accounts,
+    pub checked: Checked,
+}
+
+/// The MCP servers as the agent is given them.
+#[derive(Default)]
+struct Servers {
+    entries: BTreeMap<String, StdioServer>,
+    relays: Vec<UnixStream>,
+    enforced: BTreeMap<String, ServerEnforcement>,
+}
+
+impl Leased {
+    pub fn confine(self, report: &mut Report) -> Result<Confined> {
+        let Self { accounts, ready, checked } = self;
+        let inbox = Inbox::new(checked.job.events.clone())?;
+        let mut held = Held { inbox, folder: checked.job.home.run_folder(&report.run_id), accounts, checked };
+        let agent = held.accounts.agent.clone();
+
+        let invocation = question::invocation(&held.checked.job, held.checked.task)?;
+        let prepared = Prepared::new(&held.checked.job.operator, &held.checked.pool, time::format(invocation.as_of))?;
+        report.as_of = Some(invocation.as_of);
+        report.account = Some(agent.name().into());
+
+        // The agent gets its own copy of the package, its programs and its environment.
+        agent.copy_package(held.checked.package.directory(), CopyMode::Writable)?;
+        let runtime = (held.checked.runtime.name().as_str(), ready.program.as_ref());
+        let mut plan = prepared.furnish(&held.checked.policy, &agent, Some(runtime))?;
+        environment::pass_into(&mut plan, &held.checked.passed);
+        held.checked.mask = held.checked.mask.with(environment::secrets_in(&plan));
+
+        // The gateway and the package's servers all reach it over stdio.
+        let gateway_socket = agent.layout().run.join("gateway.sock");
+        let gateway_listener = agent.listen(&gateway_socket)?;
+        let mut servers = held.package_servers(&prepared, &plan)?;
+        servers.entries.entry(GATEWAY_NAME.into()).or_insert_with(|| held.bridge_to(&gateway_socket));
+        let listed = json!({"mcpServers": servers.entries}).to_string();
+        agent.write(&agent.layout().run.join("mcp.json"), listed.as_bytes(), CopyMode::ReadOnly)?;
+
+        let start = ready.prepare(&Setting {
+            account: &agent,
+            package: &held.checked.package,
+            model: held.checked.job.instance.model.as_deref(),
+            servers: &servers.entries,
+            environment: &environment::values(&plan),
+        })?;
+
+        let confinement = agent.confine(&plan)?;
+        report.enforced = Some(Enforcement {
+            agent: confinement.enforced.clone(),
+            passed_env: held.checked.passed.keys().cloned().collect(),
+            servers: servers.enforced,
+        });
+        Ok(Confined {
+            launch: Launch { invocation, gateway_listener, confinement, start, relays: servers.relays },
+            held,
+        })
+    }
+}
+
+impl Held {
+    /// The agent starts a server that holds no credential. One that holds any waits behind a relay, in its own account.
+    fn package_servers(&self, prepared: &Prepared, agent_plan: &Plan) -> Result<Servers> {
+        let agent = &self.accounts.agent;
+        let mut servers = Servers::default();
+        for declared in &self.checked.servers {
+            let Some(account) = self.accounts.servers.get(&declared.name) else {
+                let entry = declared.command(&environment::values(agent_plan), &self.ourselves());
+                servers.entries.insert(declared.name.clone(), entry);
+                continue;
+            };
+
+            let relay = self.confine_server(declared, account, prepared)?;
+            let enforced = relay.confinement.enforced.clone();
+            servers
+                .enforced
+                .insert(declared.name.clone(), ServerEnforcement { enforced, account: account.name().into() });
+
+            let socket = agent.layout().run.join(format!("server-{}.sock", servers.relays.len()));
+            servers.relays.push(relay.serve(agent.listen(&socket)?)?);
+            servers.entries.insert(declared.name.clone(), self.bridge_to(&socket));
+        }
+        Ok(servers)
+    }
+
+    fn confine_server(&self, declared: &Declared, account: &Arc<Account>, prepared: &Prepared) -> Result<ServerRelay> {
+        account.copy_package(self.checked.package.directory(), CopyMode::ReadOnly)?;
+        let plan = prepared.furnish(&policy::load(&self.checked.job.operator, Profile::Server)?, account, None)?;
+        let log = Log {
+            path: self.folder.join(format!("server-{}.log", declared.name)),
+            limit_mib: plan.limits.output_mib,
+            mask: self.checked.mask.clone(),
+        };
+        Ok(ServerRelay {
+            name: declared.name.clone(),
+            account: account.clone(),
+            confinement: account.confine(&plan)?,
+            server: declared.command(&environment::values(&plan), &self.ourselves()),
+            log,
+            inbox: self.inbox.clone(),
+        })
+    }
+
+    fn ourselves(&self) -> String {
+        self.checked.pool.ourselves().path().to_string_lossy().into()
+    }
+
+    fn bridge_to(&self, socket: &Path) -> StdioServer {
+        let args = vec!["bridge".into(), socket.to_string_lossy().into()];
+        StdioServer { command: self.ourselves(), args, ..StdioServer::default() }
+    }
+}

@@ -1,0 +1,72 @@
+//! The second stage: the run holds all of its accounts, and its runtime is ready to start.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use aumos_home::Result;
+use aumos_runtimes::Ready;
+use aumos_sandbox::Account;
+
+use super::checked::Checked;
+use crate::{Event, WaitingFor, workspace};
+
+pub(super) struct Leased {
+    pub accounts: Accounts,
+    pub ready: Ready,
+    pub checked: Checked,
+}
+
+pub(super) struct Accounts {
+    pub agent: Arc<Account>,
+    /// One for each server that holds a credential, by the server's name.
+    pub servers: BTreeMap<String, Arc<Account>>,
+    /// The workspace takes this one over, and releases it when it closes.
+    pub recipes: Option<Account>,
+}
+
+impl Checked {
+    pub fn lease(mut self) -> Result<Leased> {
+        let accounts = self.lease_accounts()?;
+
+        // After the wait for accounts, which a login might not have outlasted.
+        let ready = self.runtime.clone().get_ready(&self.job.operator, &self.pool, &self.passed, self.timeout)?;
+        self.mask = self.mask.with(ready.secrets());
+
+        Ok(Leased { accounts, ready, checked: self })
+    }
+
+    /// All at once, so that two runs never wait for each other while each holds a part of what it needs.
+    fn lease_accounts(&self) -> Result<Accounts> {
+        let credentialed = self.servers.iter().filter(|server| server.holds_credentials());
+        let server_names: Vec<String> = credentialed.map(|server| server.name.clone()).collect();
+        let has_recipes = workspace::needs_account(&self.package.manifest);
+        let count = 1 + server_names.len() + usize::from(has_recipes);
+
+        let (mut has_said, mut not_cancelled) = (false, Ok(()));
+        let leased = self.pool.lease(count, || {
+            if !std::mem::replace(&mut has_said, true) {
+                self.job.events.send(Event::Waiting { r#for: WaitingFor::Account });
+            }
+            not_cancelled = self.job.cancellation.check();
+            not_cancelled.is_ok()
+        });
+        not_cancelled?;
+
+        let mut leased = leased?.into_iter();
+        let agent = Arc::new(leased.next().expect("the pool leases as many as were asked for"));
+        let servers = server_names.into_iter().zip(leased.by_ref().map(Arc::new)).collect();
+        Ok(Accounts { agent, servers, recipes: leased.next() })
+    }
+}
+
+impl Accounts {
+    /// Ends every process of the agent and the servers, and wipes their folders.
+    pub fn sweep(&self) {
+        for account in std::iter::once(&self.agent).chain(self.servers.values()) {
+            if let Err(error) = account.release() {
+                let name = account.name();
+                tracing::warn!("run account {name} is not clean, and is not leased again until it is: {error}");
+            }
+        }
+    }
+}
