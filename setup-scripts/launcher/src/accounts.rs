@@ -32,6 +32,7 @@ pub struct Grant {
     pub run: Account,
 }
 
+/// The accounts that the root-owned table gives `caller` for `slot`.
 pub fn grant(caller: u32, slot: u32) -> Result<Grant, Refusal> {
     if caller == 0 {
         return Err(Refusal("root is never an operator; run as the user that aumos-setup was given".into()));

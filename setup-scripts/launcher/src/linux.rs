@@ -7,6 +7,7 @@ use nix::unistd::{getgroups, getresgid, getresuid, setgroups, setresgid, setresu
 use crate::accounts::Grant;
 use crate::{Refusal, cannot};
 
+/// The folder that lists this process's descriptors.
 pub const OPEN_DESCRIPTORS: &str = "/proc/self/fd";
 
 /// The kernel ignores file capabilities without a word, so this names the cause.

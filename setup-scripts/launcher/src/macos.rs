@@ -7,8 +7,10 @@ use nix::unistd::{Uid, getegid, geteuid, getgid, getuid, seteuid};
 use crate::accounts::Grant;
 use crate::{Refusal, cannot};
 
+/// The folder that lists this process's descriptors.
 pub const OPEN_DESCRIPTORS: &str = "/dev/fd";
 
+/// Refuses to go on unless the set-uid bit has taken effect.
 pub fn require_privilege() -> Result<(), Refusal> {
     let void = "the launcher's set-uid bit is void: it is a copy, or its volume is mounted nosuid";
     if geteuid().is_root() { Ok(()) } else { Err(Refusal(void.into())) }

@@ -23,6 +23,7 @@ pub const COMMENT: &str = "Aumos run account";
 const RUN_PREFIX: &str = "_aumos-run";
 const KEEPER_PREFIX: &str = "_aumos-keeper";
 
+/// A run's or a keeper's account, with the group of its own.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Account {
     pub name: String,
@@ -30,10 +31,12 @@ pub struct Account {
     pub gid: u32,
 }
 
+/// The name of a slot's account or, with no slot, of the operator's keeper.
 pub fn name(operator: u32, slot: Option<u32>) -> String {
     slot.map_or_else(|| format!("{KEEPER_PREFIX}{operator}"), |slot| format!("{RUN_PREFIX}{slot}"))
 }
 
+/// Whether setup could have made an account of this name.
 pub fn is_our_name(name: &str) -> bool {
     let number = name.strip_prefix(RUN_PREFIX).or_else(|| name.strip_prefix(KEEPER_PREFIX));
     number.is_some_and(|number| number.parse::<u32>().is_ok())

@@ -22,17 +22,20 @@ Options:
   -h, --help           Print help
   -V, --version        Print version";
 
+/// The command line, parsed.
 pub struct Arguments {
     pub action: Action,
     pub dry_run: bool,
 }
 
+/// What setup is asked to do.
 pub enum Action {
     Install(Request),
     Uninstall,
     Print(&'static str),
 }
 
+/// The flags of `install`.
 #[derive(Default)]
 pub struct Request {
     pub operator: Option<String>,

@@ -17,6 +17,7 @@ const CAPABILITY_ATTRIBUTE: &str = "security.capability";
 /// flag, then bits 6 and 7 permitted, and nothing inheritable.
 const SET_ID_CAPABILITIES: [u8; 20] = [1, 0, 0, 2, 0xc0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
+/// One step of a plan, which can be shown or applied.
 pub enum Change {
     Run(Tool),
     /// `userdel` takes the group along on some systems, so the command is run only if it is still there.
@@ -42,6 +43,7 @@ pub enum Change {
     RemoveFolderIfEmpty(PathBuf),
 }
 
+/// A file's owner and mode.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Access {
     pub uid: u32,

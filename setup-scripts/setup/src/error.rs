@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
+/// Why setup stopped.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}; see `aumos-setup --help`")]
@@ -55,6 +56,7 @@ impl Error {
         move |cause| Self::Io { step, path: path.as_ref().into(), cause }
     }
 
+    /// The exit status that it ends with.
     pub fn status(&self) -> u8 {
         match self {
             Self::Usage(_) | Self::NotRoot | Self::RootOperator => 2,

@@ -19,6 +19,7 @@ use crate::{denials, lock, service};
 const DEFAULT_ACCOUNTS: usize = 16;
 const ROOT_FOLDER: Access = Access::root(0o755);
 
+/// The changes that bring the machine to what `request` asks for.
 pub fn plan(platform: Platform, request: &Request) -> Result<Plan> {
     let operator = find_operator(request.operator.clone())?;
     let operator_uid = operator.uid.as_raw();

@@ -10,6 +10,7 @@ use crate::table::Entry;
 
 const SETUP_LOCK: &str = "/var/run/aumos-setup.lock";
 
+/// Keeps a second setup from running at the same time.
 pub struct SetupLock {
     _held: File,
 }

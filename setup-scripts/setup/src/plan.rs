@@ -11,6 +11,7 @@ use crate::layout::MADE;
 
 const MADE_HEADER: &str = "aumos-made 1";
 
+/// The changes to make, in order, worked out before any is applied.
 pub struct Plan {
     changes: Vec<Change>,
     /// What [`MADE`] lists, or will.

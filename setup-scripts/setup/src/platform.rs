@@ -4,6 +4,7 @@ use crate::accounts::{Account, COMMENT};
 use crate::change::{Privilege, Tool};
 use crate::error::{Error, Result};
 
+/// The system whose tools make accounts and services.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Platform {
     Linux,

@@ -19,6 +19,7 @@ const PLIST: &str = include_str!("../../units/aumos-supervisor.plist");
 const DAEMONS: &str = "/Library/LaunchDaemons";
 const LABEL_PREFIX: &str = "aumos-supervisor.";
 
+/// Adds the changes that start the operator's service now and at every boot.
 pub fn install(plan: &mut Plan, platform: Platform, operator: &User, supervisor: &Path) -> Result {
     match platform {
         Platform::Linux => install_unit(plan, operator, supervisor),
@@ -26,6 +27,7 @@ pub fn install(plan: &mut Plan, platform: Platform, operator: &User, supervisor:
     }
 }
 
+/// Adds the changes that stop and remove every operator's service.
 pub fn uninstall(plan: &mut Plan, platform: Platform) -> Result {
     match platform {
         Platform::Linux => uninstall_units(plan),

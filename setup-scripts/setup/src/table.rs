@@ -9,6 +9,7 @@ use crate::plan::read_versioned;
 
 const HEADER: &str = "aumos-accounts 1";
 
+/// One line of the table: an account, and whose it is.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Entry {
     pub operator: u32,

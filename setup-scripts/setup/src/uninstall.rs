@@ -5,6 +5,7 @@ use crate::plan::Plan;
 use crate::platform::Platform;
 use crate::{accounts, denials, layout, lock, service, table};
 
+/// The changes that remove all that setup has made.
 pub fn plan(platform: Platform) -> Result<Plan> {
     let mut plan = Plan::new()?;
     for entry in table::read()? {

@@ -8,18 +8,34 @@ use serde::{Deserialize, Serialize};
 
 use crate::word::words;
 
-words!(AssetClass { Equity = "equity", Etf = "etf", Crypto = "crypto", Cash = "cash" });
+words! {
+    /// The kinds of asset that a manager can name.
+    AssetClass {
+        /// A company's shares.
+        Equity = "equity",
+        /// A fund's shares.
+        Etf = "etf",
+        /// A coin or a token.
+        Crypto = "crypto",
+        /// A currency.
+        Cash = "cash",
+    }
+}
 
+/// Something a portfolio can hold.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Asset {
+    /// Its kind.
     pub class: AssetClass,
+    /// Its ticker or code.
     #[schemars(length(min = 1))]
     pub symbol: String,
     /// The venue's MIC, such as XNAS.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(pattern(r"^[A-Z0-9]{1,12}$"))]
     pub market: Option<String>,
+    /// What it trades in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(pattern(r"^[A-Z]{3}$"))]
     pub currency: Option<String>,

@@ -11,26 +11,43 @@ pub const ALWAYS_GRANTED: &[&str] = &["invocation_read", "decision_submit"];
 words!(
     /// The whole vocabulary. No member trades.
     CapabilityKind {
+        /// Read the book, and list the sources, logins and filings.
         PortfolioRead = "portfolio:read",
+        /// Read the portfolio's theses.
         ThesisRead = "thesis:read",
+        /// Read and search what earlier calls filed.
         EvidenceRead = "evidence:read",
+        /// Ask for closes, bars and exchange rates.
         MarketRead = "market:read",
+        /// Reserved by the protocol. It serves no tool.
         SkillInvoke = "skill:invoke",
+        /// Read the manager's own folder and memory.
         ManagerMemoryRead = "manager-memory:read",
+        /// Change the manager's own folder and memory.
         ManagerMemoryWrite = "manager-memory:write",
+        /// Read the briefs and the folder that a portfolio's managers share.
         BriefRead = "brief:read",
+        /// Change those briefs and that folder.
         BriefWrite = "brief:write",
+        /// Have requests signed and sent to an installed data source.
         SourcePassthrough = "source:passthrough",
+        /// Have market-data requests signed with a broker login.
         ConnectionPassthrough = "connection:passthrough",
+        /// Read cached filings and bars.
         SourceCacheRead = "source-cache:read",
+        /// Have the cache refreshed from a vendor.
         SourceCacheWrite = "source-cache:write",
+        /// File something read on the web as Evidence.
         ObservationFile = "observation:file",
+        /// Start and cancel recipe tasks.
         ResearchPrepare = "research:prepare",
+        /// Follow a recipe task.
         ResearchRead = "research:read",
     }
 );
 
 impl CapabilityKind {
+    /// The gateway tools that it grants.
     pub fn tools(self) -> &'static [&'static str] {
         match self {
             Self::PortfolioRead => &[
@@ -71,9 +88,11 @@ impl CapabilityKind {
     }
 }
 
+/// One permission that a package asks for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Capability {
+    /// Decides which gateway tools are served.
     pub kind: CapabilityKind,
     /// Shown to the investor who decides.
     #[serde(default, skip_serializing_if = "Option::is_none")]

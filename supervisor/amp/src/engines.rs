@@ -5,6 +5,7 @@ use semver::{Version, VersionReq};
 /// The host version that we are compatible with. `engines.aumos` is matched against this, not against our own.
 pub const COMPATIBILITY: Version = Version::new(0, 5, 0);
 
+/// Text that is no range of versions.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not a version range; write one such as \">=0.4.0\"")]
 pub struct RangeError(String);

@@ -12,6 +12,7 @@ use crate::schema::{self, Issue};
 use crate::word::words;
 use crate::{ALWAYS_GRANTED, AssetClass, Capability, CapabilityKind, engines, path};
 
+/// The manifest's name, at the root of a package.
 pub const FILE: &str = "aumos.json";
 
 const ID: &str = r"^[a-z0-9][a-z0-9-]*(?:/[a-z0-9][a-z0-9-]*)?$";
@@ -29,6 +30,7 @@ pub fn manifest_schema() -> &'static Value {
 #[serde(rename_all = "camelCase")]
 #[schemars(title = "manager-package-manifest")]
 pub struct Manifest {
+    /// The version of this format.
     #[schemars(extend("const" = 1))]
     pub manifest_version: u32,
     /// Also the name of the package's directory.
@@ -37,11 +39,13 @@ pub struct Manifest {
     /// A claim, unless a catalogue vouches for it.
     #[schemars(pattern(NAME), example = &"your-name")]
     pub publisher: String,
+    /// What people see.
     #[schemars(length(min = 1))]
     pub name: String,
     /// Exact, and never reused for other bytes.
     #[schemars(pattern(VERSION), length(max = 100), example = &"1.0.0")]
     pub version: String,
+    /// What it does, in a sentence or two.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// The path of the document that an investor reads before installing.
@@ -56,6 +60,7 @@ pub struct Manifest {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(min = 1, max = 8))]
     pub schedule: Vec<Schedule>,
+    /// Descriptions in other languages, by tag, such as ko or pt-BR.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("propertyNames" = { "pattern": "^[a-z]{2}(-[A-Z]{2})?$" }))]
     pub translations: BTreeMap<String, Translation>,
@@ -66,24 +71,34 @@ pub struct Manifest {
     /// Keys that the investor supplies for the package's own MCP servers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub credentials: Vec<Credential>,
+    /// The terms that it is offered under.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub license: Option<String>,
+    /// Whose work it is derived from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub provenance: Option<Provenance>,
+    /// Where to read more.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(url)]
     pub homepage: Option<String>,
+    /// The hosts that it runs on.
     pub engines: Engines,
+    /// The version of the protocol that it speaks.
     #[schemars(extend("const" = 1))]
     pub amp_version: u32,
+    /// The managers in it.
     pub contributes: Contributes,
+    /// Every permission that it asks for.
     pub capabilities: Vec<Capability>,
+    /// The gateway tools that it calls, by name.
     pub requires: Requires,
     /// Whether the package's own code opens sockets. It is a claim, and does not bind the session.
     #[serde(default)]
     pub network: Network,
+    /// What the investor can set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config: Option<Config>,
+    /// What it keeps between runs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<Memory>,
     /// Computations that the host runs for the manager.
@@ -92,6 +107,7 @@ pub struct Manifest {
     /// For each recipe id, the globs of the paths whose writes it judges.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub validates: BTreeMap<String, Vec<String>>,
+    /// Decoration: nothing about installing or running depends on it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub character: Option<Character>,
 }
@@ -155,10 +171,12 @@ impl Manifest {
         documents.chain(recipes).collect()
     }
 
+    /// The path of the opening prompt, declared or not.
     pub fn prompt_path(&self) -> &str {
         self.prompt.as_deref().unwrap_or("PROMPT.md")
     }
 
+    /// Whether it asks for a capability of this kind.
     pub fn has(&self, kind: CapabilityKind) -> bool {
         self.capabilities.iter().any(|capability| capability.kind == kind)
     }
@@ -169,6 +187,7 @@ impl Manifest {
         ALWAYS_GRANTED.iter().chain(granted).copied().collect()
     }
 
+    /// The manager that it contributes under `id`.
     pub fn manager(&self, id: &str) -> Option<&Manager> {
         self.contributes.managers.iter().find(|manager| manager.id == id)
     }
@@ -211,46 +230,78 @@ fn every_vendor() -> Vec<Vendor> {
     Vendor::ALL.to_vec()
 }
 
-words!(Vendor { Claude = "claude", Codex = "codex" });
+words! {
+    /// An agent CLI that a package can be written for.
+    Vendor {
+        /// Anthropic's Claude Code.
+        Claude = "claude",
+        /// OpenAI's Codex.
+        Codex = "codex",
+    }
+}
 
-words!(Task { PortfolioReview = "PORTFOLIO_REVIEW", AssetReview = "ASSET_REVIEW", ThesisReview = "THESIS_REVIEW", EventReview = "EVENT_REVIEW" });
+words! {
+    /// The kind of review that a manager is asked for.
+    Task {
+        /// Of the whole book.
+        PortfolioReview = "PORTFOLIO_REVIEW",
+        /// Of one asset, held or not.
+        AssetReview = "ASSET_REVIEW",
+        /// Of whether the theses still hold.
+        ThesisReview = "THESIS_REVIEW",
+        /// Of something that has happened.
+        EventReview = "EVENT_REVIEW",
+    }
+}
 
 /// Five cron fields in a named IANA zone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Schedule {
+    /// Minute, hour, day, month and weekday.
     #[schemars(length(min = 1))]
     pub cron: String,
+    /// Such as Asia/Seoul.
     #[schemars(length(min = 1))]
     pub time_zone: String,
+    /// What people see.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 60))]
     pub label: Option<String>,
 }
 
+/// A package's descriptions in one language.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Translation {
+    /// Of the package.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// Of each of its managers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub managers: Vec<ManagerTranslation>,
 }
 
+/// One manager's description in another language.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct ManagerTranslation {
+    /// The id of a manager that the package contributes.
     #[schemars(length(min = 1))]
     pub id: String,
+    /// In place of that manager's own.
     #[schemars(length(min = 1))]
     pub description: String,
 }
 
+/// A key for one of the package's own MCP servers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Credential {
+    /// Part of the name of the variable in which the server finds it.
     #[schemars(length(min = 1))]
     pub name: String,
+    /// Tells the investor what it is for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
@@ -259,12 +310,16 @@ pub struct Credential {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Provenance {
+    /// The repository of the original.
     #[schemars(url)]
     pub source_repo: String,
+    /// The commit that was taken.
     #[schemars(pattern(r"^[0-9a-f]{40}$"))]
     pub commit: String,
+    /// The original's terms.
     #[schemars(length(min = 1))]
     pub license: String,
+    /// Who holds the rights to it.
     #[schemars(length(min = 1))]
     pub license_holder: String,
     /// The path of the notice that travels with the package.
@@ -272,6 +327,7 @@ pub struct Provenance {
     pub notice: String,
 }
 
+/// The hosts that a package runs on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Engines {
@@ -280,26 +336,35 @@ pub struct Engines {
     pub aumos: String,
 }
 
+/// What installing a package offers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Contributes {
+    /// An instance runs one of them.
     #[schemars(length(min = 1))]
     pub managers: Vec<Manager>,
 }
 
+/// One way of judging a portfolio.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Manager {
+    /// Unique in the package.
     #[schemars(pattern(ID))]
     pub id: String,
+    /// What people see.
     #[schemars(length(min = 1))]
     pub name: String,
+    /// How it judges, in a sentence or two.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// The reviews that it accepts. The first is the default.
     #[schemars(length(min = 1))]
     pub tasks: Vec<Task>,
+    /// The classes that it judges.
     #[schemars(length(min = 1))]
     pub asset_classes: Vec<AssetClass>,
+    /// The venues that it judges, as MICs.
     #[schemars(length(min = 1), inner(pattern(r"^[A-Z0-9]{1,12}$")))]
     pub markets: Vec<String>,
 }
@@ -308,19 +373,25 @@ pub struct Manager {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Requires {
+    /// Those that it cannot work without.
     #[schemars(inner(length(min = 1)))]
     pub skills: Vec<String>,
+    /// Those that it uses where they are served.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(inner(length(min = 1)))]
     pub optional_skills: Vec<String>,
 }
 
+/// What a package says of the sockets that its own code opens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, tag = "mode", rename_all = "kebab-case", rename_all_fields = "camelCase")]
 pub enum Network {
     // With braces, so that serde refuses other keys beside the tag.
+    /// It opens none.
     Deny {},
+    /// It reaches only some hosts.
     Allowlist {
+        /// Their names.
         #[schemars(length(min = 1), inner(length(min = 1)))]
         hosts: Vec<String>,
     },
@@ -332,6 +403,7 @@ impl Default for Network {
     }
 }
 
+/// What the investor can set for an instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Config {
@@ -340,22 +412,28 @@ pub struct Config {
     pub schema: String,
 }
 
+/// What a manager keeps between runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Memory {
+    /// Whether its folder and its memory outlive a run.
     pub persistent: bool,
 }
 
+/// A program that the host runs for the manager, once for each item.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Recipe {
+    /// What task_start and validates call it.
     #[schemars(pattern(NAME))]
     pub id: String,
+    /// Handed to it with each request.
     #[schemars(pattern(VERSION))]
     pub version: String,
     /// The path of an .mjs module.
     #[schemars(length(min = 1))]
     pub entrypoint: String,
+    /// What it computes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
 }
@@ -364,6 +442,8 @@ pub struct Recipe {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Character {
+    /// What draws the manager's face.
     pub generator: String,
+    /// The same seed gives the same face.
     pub seed: String,
 }

@@ -7,22 +7,31 @@ use serde_json::Value;
 
 use crate::{GATEWAY_NAME, Issue};
 
+/// The file's name, at the root of a package.
 pub const FILE: &str = ".mcp.json";
 /// The size in bytes of the largest MCP message, in either direction.
 pub const LARGEST_MESSAGE: usize = 32 << 20;
 
+/// How one of a package's servers is reached.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(untagged)]
 pub enum Server {
+    /// A program, spoken to over its stdin and stdout.
     Stdio {
+        /// The program.
         command: String,
+        /// Its arguments.
         args: Vec<String>,
+        /// The variables that it is given.
         env: BTreeMap<String, String>,
     },
     /// `transport` is `http` or `sse`.
     Http {
+        /// How messages travel.
         transport: String,
+        /// Where it listens.
         url: String,
+        /// Sent with each request.
         headers: BTreeMap<String, String>,
     },
 }

@@ -9,8 +9,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Money {
+    /// Such as USD.
     #[schemars(pattern(r"^[A-Z]{3}$"))]
     pub currency: String,
+    /// 1234 is 12.34 in USD and 1,234 in KRW.
     #[schemars(range(min = -9_007_199_254_740_991_i64, max = 9_007_199_254_740_991_i64))]
     pub minor_units: i64,
     /// Decimal places, where they are not the currency's own.

@@ -6,19 +6,29 @@ use jiff::tz::TimeZone;
 
 use crate::manifest::Schedule;
 
+/// Why a schedule gives no times.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ScheduleError {
+    /// Its fields cannot be read.
     #[error(
         "{cron:?} is not a schedule ({cause}); write minute, hour, day, month and weekday, as in \"30 16 * * 1-5\""
     )]
-    Cron { cron: String, cause: String },
+    Cron {
+        /// The fields, as they were written.
+        cron: String,
+        /// What is wrong with them.
+        cause: String,
+    },
+    /// Its fields name a date such as 30 February.
     #[error("{0:?} names a date that never comes; correct the day or the month")]
     Never(String),
+    /// This machine does not know its zone.
     #[error("{0:?} is not a time zone known here; give an IANA name, such as Asia/Seoul or UTC")]
     TimeZone(String),
 }
 
 impl Schedule {
+    /// The pattern, and the zone whose clock it is read on.
     pub fn parse(&self) -> Result<(Cron, TimeZone), ScheduleError> {
         let unreadable = |cause: String| ScheduleError::Cron { cron: self.cron.clone(), cause };
         let fields = self.cron.split_whitespace().count();

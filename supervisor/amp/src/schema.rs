@@ -21,10 +21,12 @@ const MAX_ISSUES: usize = 100;
 pub struct Issue {
     /// Such as `capabilities[0].kind`; empty for the document itself.
     pub path: String,
+    /// What is wrong there.
     pub message: String,
 }
 
 impl Issue {
+    /// The fault of the member at `path`.
     pub fn new(path: impl Into<String>, message: impl fmt::Display) -> Self {
         Self { path: path.into(), message: message.to_string() }
     }

@@ -7,10 +7,13 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo};
 
+/// Text that is not what was asked for. Each holds the text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TimeError {
+    /// It is no instant, or lacks its offset.
     #[error("{0:?} is not a time; write it with its offset, as in 2026-09-01T00:00:00Z")]
     NotAnInstant(String),
+    /// It is no length of time, or is not above zero.
     #[error("{0:?} is not a length of time above zero; write it with a unit, as in 90s, 30m or 1h30m")]
     NotADuration(String),
 }
@@ -58,10 +61,12 @@ pub mod wire {
 
     use super::Timestamp;
 
+    /// Writes it as [`super::format`] does.
     pub fn serialize<S: Serializer>(instant: &Timestamp, to: S) -> Result<S::Ok, S::Error> {
         to.serialize_str(&super::format(*instant))
     }
 
+    /// Reads it as [`super::parse`] does.
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Timestamp, D::Error> {
         super::parse(&String::deserialize(from)?).map_err(serde::de::Error::custom)
     }
@@ -73,10 +78,12 @@ pub mod wire_option {
 
     use super::Timestamp;
 
+    /// Writes an instant as [`super::format`] does, or null.
     pub fn serialize<S: Serializer>(instant: &Option<Timestamp>, to: S) -> Result<S::Ok, S::Error> {
         instant.map(super::format).serialize(to)
     }
 
+    /// Reads an instant as [`super::parse`] does, or null.
     pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Timestamp>, D::Error> {
         let text = Option::<String>::deserialize(from)?;
         text.map(|text| super::parse(&text).map_err(serde::de::Error::custom)).transpose()

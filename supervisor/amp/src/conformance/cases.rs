@@ -15,7 +15,9 @@ const PRICE_CENTS: i64 = 10_000;
 /// One invocation, and what came back.
 #[derive(Clone, Debug)]
 pub struct Case {
+    /// Also the stem of the files in which it is recorded.
     pub name: &'static str,
+    /// What the manager is asked.
     pub invocation: Value,
     /// The envelope, or why there is none.
     pub response: Result<Value, String>,

@@ -9,11 +9,16 @@ use serde_json::Value;
 
 pub use self::cases::{Case, cases};
 
+/// How a package fared against one rule.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Check {
+    /// The rule's name in the specification.
     pub id: &'static str,
+    /// The rule, in a sentence.
     pub title: &'static str,
+    /// Whether the package keeps it.
     pub passed: bool,
+    /// What was seen if it passed, and otherwise what is wrong.
     pub detail: String,
 }
 

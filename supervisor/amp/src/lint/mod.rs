@@ -14,6 +14,7 @@ use crate::{Issue, Manifest, json, manifest, text};
 
 /// The most that is read of a JSON document or a README.
 pub const MAX_DOCUMENT_BYTES: u64 = 1 << 20;
+/// The most that is read of a prompt.
 pub const MAX_PROMPT_BYTES: u64 = 16 << 20;
 
 /// A package's files, however they are kept. Paths are spelled as by [`crate::path::inside`].
@@ -28,64 +29,112 @@ pub trait Files {
     fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, String>;
 }
 
-words!(Rule {
-    PackageFiles = "package-files",
-    ManifestPresent = "manifest-present",
-    ManifestValid = "manifest-valid",
-    EngineRange = "engine-range",
-    NoExecutionCapability = "no-execution-capability",
-    RequiredSkillIsGranted = "required-skill-is-granted",
-    PromptPresent = "prompt-present",
-    DeclaredPathResolves = "declared-path-resolves",
-    ConfigSchemaIsValid = "config-schema-is-valid",
-    McpConfigIsReadable = "mcp-config-is-readable",
-    CredentialIsNameable = "credential-is-nameable",
-    ValidatesGlob = "validates-glob",
-    DirectoryMatchesId = "directory-matches-id",
-    PromptHasNoPlaceholder = "prompt-has-no-placeholder",
-    TranslationLocaleTag = "translation-locale-tag",
-    TranslatedReadmeLocale = "translated-readme-locale",
-    TranslationIsADocument = "translation-is-a-document",
-    TranslationNamesAManager = "translation-names-an-manager",
-    NoticeTravelsWithTheDerivative = "notice-travels-with-the-derivative",
-    RuntimeFilesArePresent = "runtime-files-are-present",
-    PluginMatchesManifest = "plugin-matches-manifest",
-    ScheduleIsValid = "schedule-is-valid",
-    InvalidRecipeEntrypoint = "invalid-recipe-entrypoint",
-    AmbiguousRecipe = "ambiguous-recipe",
-    MisspeltKey = "misspelt-key",
-    ValidatesNamesARecipe = "validates-names-a-recipe",
-    CapabilityGrantsNothing = "capability-grants-nothing",
-    Character = "character",
-});
+words! {
+    /// What must be true of a package. The gravest come first.
+    Rule {
+        /// The folder holds only what a package may, within the limits.
+        PackageFiles = "package-files",
+        /// There is an `aumos.json`.
+        ManifestPresent = "manifest-present",
+        /// It fits the schema.
+        ManifestValid = "manifest-valid",
+        /// Its `engines.aumos` admits this host.
+        EngineRange = "engine-range",
+        /// It does not ask to trade.
+        NoExecutionCapability = "no-execution-capability",
+        /// Its capabilities grant each tool that it requires.
+        RequiredSkillIsGranted = "required-skill-is-granted",
+        /// The opening prompt is there, and is not empty.
+        PromptPresent = "prompt-present",
+        /// Each path that it names leads to a file of the package.
+        DeclaredPathResolves = "declared-path-resolves",
+        /// The config schema is a JSON Schema.
+        ConfigSchemaIsValid = "config-schema-is-valid",
+        /// `.mcp.json` can be read.
+        McpConfigIsReadable = "mcp-config-is-readable",
+        /// Each credential makes a variable's name of its own.
+        CredentialIsNameable = "credential-is-nameable",
+        /// Each glob of `validates` can match a path.
+        ValidatesGlob = "validates-glob",
+        /// The folder is named for the package's id.
+        DirectoryMatchesId = "directory-matches-id",
+        /// The prompt waits for no text to be filled in.
+        PromptHasNoPlaceholder = "prompt-has-no-placeholder",
+        /// Translations are filed under tags such as `ko` or `pt-BR`.
+        TranslationLocaleTag = "translation-locale-tag",
+        /// A translated README is named with such a tag.
+        TranslatedReadmeLocale = "translated-readme-locale",
+        /// A translated README is a real document.
+        TranslationIsADocument = "translation-is-a-document",
+        /// A translation is of a manager that the package has.
+        TranslationNamesAManager = "translation-names-an-manager",
+        /// A derived package carries its source's notice.
+        NoticeTravelsWithTheDerivative = "notice-travels-with-the-derivative",
+        /// Each runtime that it lists has the files that it reads.
+        RuntimeFilesArePresent = "runtime-files-are-present",
+        /// `plugin.json` agrees with the manifest.
+        PluginMatchesManifest = "plugin-matches-manifest",
+        /// Each schedule has a time that comes, in a known zone.
+        ScheduleIsValid = "schedule-is-valid",
+        /// Each recipe's entrypoint is a plain `.mjs` file of the package.
+        InvalidRecipeEntrypoint = "invalid-recipe-entrypoint",
+        /// No recipe's id can mean two programs.
+        AmbiguousRecipe = "ambiguous-recipe",
+        /// No unknown key looks like a known one.
+        MisspeltKey = "misspelt-key",
+        /// Each key of `validates` is a recipe's id.
+        ValidatesNamesARecipe = "validates-names-a-recipe",
+        /// Each capability serves a tool.
+        CapabilityGrantsNothing = "capability-grants-nothing",
+        /// The `character` is well formed.
+        Character = "character",
+    }
+}
 
-words!(Severity { Error = "error", Warning = "warning" });
+words! {
+    /// How much a finding matters.
+    Severity {
+        /// It fails `lint`.
+        Error = "error",
+        /// It fails only `lint --strict`.
+        Warning = "warning",
+    }
+}
 
 impl Rule {
-    // The rules are listed gravest first.
+    /// Whether a package that breaks it cannot be installed.
     pub fn blocks_install(self) -> bool {
         self <= Self::ValidatesGlob
     }
 
+    /// How much it matters that this rule is broken.
     pub fn severity(self) -> Severity {
         if self < Self::MisspeltKey { Severity::Error } else { Severity::Warning }
     }
 }
 
+/// One broken rule, and where.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Finding {
+    /// The rule that is broken.
     pub rule: Rule,
+    /// That of the rule.
     pub severity: Severity,
+    /// Its path in the package.
     pub file: String,
     /// 1 where the fault is the whole file's.
     pub line: usize,
+    /// The JSON member at fault, or empty.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub field: String,
+    /// What is wrong.
     pub cause: String,
+    /// What the author can do about it.
     pub remedy: String,
 }
 
 impl Finding {
+    /// A fault of a whole file.
     pub fn new(rule: Rule, file: &str, cause: impl fmt::Display, remedy: impl fmt::Display) -> Self {
         let (cause, remedy) = (cause.to_string(), remedy.to_string());
         Self { rule, severity: rule.severity(), file: file.into(), line: 1, field: String::new(), cause, remedy }
@@ -100,10 +149,12 @@ impl fmt::Display for Finding {
     }
 }
 
+/// All that linting learnt of a package.
 #[derive(Debug)]
 pub struct Report {
     /// Present if `aumos.json` is valid, whatever else is wrong.
     pub manifest: Option<Manifest>,
+    /// Empty for a clean package.
     pub findings: Vec<Finding>,
 }
 

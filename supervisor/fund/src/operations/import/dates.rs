@@ -6,9 +6,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::model::Known;
 
+/// How a date such as 01/02/2026 is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DateOrder {
+    /// As 1 February.
     DayFirst,
+    /// As 2 January.
     MonthFirst,
 }
 

@@ -6,9 +6,12 @@ use super::words::is_currency;
 use crate::model::Known;
 use crate::model::amounts::LARGEST;
 
+/// What parts a number's whole from its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
+    /// `1,234.5`
     Point,
+    /// `1.234,5`
     Comma,
 }
 

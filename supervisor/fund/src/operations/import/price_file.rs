@@ -25,8 +25,11 @@ const DIVIDEND: Names = &["dividend", "dividends", "dividendamount", "배당금"
 pub struct PriceOptions {
     /// An asset, or a pair such as `USD/KRW`, for a file with no such column.
     pub symbol: Option<String>,
+    /// That of the prices, for a file that does not say. `GBp` is pence.
     pub currency: Option<String>,
+    /// For a file whose numbers do not show it.
     pub decimal: Option<DecimalMark>,
+    /// For a file whose dates do not show it.
     pub dates: Option<DateOrder>,
 }
 

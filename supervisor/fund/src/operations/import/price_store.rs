@@ -12,12 +12,18 @@ use super::words::parse_listing;
 use crate::db::{At, Db, Fund, Imported, Json, body};
 use crate::model::{DAY, FundError, Listing, Match, Portfolio, Result, sha256};
 
+/// How much an import of prices stored.
 #[derive(Debug, Default, Serialize)]
 pub struct ImportedPrices {
+    /// The assets that it had anything for.
     pub assets: usize,
+    /// Daily bars, over all assets.
     pub bars: usize,
+    /// Daily exchange rates, over all pairs.
     pub rates: usize,
+    /// Splits, over all assets.
     pub splits: usize,
+    /// Dividends, over all assets.
     pub dividends: usize,
     /// What was left out or assumed.
     pub notes: Vec<String>,
@@ -26,11 +32,16 @@ pub struct ImportedPrices {
 /// What is held for one asset, or for one currency pair.
 #[derive(Debug, Serialize)]
 pub struct PriceCoverage {
+    /// As `prices remove` takes it.
     pub name: String,
+    /// What its prices are in.
     pub currency: String,
+    /// How many have a close or a rate.
     pub days: i64,
+    /// The earliest of them.
     #[serde(with = "time::wire_option")]
     pub first: Option<Timestamp>,
+    /// The latest of them.
     #[serde(with = "time::wire_option")]
     pub last: Option<Timestamp>,
 }
@@ -61,7 +72,10 @@ impl Fund {
                 done.dividends += history.dividends.len();
             }
             for ((base, quote, day), rate) in &rates {
-                db.execute("REPLACE INTO rates VALUES (?, ?, ?, ?)", params![base, quote, At(*day), Json(rate)])?;
+                db.execute(
+                    "REPLACE INTO rates (base, quote, start, rate) VALUES (?, ?, ?, ?)",
+                    params![base, quote, At(*day), Json(rate)],
+                )?;
             }
             done.assets = series.len();
             let guess = |currency| {
@@ -84,6 +98,7 @@ impl Fund {
         })
     }
 
+    /// What is held for each asset, and then for each currency pair.
     pub fn price_coverage(&self) -> Result<Vec<PriceCoverage>> {
         let read = |row: &rusqlite::Row, name, currency| {
             let day = |column| Ok::<_, rusqlite::Error>(row.get::<_, Option<At>>(column)?.map(|at| at.0));
@@ -183,13 +198,16 @@ impl Db<'_> {
 
     fn store_history(&self, series: i64, history: &History) -> Result<()> {
         for (day, bar) in &history.bars {
-            self.execute("REPLACE INTO bars VALUES (?, ?, ?)", params![series, At(*day), Json(bar)])?;
+            self.execute(
+                "REPLACE INTO bars (series, start, body) VALUES (?, ?, ?)",
+                params![series, At(*day), Json(bar)],
+            )?;
         }
         let splits = history.splits.iter().map(|(day, ratio)| (*day, "split", ratio));
         let dividends = history.dividends.iter().map(|(day, paid)| (*day + DAY, "dividend", paid));
         for (effective, kind, amount) in splits.chain(dividends) {
             self.execute(
-                "REPLACE INTO actions VALUES (?, ?, ?, ?)",
+                "REPLACE INTO actions (series, at, kind, amount) VALUES (?, ?, ?, ?)",
                 params![series, At(effective), kind, Json(amount)],
             )?;
         }

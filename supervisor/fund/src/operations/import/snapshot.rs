@@ -13,21 +13,29 @@ use crate::model::{DEFAULT_PORTFOLIO, FundError, Ledger, OrderSet, Portfolio, Re
 /// What is given beside a file, and outranks it.
 #[derive(Clone, Debug, Default)]
 pub struct HoldingsOptions {
+    /// When the portfolio held this. Now, if neither this nor the file says.
     pub as_of: Option<Timestamp>,
+    /// What a new portfolio is valued in.
     pub base_currency: Option<String>,
+    /// Whether a new portfolio is one that approved orders fill.
     pub paper: bool,
     /// Amounts such as `1200.50 USD`, which take the place of the file's cash.
     pub cash: Vec<String>,
+    /// For a file whose numbers do not show it.
     pub decimal: Option<DecimalMark>,
 }
 
+/// What an import of holdings recorded.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ImportedHoldings {
+    /// The portfolio that it went into.
     #[serde(flatten)]
     pub portfolio: Portfolio,
+    /// The snapshot's date.
     #[serde(with = "time::wire")]
     pub as_of: Timestamp,
+    /// All that the portfolio then held.
     #[serde(flatten)]
     pub ledger: Ledger,
     /// The handed-over orders that this import closed.

@@ -32,6 +32,7 @@ pub(super) fn is_currency(code: &str) -> bool {
     known.split(' ').any(|currency| currency == code)
 }
 
+/// Reads a currency's code in any letter case, or a sign that only one currency has.
 pub fn parse_currency(cell: &str) -> Known<String> {
     let code = cell.trim().trim_end_matches('.').to_ascii_uppercase();
     let sound = code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase());
