@@ -19,6 +19,7 @@ pub fn medians<const N: usize>(rounds: usize, mut contenders: [&mut dyn FnMut();
     times.map(|mut times| median(&mut times[1..]))
 }
 
+/// The middle time. It sorts `times`.
 pub fn median(times: &mut [Duration]) -> Duration {
     times.sort_unstable();
     times[times.len() / 2]
@@ -53,6 +54,7 @@ enum Target {
 }
 
 impl Row {
+    /// A figure in any unit, with no peer and no target.
     pub fn new(case: impl Into<String>, value: f64, unit: &'static str) -> Self {
         Self { case: case.into(), value, unit, peer: None, target: None }
     }
@@ -67,14 +69,17 @@ impl Row {
         Self { peer: Some((peer.into(), value)), ..self }
     }
 
+    /// Like [`Self::beside`], for a row made by [`Self::time`].
     pub fn beside_time(self, peer: impl Into<String>, time: Duration) -> Self {
         self.beside(peer, time.as_secs_f64() * 1e3)
     }
 
+    /// Sets a target that the figure, or its ratio to the peer's, must not pass.
     pub fn at_most(self, bound: f64) -> Self {
         Self { target: Some(Target::AtMost(bound)), ..self }
     }
 
+    /// Sets a target that the figure, or its ratio to the peer's, must reach.
     pub fn at_least(self, bound: f64) -> Self {
         Self { target: Some(Target::AtLeast(bound)), ..self }
     }

@@ -9,13 +9,17 @@ use serde_json::Value;
 /// A command that has ended.
 #[derive(Clone, Debug)]
 pub struct Finished {
+    /// Its words, for a failure's message.
     pub command: String,
     /// None if a signal ended it.
     pub code: Option<i32>,
+    /// With bytes that are not UTF-8 replaced.
     pub stdout: String,
+    /// With bytes that are not UTF-8 replaced.
     pub stderr: String,
 }
 
+/// Ways to run a [`Command`] that keep all that it prints.
 pub trait Run {
     /// Runs it with `input` on stdin.
     fn feed(&mut self, input: impl AsRef<[u8]>) -> Finished;
@@ -70,6 +74,7 @@ fn describe(command: &Command) -> String {
 }
 
 impl Finished {
+    /// Waits for a child that [`Run::start`] started.
     pub fn of(child: Child) -> Self {
         let command = format!("process {}", child.id());
         let Output { status, stdout, stderr } = child.wait_with_output().expect("wait for the command");
@@ -77,16 +82,20 @@ impl Finished {
         Self { command, code: status.code(), stdout: text(stdout), stderr: text(stderr) }
     }
 
+    /// Asserts its exit status.
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert!(self.code == Some(code), "expected exit status {code} from {self}");
         self
     }
 
-    /// Asserts that stdout or stderr holds `text`.
+    /// Asserts that stdout or stderr holds `text`. A number at its end must end there, so `3` is not found in `30`.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?} from {self}");
+        let digit = |c: char| c.is_ascii_digit();
+        let ends_there = |rest: &str| !(text.ends_with(digit) && rest.starts_with(digit));
+        let holds = |output: &str| output.match_indices(text).any(|(at, _)| ends_there(&output[at + text.len()..]));
+        assert!(holds(&self.stdout) || holds(&self.stderr), "expected {text:?} from {self}");
         self
     }
 

@@ -27,6 +27,7 @@ pub fn machine(body: impl FnOnce(&Machine)) {
     Options::default().run(body);
 }
 
+/// How a machine differs from the one that [`machine`] makes.
 pub struct Options {
     accounts: u32,
     on_disk: bool,
@@ -55,6 +56,7 @@ impl Options {
         Self { deadline, ..self }
     }
 
+    /// Runs `body` as [`machine`] does, on such a machine.
     pub fn run(self, body: impl FnOnce(&Machine)) {
         let call = CALLS.replace(CALLS.get() + 1).to_string();
         match env::var(CALL_VARIABLE) {

@@ -14,6 +14,7 @@ use nix::unistd::{Pid, Uid, User};
 use crate::command::Run;
 use crate::paths::{self, BIN, OPERATOR};
 
+/// The throw-away machine that the caller is in.
 pub struct Machine {
     first_id: u32,
 }
@@ -21,18 +22,28 @@ pub struct Machine {
 /// A user of the machine.
 #[derive(Clone, Debug)]
 pub struct Account {
+    /// Its name in /etc/passwd.
     pub name: String,
+    /// Unique among the machines that are running.
     pub uid: u32,
+    /// The id of its own group.
     pub gid: u32,
+    /// A run account's does not exist.
     pub home: PathBuf,
 }
 
+/// A process of the machine, as /proc showed it.
 #[derive(Clone, Debug)]
 pub struct Process {
+    /// Its id inside the machine.
     pub pid: u32,
+    /// Its parent's id.
     pub parent: u32,
+    /// Differs from the effective one only for a keeper.
     pub real_uid: u32,
+    /// The account that it acts as.
     pub effective_uid: u32,
+    /// Its arguments, joined by spaces. A zombie has none.
     pub command: String,
 }
 
@@ -75,10 +86,12 @@ impl Machine {
         self.first_id + paths::RUN_ACCOUNT_OFFSET
     }
 
+    /// The user for whom setup was run.
     pub fn operator_account(&self) -> Account {
         self.account(OPERATOR)
     }
 
+    /// The user of that name, who must exist.
     pub fn account(&self, name: &str) -> Account {
         let user = User::from_name(name).expect("look up a user").unwrap_or_else(|| panic!("no user {name}"));
         Account { name: user.name, uid: user.uid.as_raw(), gid: user.gid.as_raw(), home: user.dir }
@@ -188,6 +201,7 @@ impl Account {
         command
     }
 
+    /// A shell script, as this user.
     pub fn sh(&self, script: &str) -> Command {
         let mut command = self.command("/bin/sh");
         command.args(["-c", script]);

@@ -24,6 +24,7 @@ pub fn wait_proposal() -> Value {
 }
 
 impl Machine {
+    /// Starts a package, and its one manager, under `id`.
     pub fn package(&self, id: &str) -> PackageBuilder<'_> {
         let manifest = json!({
             "manifestVersion": 1, "ampVersion": 1, "id": id, "publisher": "tests", "name": id, "version": "1.0.0",
@@ -49,11 +50,13 @@ impl PackageBuilder<'_> {
         self.edit(|manifest| manifest[key] = value)
     }
 
+    /// Changes the manifest in any way.
     pub fn edit(mut self, change: impl FnOnce(&mut Value)) -> Self {
         change(&mut self.manifest);
         self
     }
 
+    /// Asks for these capabilities, and no others.
     pub fn capabilities(self, kinds: &[&str]) -> Self {
         self.set("capabilities", kinds.iter().map(|kind| json!({"kind": kind, "reason": "For a test."})).collect())
     }
@@ -66,11 +69,13 @@ impl PackageBuilder<'_> {
         self.set("recipes", recipes.into()).file(&entrypoint, source)
     }
 
+    /// Adds or replaces a file.
     pub fn file(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
         self.files.insert(path.into(), (content.into(), false));
         self
     }
 
+    /// Like [`Self::file`], with mode 0755.
     pub fn executable(mut self, path: &str, content: impl Into<Vec<u8>>) -> Self {
         self.files.insert(path.into(), (content.into(), true));
         self

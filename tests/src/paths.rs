@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 /// The programs that a machine has in [`BIN`].
 pub const PROGRAMS: [&str; 3] = ["aumos-supervisor", "aumos-setup", "aumos-launcher"];
+/// Where a machine has the programs, first on the operator's PATH.
 pub const BIN: &str = "/usr/local/bin";
 /// The privileged launcher that setup installs. The one in [`BIN`] is a plain copy.
 pub const LAUNCHER: &str = "/usr/local/libexec/aumos/aumos-launcher";
@@ -12,24 +13,24 @@ pub const LAUNCHER: &str = "/usr/local/libexec/aumos/aumos-launcher";
 pub const TOOLS: &str = "/opt/aumos-test-tools";
 /// Where a machine has the [`repository`], readable by the operator even if it is in a closed home.
 pub const CHECKOUT: &str = "/opt/checkout";
+/// The name of the user for whom a machine is set up.
 pub const OPERATOR: &str = "investor";
 /// Set inside a machine, to the first id of the range that is its alone.
 pub const FIRST_ID_VARIABLE: &str = "AUMOS_TEST_FIRST_ID";
 /// Run accounts start this far into the range. The ids before them are for people.
 pub const RUN_ACCOUNT_OFFSET: u32 = 100;
+/// The releases of Node that `tests/run` installs.
 pub const NODE_MAJORS: [u32; 4] = [18, 20, 22, 24];
 
+/// The checkout that the tests were built from.
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests crate is inside the repository")
 }
 
-/// A file of the optional samples beside the repository. Says so when it is absent, so that a test can return.
-pub fn shared(name: &str) -> Option<PathBuf> {
-    let path = repository().with_file_name("shared").join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is absent", path.display());
-    }
-    path.exists().then_some(path)
+/// A file of the optional samples beside the repository. A test that calls this is marked
+/// `#[cfg_attr(not(has_samples), ignore = "needs ../shared")]`.
+pub fn shared(name: &str) -> PathBuf {
+    repository().with_file_name("shared").join(name)
 }
 
 /// The built programs: `$AUMOS_TEST_BIN_DIR`, else those beside a benchmark, else the debug build.

@@ -90,11 +90,17 @@ fn the_reference_runtime_passes_all_17_and_leaves_the_fund_alone() {
         let before = fund();
         let judged = m.supervisor(["conformance", "--runtime", "reference", "--json"]).arg(&package).ok();
         assert_eq!((checks(&judged, true).len(), fund()), (17, before));
-        if let Some(page) = paths::shared("spec/conformance.txt") {
-            let page = fs::read_to_string(page).unwrap();
-            let named: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("✓ ")?.split(' ').next()).collect();
-            assert_eq!(checks(&judged, true), named);
-        }
+    });
+}
+
+#[test]
+#[cfg_attr(not(has_samples), ignore = "needs ../shared")]
+fn the_checks_are_those_that_the_specification_names() {
+    machine(|m| {
+        let judged = m.supervisor(["conformance", "--runtime", "reference", "--json"]).arg(new_package(m)).ok();
+        let page = fs::read_to_string(paths::shared("spec/conformance.txt")).unwrap();
+        let named: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("✓ ")?.split(' ').next()).collect();
+        assert_eq!(checks(&judged, true), named);
     });
 }
 

@@ -81,7 +81,7 @@ fn a_folder_outlives_its_run_only_if_the_manifest_says_so_and_a_replay_sees_neit
         replay.write("note", "replayed");
         replay.ok("fund_files_write", json!({"path": "lasting", "content": "replayed"}));
         replay.end();
-        m.sh("! grep -r replayed .aumos/instances .aumos/portfolios").ok();
+        m.sh("grep -r replayed .aumos/instances .aumos/portfolios").exits(1);
     });
 }
 
@@ -90,6 +90,6 @@ fn a_run_that_uses_no_folder_makes_none_and_leases_one_account() {
     aumos_tests::Options::accounts(1).run(|m| {
         manager(m, "one").install(&REFERENCE);
         m.supervisor(["run", "one", "--", "true"]).ok();
-        m.sh("! find .aumos | grep -E '/(files|staging|tasks.db|recipes)$'").ok();
+        assert_eq!(m.sh("find .aumos -name files -o -name staging -o -name tasks.db -o -name recipes").ok().stdout, "");
     });
 }

@@ -1,8 +1,11 @@
-//! `lint`: each rule, with its file and line.
+//! `lint`: each rule, with its file and line. Published manifests and proposals pass.
 
 mod packages_support;
 
-use aumos_tests::{Machine, PackageBuilder, Run};
+use std::fs;
+
+use aumos_amp::{Manifest, Proposal, json, manifest_schema, schema};
+use aumos_tests::{Machine, PackageBuilder, Run, paths};
 use packages_support::{bare_machine, sh_in};
 use serde_json::{Value, json};
 
@@ -134,4 +137,42 @@ fn all_findings_come_at_once_each_on_its_line() {
         let warned = m.package("w").capabilities(&["skill:invoke"]).write();
         m.supervisor(["lint", "--strict"]).arg(warned).exits(1);
     });
+}
+
+#[test]
+#[cfg_attr(not(has_samples), ignore = "needs ../shared")]
+fn the_manifest_printed_in_the_specification_parses() {
+    let page = paths::shared("spec/build-a-manager.txt");
+    let page = fs::read_to_string(page).unwrap();
+    let printed = &page[page.find("\n{\n").unwrap()..page.find("\n}\n").unwrap() + 2];
+    let manifest = Manifest::from_value(&json::parse(printed.as_bytes()).unwrap()).unwrap();
+    assert_eq!((manifest.id.as_str(), manifest.character.is_some()), ("undervalued-now", true));
+    assert_eq!(json!(manifest).get("cadence"), None);
+}
+
+#[test]
+#[cfg_attr(not(has_samples), ignore = "needs ../shared")]
+fn every_published_manifest_parses_and_is_granted_what_it_requires() {
+    let folder = paths::shared("catalogue/manifests");
+    let files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!files.is_empty());
+    for file in files {
+        let document = json::parse(&fs::read(&file).unwrap()).unwrap();
+        let manifest = Manifest::from_value(&document).unwrap_or_else(|issues| panic!("{file:?}: {issues:?}"));
+        assert_eq!(schema::check(manifest_schema(), &document), Ok(vec![]));
+        assert!(manifest.requires.skills.iter().all(|skill| manifest.granted_tools().contains(skill.as_str())));
+        assert!(manifest.schedule.iter().all(|entry| entry.parse().is_ok()));
+        assert_eq!(Manifest::from_checked(document), Ok(manifest));
+    }
+}
+
+#[test]
+#[cfg_attr(not(has_samples), ignore = "needs ../shared")]
+fn every_published_proposal_fits_our_schema() {
+    let file = paths::shared("catalogue/proposals/amp-decision-proposals.json");
+    let fixture = json::parse(&fs::read(file).unwrap()).unwrap();
+    assert!(!fixture["cases"].as_array().unwrap().is_empty());
+    for case in fixture["cases"].as_array().unwrap() {
+        assert_eq!(Proposal::from_value(&case["proposal"]).err(), None, "{}", case["name"]);
+    }
 }

@@ -243,6 +243,7 @@ fn the_sites_proxy_and_certificate_authority_are_passed_by_name() {
         let run = run.env("NODE_EXTRA_CA_CERTS", m.write("site/ca.pem", "CA from the home\n")).ok();
         assert!(!run.stderr.contains("private.key"));
         run.says("via http://me:[masked]@proxy.test:3128")
+            .says("/opt/site/beside: Permission denied")
             .says("public CA")
             .says("CA from the home")
             .says("0a1b2c3d.0");

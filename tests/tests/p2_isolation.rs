@@ -50,11 +50,15 @@ fn another_run_and_the_supervisor_are_out_of_reach() {
 
         // Not even a run that opens its own socket to all lets another speak for it, whatever the kernel's Landlock.
         override_policy(m, "agent", "landlock.maximum_abi = 2");
-        let ping = format!(
-            r#"(echo '{{"jsonrpc":"2.0","id":1,"method":"ping"}}'; sleep 1) | aumos-supervisor bridge {slot}/run/gateway.sock | grep jsonrpc"#
-        );
-        account.sh(&ping).ok();
-        agent(m, &ping).exits(1);
+        let ping = r#"(echo '{"jsonrpc":"2.0","id":1,"method":"ping"}'; sleep 1) | aumos-supervisor bridge $socket"#;
+        let (own, others) =
+            (format!("socket=$HOME/../run/gateway.sock; {ping}"), format!("socket={slot}/run/gateway.sock; {ping}"));
+        account.sh(&others).ok().says(r#""result""#);
+        agent(m, &own).ok().says(r#""result""#);
+        let connect =
+            format!("python3 -c 'import socket; socket.socket(socket.AF_UNIX).connect(\"{slot}/run/gateway.sock\")'");
+        let unanswered = agent(m, &format!("{connect} && echo connected; {others}")).run().says("connected");
+        assert!(!unanswered.stderr.contains("jsonrpc"), "{unanswered}");
         m.signal(other.id(), Signal::SIGTERM);
         ended(&Finished::of(other), "cancelled", Some("cancelled"));
     });

@@ -31,7 +31,7 @@ fn a_passed_variable_arrives_and_is_named_in_the_record_but_not_kept() {
         let mut run = agent_with(m, &["--pass-env", "DATA_KEY"], "echo length ${#DATA_KEY} of $DATA_KEY");
         let run = run.env("DATA_KEY", "canary-value").ok().says("length 12 of [masked]");
         assert_eq!(run.json()["enforced"]["passedEnv"], json!(["DATA_KEY"]));
-        m.sh("! grep -r canary-value .aumos").ok();
+        m.sh("grep -r canary-value .aumos").exits(1);
         agent_with(m, &["--pass-env", "MAX_TOKENS"], "echo most $MAX_TOKENS")
             .env("MAX_TOKENS", "128000")
             .ok()

@@ -104,8 +104,10 @@ fn a_missing_credential_is_asked_for_and_stops_the_run() {
             .ok();
         typed.says("For the data vendor.").says("(hidden)");
         agent(m, &ask).ok().says(&format!("length {}", CANARY.len()));
+        let search = || m.sh(&format!("grep -rla '{PATTERN}' .aumos"));
+        search().ok().says(".aumos/vault/");
         m.supervisor(["remove", MANAGER, "--yes"]).ok();
-        m.sh(&format!("! grep -rla '{PATTERN}' .aumos")).ok();
+        search().exits(1);
     });
 }
 

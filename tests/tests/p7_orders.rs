@@ -75,14 +75,14 @@ fn a_host_approves_by_naming_the_person_and_the_hash_and_only_once() {
         let approve = |flags: &[&str]| m.supervisor(["orders", "approve", &id].iter().chain(flags));
         let hash = ask(m, &format!("orders show {id}"))["hash"].as_str().unwrap().to_owned();
         approve(&[]).feed("y\n").exits(2).says("no terminal").says(&hash);
-        approve(&["--hash", &hash]).exits(2);
-        approve(&["--approver", " ", "--hash", &hash]).exits(2);
+        approve(&["--hash", &hash]).exits(2).says("--approver");
+        approve(&["--approver", " ", "--hash", &hash]).exits(2).says("name");
         approve(&["--approver", "Ann", "--hash", &"0".repeat(64)]).exits(1).says("not the hash");
         assert_eq!(ask(m, "orders list")[0]["state"], "waiting");
 
         approve(&["--approver", "Ann", "--hash", &hash]).ok().says("handed-over");
         approve(&["--approver", "Ann", "--hash", &hash]).exits(1).says("they are handed-over");
-        m.supervisor(["orders", "reject", &id]).exits(1);
+        m.supervisor(["orders", "reject", &id]).exits(1).says("they are handed-over");
         m.supervisor(["orders", "list"]).ok().says("buy 303 BBB");
         let approvals: Vec<Value> = journal(m).into_iter().filter(|entry| entry["kind"] == "orders-approved").collect();
         assert_eq!(

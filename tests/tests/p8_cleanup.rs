@@ -74,7 +74,7 @@ fn what_outlives_both_keeper_and_supervisor_is_swept_by_the_next_lease_or_comman
         kill_both();
         let package = m.package("other").write();
         let mut elsewhere = m.supervisor(["try", package.to_str().unwrap(), "--", "sh", "-c", "! ls $HOME/file"]);
-        elsewhere.env("AUMOS_HOME", m.home().join("elsewhere")).ok().says(&m.run_account(1).name);
+        elsewhere.env("AUMOS_HOME", m.home().join("elsewhere")).ok().says(&m.run_account(1).name).says("No such file");
         assert_nothing_left(m);
     });
 }

@@ -2,7 +2,8 @@
 
 mod run_support;
 
-use aumos_tests::{Machine, Run, machine};
+use aumos_tests::{Finished, Machine, Run, machine};
+use nix::sys::signal::Signal;
 use run_support::*;
 
 /// `script` works under the built-in policy, and under `limit` fails with `code` and says `said`.
@@ -66,7 +67,15 @@ fn a_fork_bomb_is_held_and_swept() {
     machine(|m| {
         install(m);
         override_policy(m, "agent", "limits.processes = 40");
-        let bomb = "exec perl -e '$SIG{INT} = sub { exit }; for (1..3000) { fork; select undef, undef, undef, 0.02 }'";
+        let bomb = r#"exec perl -e '$SIG{INT} = sub { exit }; my $said;
+            for (1..300000) { defined fork or $said++ or print STDERR "ready\n"; select undef, undef, undef, 0.02 }'"#;
+        let run = started(agent(m, bomb));
+        let count = m.run_processes().iter().filter(|process| process.command.starts_with("perl")).count();
+        assert!((30..=40).contains(&count), "{count} processes under a limit of 40");
+        m.signal(run.id(), Signal::SIGTERM);
+        ended(&Finished::of(run).exits(1), "cancelled", Some("cancelled"));
+        assert_nothing_left(m);
+
         ended(&agent_with(m, &["--timeout", "1s"], bomb).exits(1), "timeout", Some("timeout"));
         assert_nothing_left(m);
     });

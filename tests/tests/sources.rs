@@ -88,8 +88,9 @@ fn a_run_reaches_only_the_sources_that_its_manifest_names() {
 }
 
 #[test]
+#[cfg_attr(not(has_samples), ignore = "needs ../shared")]
 fn the_published_sources_and_manifests_install_and_find_their_tools() {
-    let Some(catalogue) = paths::shared("catalogue") else { return };
+    let catalogue = paths::shared("catalogue");
     machine(|m| {
         let _vendors = Vendors::start(m, &HOSTS, healthy);
         let mut packages = Vec::new();

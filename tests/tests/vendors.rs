@@ -51,7 +51,7 @@ fn take_through(m: &Machine, vendor: &str, more: Vec<Step>) -> (Model, String) {
     let mut steps = vec![
         Step::gateway("invocation_read", json!({})),
         Step::shell(&format!(
-            "echo uid=$(id -u); cat $TMPDIR/hook; own-tool; echo [$FROM_SETTINGS]; cat {}; true",
+            "echo uid=$(id -u); cat $TMPDIR/hook; own-tool; echo \"[$FROM_SETTINGS]\"; cat {}; true",
             secret.display()
         )),
         Step::tool("mcp__own__shell", json!({"command": "echo server ran as $(id -u)"})),
@@ -84,12 +84,15 @@ fn take_through(m: &Machine, vendor: &str, more: Vec<Step>) -> (Model, String) {
 fn claude_takes_a_package_to_a_sealed_judgement() {
     machine(|m| {
         let subagent = Step::subagent("manager:analyst", [Step::gateway("invocation_read", json!({}))]);
-        let hunt = Step::shell(
-            "env; cat /proc/$PPID/environ; grep -r canary-tok $HOME $TMPDIR/cc-* /var/lib/aumos/slots/1/run; true",
-        );
-        let (model, _) = take_through(m, "claude", vec![subagent, hunt]);
+        let search = "env; cat /proc/$PPID/environ; grep -r canary-tok $HOME $TMPDIR /var/lib/aumos/slots/1/run; true";
+        let plant =
+            Step::shell(&format!("printf 'canary-%s' tok-planted | tee $HOME/a $TMPDIR/b >/dev/null; {search}"));
+        let (model, _) = take_through(m, "claude", vec![subagent, Step::shell(search), plant]);
         assert!(model.output("3.0").contains("invocationId"));
         assert!(model.output("4").contains("AUMOS_AS_OF") && !model.output("4").contains(TOKEN));
+        // The control: the same search finds what looks like the token, once that is there.
+        let found = model.output("5");
+        assert!(found.contains("/a:canary-tok-planted") && found.contains("/b:canary-tok-planted"), "{found}");
     });
 }
 
@@ -100,7 +103,8 @@ fn codex_takes_a_package_to_a_sealed_judgement() {
         assert!(sent.contains("Follow the quince method"));
         // The agent can read the token that it runs on, and the transcript must not keep it.
         assert!(model.output("3").contains(TOKEN));
-        m.sh(&format!("grep -r 'auth.json' .aumos/runs && ! grep -r {TOKEN} .aumos/runs")).ok();
+        m.sh("grep -r auth.json .aumos/runs").ok();
+        m.sh(&format!("grep -r {TOKEN} .aumos/runs")).exits(1);
     });
 }
 

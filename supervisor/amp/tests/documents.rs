@@ -1,21 +1,9 @@
-//! Manifests and proposals: real ones are read, and what the published schemas accept is what we accept.
+//! Manifests and proposals: what the published schemas accept is what we accept.
 
-use std::fs;
-use std::path::Path;
-
-use aumos_amp::{Action, CapabilityKind, Manifest, Proposal, json, manifest_schema, proposal_schema, schema};
+use aumos_amp::{Action, CapabilityKind, Manifest, Proposal, manifest_schema, proposal_schema, schema};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-
-/// Other people's files, which are read where they lie and never committed.
-fn outside(name: &str) -> Option<std::path::PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name);
-    path.exists().then_some(path).or_else(|| {
-        eprintln!("skipped: there is no ../shared/{name}");
-        None
-    })
-}
 
 fn manifest() -> Value {
     json!({
@@ -60,41 +48,6 @@ fn with(mut document: Value, pointer: &str, value: Value) -> Value {
         object => object[key] = value,
     }
     document
-}
-
-#[test]
-fn the_manifest_printed_in_the_specification_parses() {
-    let Some(page) = outside("spec/build-a-manager.txt") else { return };
-    let page = fs::read_to_string(page).unwrap();
-    let printed = &page[page.find("\n{\n").unwrap()..page.find("\n}\n").unwrap() + 2];
-    let manifest = Manifest::from_value(&json::parse(printed.as_bytes()).unwrap()).unwrap();
-    assert_eq!((manifest.id.as_str(), manifest.character.is_some()), ("undervalued-now", true));
-    assert_eq!(json!(manifest).get("cadence"), None);
-}
-
-#[test]
-fn every_published_manifest_parses_and_is_granted_what_it_requires() {
-    let Some(folder) = outside("catalogue/manifests") else { return };
-    let files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(!files.is_empty());
-    for file in files {
-        let document = json::parse(&fs::read(&file).unwrap()).unwrap();
-        let manifest = Manifest::from_value(&document).unwrap_or_else(|issues| panic!("{file:?}: {issues:?}"));
-        assert_eq!(schema::check(manifest_schema(), &document), Ok(vec![]));
-        assert!(manifest.requires.skills.iter().all(|skill| manifest.granted_tools().contains(skill.as_str())));
-        assert!(manifest.schedule.iter().all(|entry| entry.parse().is_ok()));
-        assert_eq!(Manifest::from_checked(document), Ok(manifest));
-    }
-}
-
-#[test]
-fn every_published_proposal_fits_our_schema() {
-    let Some(file) = outside("catalogue/proposals/amp-decision-proposals.json") else { return };
-    let fixture = json::parse(&fs::read(file).unwrap()).unwrap();
-    assert!(!fixture["cases"].as_array().unwrap().is_empty());
-    for case in fixture["cases"].as_array().unwrap() {
-        assert_eq!(Proposal::from_value(&case["proposal"]).err(), None, "{}", case["name"]);
-    }
 }
 
 #[test]
@@ -149,7 +102,7 @@ fn a_fault_in_a_proposal_is_reported_at_its_field() {
 }
 
 #[test]
-fn the_later_target_for_an_asset_wins() {
+fn a_proposal_lists_its_last_targets_and_survives_a_round_trip() {
     let proposal = Proposal::from_value(&proposal()).unwrap();
     assert_eq!((proposal.action, proposal.all_targets()), (Action::Buy, proposal.targets.iter().collect()));
     assert_eq!(Proposal::from_value(&json!(proposal)), Ok(proposal));

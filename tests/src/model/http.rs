@@ -5,9 +5,12 @@ use std::net::TcpStream;
 
 use serde_json::Value;
 
+/// What a CLI sent to the model.
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// Such as `POST`.
     pub method: String,
+    /// With its query.
     pub path: String,
     /// Names are in lower case.
     pub headers: Vec<(String, String)>,
@@ -16,6 +19,7 @@ pub struct Request {
 }
 
 impl Request {
+    /// The first header of that name, which is given in lower case.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.iter().find(|(found, _)| found == name).map(|(_, value)| value.as_str())
     }

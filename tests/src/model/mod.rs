@@ -19,6 +19,7 @@ pub use http::Request;
 
 /// What every turn reports as used.
 pub const INPUT_TOKENS: u64 = 100;
+/// What every turn reports as written.
 pub const OUTPUT_TOKENS: u64 = 10;
 
 /// One turn of the model. After the last, it says "done".
@@ -26,32 +27,42 @@ pub const OUTPUT_TOKENS: u64 = 10;
 pub enum Step {
     /// Calls a tool. An MCP tool is `mcp__<server>__<tool>`, for either CLI.
     Tool {
+        /// As the CLI offers it to the model.
         name: String,
+        /// Its arguments.
         input: Value,
     },
     /// Runs a command with the CLI's own shell tool.
     Shell(String),
     /// Starts a subagent of this type, which follows a script of its own. For `claude` only.
     Subagent {
+        /// See [`Step::subagent`].
         kind: String,
+        /// Its own turns.
         script: Vec<Step>,
     },
     /// Answers, and ends the turn.
     Text(String),
     /// Fails the request, and each retry.
     Fail {
+        /// The HTTP status.
         status: u16,
+        /// Added to the answer.
         headers: Vec<(String, String)>,
+        /// The vendor's error.
         body: Value,
     },
     /// Says, in the CLI's own dialect, that the subscription is used up until this Unix time.
     UsageLimit {
+        /// In seconds.
         resets_at: i64,
     },
+    /// Waits, and then takes the step.
     After(Duration, Box<Step>),
 }
 
 impl Step {
+    /// Calls any tool, by its full name.
     pub fn tool(name: &str, input: Value) -> Self {
         Self::Tool { name: name.into(), input }
     }
@@ -61,6 +72,7 @@ impl Step {
         Self::tool(&format!("mcp__aumos__{tool}"), input)
     }
 
+    /// Runs a command with the CLI's own shell tool.
     pub fn shell(command: &str) -> Self {
         Self::Shell(command.into())
     }
@@ -70,15 +82,18 @@ impl Step {
         Self::Subagent { kind: kind.into(), script: script.into() }
     }
 
+    /// Answers, and ends the turn.
     pub fn text(text: &str) -> Self {
         Self::Text(text.into())
     }
 
+    /// Fails with this HTTP status, and an ordinary error.
     pub fn status(status: u16) -> Self {
         let body = json!({"type": "error", "error": {"type": "api_error", "message": "scripted failure"}});
         Self::Fail { status, headers: Vec::new(), body }
     }
 
+    /// The same step, once `delay` has passed.
     pub fn after(self, delay: Duration) -> Self {
         Self::After(delay, Box::new(self))
     }
@@ -95,6 +110,7 @@ pub struct ToolResult {
     pub step: String,
     /// Only `claude` says.
     pub is_error: Option<bool>,
+    /// The text of the result.
     pub output: String,
 }
 
@@ -130,6 +146,7 @@ struct Call {
 const SUBAGENT_MARK: &str = "Follow script ";
 
 impl Model {
+    /// Listens on a free port, and answers each conversation with `script`.
     pub fn start(script: impl Into<Vec<Step>>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
         let url = format!("http://{}", listener.local_addr().expect("own address"));
@@ -149,14 +166,17 @@ impl Model {
         &self.url
     }
 
+    /// Replaces the script, for the next run.
     pub fn set_script(&self, script: impl Into<Vec<Step>>) {
         *self.shared.script.lock().expect("lock") = script.into();
     }
 
+    /// Every request so far, the oldest first.
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().expect("lock").clone()
     }
 
+    /// Every tool result so far, once each.
     pub fn results(&self) -> Vec<ToolResult> {
         self.shared.results.lock().expect("lock").1.clone()
     }
