@@ -1,9 +1,6 @@
 //! The command line. Each area of the product brings its own group of commands.
 
-use aumos_checks::doctor;
-use aumos_checks::policy;
 use aumos_home::Result;
-use aumos_home::data;
 use clap::{Parser, Subcommand};
 
 use crate::commands;
@@ -38,7 +35,7 @@ enum Command {
     Login(crate::commands::login::Args),
     /// Show, explain, check or try what a run may do
     #[command(subcommand)]
-    Policy(policy::Command),
+    Policy(commands::policy::Command),
     /// Import holdings, show them marked, and set the mandate
     #[command(subcommand)]
     Portfolio(commands::portfolio::Command),
@@ -58,8 +55,12 @@ enum Command {
     Recipe(commands::recipe::Command),
     /// Ask a package's write gate whether a file may land on a path
     Validate(commands::validate::Validate),
-    #[command(flatten)]
-    Data(data::Command),
+    /// Install data sources, which managers reach without holding their keys
+    #[command(subcommand)]
+    Source(commands::data::SourceCommand),
+    /// Link broker logins, for prices and read-only market data
+    #[command(subcommand)]
+    Connection(commands::data::ConnectionCommand),
     #[command(flatten)]
     Service(aumos_service::Command),
     #[command(flatten)]
@@ -82,9 +83,9 @@ pub fn main() -> Result {
         crate::output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
     }
     match command {
-        Command::Doctor(format) => doctor::command(format),
+        Command::Doctor(format) => commands::doctor::run(format),
         Command::Demo(format) => demo::command(format),
-        Command::Policy(command) => command.run(),
+        Command::Policy(command) => command.run(&crate::process::home()?),
         Command::Run(command) => command.run(),
         Command::Packages(command) => command.run(),
         Command::Credential(command) => command.run(),
@@ -97,7 +98,8 @@ pub fn main() -> Result {
         Command::Runs(command) => command.run(),
         Command::Recipe(command) => command.run(),
         Command::Validate(command) => command.run(),
-        Command::Data(command) => command.run(),
+        Command::Source(command) => command.run(&crate::process::home()?),
+        Command::Connection(command) => command.run(&crate::process::home()?),
         Command::Service(command) => command.run(),
         Command::Client(command) => command.run(),
     }

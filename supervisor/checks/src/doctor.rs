@@ -1,23 +1,22 @@
-//! `doctor`: finds out whether this machine can run a manager by really starting things confined.
+//! Finds out whether this machine can run a manager, by really starting things confined.
 
 use std::time::Duration;
 
 use aumos_amp::manifest::Vendor;
-use aumos_home::output::{self, Format};
-use aumos_home::policy;
-use aumos_home::{Code, Error, Home, Result};
+use aumos_home::{Code, Error, Home, Result, policy};
 use aumos_plan::{Policy, Profile};
-use aumos_runtimes::programs;
-use aumos_sandbox::{Pool, Program};
+use aumos_runtimes::{login, programs};
+use aumos_sandbox::{Enforced, Pool, Program, Protection};
 use serde::Serialize;
-use serde_json::json;
 
-use crate::policy::Confined;
+use crate::confined::{Attempted, Confined};
 use crate::recipe_trial;
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+/// How one check came out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Health {
+pub enum Health {
+    /// It is there, and it works.
     Ok,
     /// Some runs need it, and others do not.
     Missing,
@@ -25,150 +24,154 @@ enum Health {
     Failed,
 }
 
-#[derive(Serialize)]
-struct Check {
-    check: String,
-    result: Health,
-    /// Where it is not ok, the cause and the remedy.
-    detail: String,
+/// One row of an [`Examination`].
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// What was looked at.
+    pub check: String,
+    /// How it came out.
+    pub result: Health,
+    /// What was found or, where it is not ok, the cause and the remedy.
+    pub detail: String,
 }
 
-#[derive(Default)]
-struct Doctor {
-    checks: Vec<Check>,
-    first_failure: Option<Error>,
+/// What the doctor found.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Examination {
+    /// In the order in which they were made. One that rests on a failed check is left out.
+    pub checks: Vec<Check>,
+    /// The first reason for which no run can start.
+    pub failure: Option<Error>,
 }
 
-pub fn command(format: Format) -> Result {
-    let mut doctor = Doctor::default();
-    doctor.examine();
-    let Doctor { checks, first_failure } = doctor;
-    format.print(&json!({"schema": 1, "ok": first_failure.is_none(), "checks": checks}), || {
-        let word = |result| match result {
-            Health::Ok => "ok",
-            Health::Missing => "missing",
-            Health::Failed => "FAILED",
-        };
-        output::table(
-            ["CHECK", "RESULT", "DETAIL"],
-            checks.iter().map(|check| [check.check.clone(), word(check.result).into(), check.detail.clone()]),
-        )
-    })?;
-    first_failure.map_or(Ok(()), Err)
+/// A machine on which a probe has run confined.
+struct Contained<'a> {
+    home: &'a Home,
+    pool: Pool,
+    agent_policy: Policy,
 }
 
-impl Doctor {
-    fn examine(&mut self) -> Option<()> {
-        let opened = aumos_home::process::home().and_then(|home| home.open_fund().map(|_| home));
-        let home = self.required("state directory", opened, |home| home.path().display().to_string())?;
-        let policies = Profile::ALL.into_iter().map(|profile| policy::load(&home, profile)).collect::<Result<Vec<_>>>();
-        let policies = self.required("policies", policies, |_| "agent, server and recipe are valid".into());
-        let pool = self
-            .required("run accounts", Pool::open().map_err(Into::into), |pool| format!("{} in the pool", pool.size()));
-        let contained = pool
-            .zip(policies.map(|mut policies| policies.remove(0)))
-            .filter(|(pool, policy)| self.confinement(&home, pool, policy).is_some());
+/// Examines the machine. It takes the outcome of opening the state directory, since that is the first check.
+pub fn examine(home: Result<Home>) -> Examination {
+    let mut found = Examination::default();
+    let opened = home.and_then(|home| home.open_fund().map(|_| home));
+    let Some(home) = found.required("state directory", opened, |home| home.path().display().to_string()) else {
+        return found;
+    };
 
-        if let Some((pool, policy)) = &contained {
-            let missing = || {
-                Error::new(
-                    Code::NodeMissing,
-                    "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE",
-                )
-            };
-            let node = programs::node_tools(home.site(), pool).and_then(|node| node.ok_or_else(missing));
-            if self.optional(
-                "node",
-                node.and_then(|node| starts(pool, policy, "command", &node.program, &["-p", "process.version"])),
-            ) {
-                self.optional("recipes", recipes_run(&home, pool));
-            }
-        }
-        for vendor in Vendor::ALL.iter().copied() {
-            let found = match &contained {
-                Some((pool, policy)) => aumos_runtimes::expose(home.site(), pool, vendor)
-                    .and_then(|program| starts(pool, policy, vendor.as_str(), &program, &["--version"])),
-                None => {
-                    aumos_runtimes::locate(home.site(), vendor).map(|path| format!("{}, not tried", path.display()))
-                }
-            };
-            if self.optional(vendor.as_str(), found) {
-                let login = aumos_runtimes::login::lasting(&home, vendor, Duration::ZERO);
-                self.optional(
-                    &format!("{vendor} login"),
-                    login.map(|_| "found, and not tried against the vendor".into()),
-                );
-            }
-        }
-        Some(())
+    let contained = found.containment(&home);
+    if let Some(contained) = &contained
+        && found.optional("node", contained.node_starts())
+    {
+        found.optional("recipes", contained.recipes_run());
     }
+    for &vendor in Vendor::ALL {
+        found.vendor(&home, contained.as_ref(), vendor);
+    }
+    found
+}
 
-    fn confinement(&mut self, home: &Home, pool: &Pool, policy: &Policy) -> Option<()> {
-        let probed = Confined::lease(pool, policy, None).and_then(|confined| {
-            let (own, operator) = (confined.account.layout().home.to_string_lossy(), nix::unistd::getuid().to_string());
-            for (what, attempt, target, works) in [
-                ("list its own home", "list", &*own, true),
-                ("be the operator", "be-user", &operator, false),
-                ("list the state directory", "list", &home.path().to_string_lossy(), false),
-                ("list /tmp", "list", "/tmp", false),
-            ] {
-                let said = confined.probe(attempt, target)?;
-                if said.parse::<i32>().map(|errno| errno == 0) != Ok(works) {
-                    let message = format!(
-                        "a confined probe tried to {what}, and answered {said:?}; run `aumos-supervisor policy check`"
-                    );
-                    return Err(Error::new(Code::CannotConfine, message));
-                }
-            }
-            confined.account.release()?;
-            Ok((confined.account.name().to_owned(), confined.confinement.enforced.clone()))
-        });
-        let (_, enforced) = self.required("confined probe", probed, |(account, enforced)| {
+impl Examination {
+    fn containment<'a>(&mut self, home: &'a Home) -> Option<Contained<'a>> {
+        let all_valid = Profile::ALL.into_iter().try_for_each(|profile| policy::load(home, profile).map(drop));
+        let agent_policy = all_valid.and_then(|()| policy::load(home, Profile::Agent));
+        let agent_policy = self.required("policies", agent_policy, |_| "agent, server and recipe are valid".into());
+        let pool = self.required("run accounts", home.pool(), |pool| format!("{} in the pool", pool.size()));
+        let contained = Contained { home, pool: pool?, agent_policy: agent_policy? };
+
+        let (_, enforced) = self.required("confined probe", contained.probe(), |(account, enforced)| {
             format!("ran as {account}, under {}", enforced.protections.join(", "))
         })?;
-        for lacking in enforced.unavailable {
-            let remedy = match lacking.as_str() {
-                "cgroup" => {
+        for protection in enforced.lacking() {
+            let remedy = match protection {
+                Protection::Cgroup => {
                     "none with memory and pids is delegated, so totals are measured and not capped; the service gets one"
                 }
                 _ => "this kernel or the policy's maximum ABI lacks it; the threat model says what it adds",
             };
-            self.optional(&lacking, Err(Error::new(Code::Lacking, remedy)));
+            self.optional(protection.name(), Err(Error::new(Code::Lacking, remedy)));
         }
-        Some(())
+        Some(contained)
     }
 
+    fn vendor(&mut self, home: &Home, contained: Option<&Contained>, vendor: Vendor) {
+        let found = match contained {
+            Some(contained) => aumos_runtimes::expose(home.site(), &contained.pool, vendor)
+                .and_then(|program| contained.starts(vendor.as_str(), &program, &["--version"])),
+            None => aumos_runtimes::locate(home.site(), vendor).map(|path| format!("{}, not tried", path.display())),
+        };
+        if self.optional(vendor.as_str(), found) {
+            let login = login::lasting(home, vendor, Duration::ZERO);
+            self.optional(&format!("{vendor} login"), login.map(|_| "found, and not tried against the vendor".into()));
+        }
+    }
+
+    /// Adds a check that every run needs to pass.
     fn required<T>(&mut self, check: &str, found: Result<T>, detail: impl FnOnce(&T) -> String) -> Option<T> {
-        let (result, detail) = found
-            .as_ref()
-            .map_or_else(|failure| (Health::Failed, failure.message.clone()), |found| (Health::Ok, detail(found)));
+        let (result, detail) = match &found {
+            Ok(found) => (Health::Ok, detail(found)),
+            Err(error) => (Health::Failed, error.message.clone()),
+        };
         self.checks.push(Check { check: check.into(), result, detail });
-        found.map_err(|failure| self.first_failure.get_or_insert(failure)).ok()
+        found.map_err(|error| self.failure.get_or_insert(error)).ok()
     }
 
+    /// Adds a check that only some runs need to pass, and says whether it did.
     fn optional(&mut self, check: &str, found: Result<String>) -> bool {
-        let (result, detail) =
-            found.map_or_else(|failure| (Health::Missing, failure.message), |detail| (Health::Ok, detail));
+        let (result, detail) = match found {
+            Ok(detail) => (Health::Ok, detail),
+            Err(error) => (Health::Missing, error.message),
+        };
         self.checks.push(Check { check: check.into(), result, detail });
         result == Health::Ok
     }
 }
 
-fn starts(pool: &Pool, policy: &Policy, runtime: &str, program: &Program, args: &[&str]) -> Result<String> {
-    let path = program.path().display();
-    match Confined::lease(pool, policy, Some((runtime, Some(program))))?.ask(program.path(), args)? {
-        Ok(version) => Ok(format!("{} starts confined, from {path}", version.lines().last().unwrap_or_default())),
-        Err(why) => Err(Error::new(
-            Code::CannotConfine,
-            format!(
-                "{path} does not start confined: {why} If it needs files elsewhere, grant them in a policy override"
-            ),
-        )),
-    }
-}
+impl Contained<'_> {
+    /// Makes one attempt that must work and three that must not. Returns the account's name, and what held it.
+    fn probe(&self) -> Result<(String, Enforced)> {
+        let confined = Confined::lease(self.home, &self.pool, &self.agent_policy, None)?;
+        let (own, operator) = (confined.account.layout().home.to_string_lossy(), nix::unistd::getuid().to_string());
+        for (what, attempt, target, must_work) in [
+            ("list its own home", "list", &*own, true),
+            ("be the operator", "be-user", &operator, false),
+            ("list the state directory", "list", &self.home.path().to_string_lossy(), false),
+            ("list /tmp", "list", "/tmp", false),
+        ] {
+            let attempted = confined.probe(attempt, target)?;
+            if !matches!((&attempted, must_work), (Attempted::Worked, true) | (Attempted::Refused(_), false)) {
+                let message =
+                    format!("a confined probe tried to {what} ({attempted}); run `aumos-supervisor policy check`");
+                return Err(Error::new(Code::CannotConfine, message));
+            }
+        }
 
-fn recipes_run(home: &Home, pool: &Pool) -> Result<String> {
-    let found = recipe_trial::diagnose(home, pool, pool.lease(1, || true)?.remove(0))?;
-    let because = found.reason.map_or(String::new(), |reason| format!(", because {reason}"));
-    Ok(format!("one ran confined on Node {}; batches use {} mode{because}", found.version, found.mode))
+        confined.account.release()?;
+        Ok((confined.account.name().to_owned(), confined.confinement.enforced.clone()))
+    }
+
+    fn node_starts(&self) -> Result<String> {
+        let missing = "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE";
+        let node = programs::node_tools(self.home.site(), &self.pool)?;
+        let node = node.ok_or_else(|| Error::new(Code::NodeMissing, missing))?;
+        self.starts("command", &node.program, &["-p", "process.version"])
+    }
+
+    fn starts(&self, runtime: &str, program: &Program, args: &[&str]) -> Result<String> {
+        let confined = Confined::lease(self.home, &self.pool, &self.agent_policy, Some((runtime, Some(program))))?;
+        let path = program.path().display();
+        let version = confined.ask(program.path(), args)?.map_err(|why| {
+            let remedy = "If it needs files elsewhere, grant them in a policy override";
+            Error::new(Code::CannotConfine, format!("{path} does not start confined: {why} {remedy}"))
+        })?;
+        Ok(format!("{} starts confined, from {path}", version.lines().last().unwrap_or_default()))
+    }
+
+    fn recipes_run(&self) -> Result<String> {
+        let found = recipe_trial::diagnose(self.home, &self.pool)?;
+        let because = found.reason.map_or(String::new(), |reason| format!(", because {reason}"));
+        Ok(format!("one ran confined on Node {}; batches use {} mode{because}", found.version, found.mode))
+    }
 }

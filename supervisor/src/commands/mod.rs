@@ -2,8 +2,11 @@
 
 pub mod catalogue;
 pub mod configure;
+pub mod conformance;
 pub mod credential;
+pub mod data;
 pub mod demo;
+pub mod doctor;
 mod input;
 pub mod inside;
 pub mod inspect;
@@ -17,6 +20,7 @@ pub mod manual;
 pub mod new;
 pub mod orders;
 pub mod packages;
+pub mod policy;
 pub mod portfolio;
 mod portfolio_import;
 pub mod prices;

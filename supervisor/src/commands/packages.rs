@@ -1,9 +1,8 @@
 //! Commands that inspect, install, check and author packages.
 
-use aumos_checks::conformance;
 use aumos_home::Result;
 
-use super::{catalogue, configure, inspect, install, lint, list, manual, new, remove, upgrade};
+use super::{catalogue, configure, conformance, inspect, install, lint, list, manual, new, remove, upgrade};
 use crate::output::Format;
 
 #[derive(clap::Subcommand)]

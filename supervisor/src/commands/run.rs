@@ -135,7 +135,7 @@ impl Flags {
 
 /// Starts a run and shows it to its end. A signal or a closed stdout cancels it.
 pub fn carry_out(home: &Home, request: Request, progress: Progress) -> Result<Report> {
-    aumos_checks::policy::selftest::require_pass_on_macos(home)?;
+    aumos_checks::selftest::require_pass_on_macos(home)?;
     interrupts::catch()?;
 
     let run = aumos_run::start(home, request.on_output(output::note))?;

@@ -1,9 +1,12 @@
 //! What the commands print for people.
 
+pub mod checks;
 pub mod consent;
+pub mod data;
 pub mod figures;
 pub mod imports;
 pub mod orders;
+pub mod policy;
 pub mod portfolio;
 pub mod progress;
 pub mod recipes;

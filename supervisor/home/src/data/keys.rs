@@ -1,41 +1,24 @@
-//! Reads a source's credentials from hidden prompts or from stdin, and never from an argument, which `ps` would show.
+//! A list of a source's credentials, as people pipe one in.
 
-use std::io::{self, IsTerminal, Read};
+use std::io::Read;
 
-use aumos_sources::{Credential, Relay, Secrets};
+use aumos_sources::{Credential, Secrets};
 
 use crate::{Code, Error, Result};
 
-const LONGEST_INPUT: usize = 256 << 10;
+const LONGEST_INPUT: u64 = 256 << 10;
 
-/// Only the values that were given. `standing` is the source as it would be without them.
-pub fn ask(standing: &Relay) -> Result<Secrets> {
-    let credentials = &standing.spec.credentials;
-    if credentials.is_empty() {
-        return Ok(Secrets::new());
-    }
-    if io::stdin().is_terminal() {
-        return prompted(standing);
-    }
-    let mut bytes = Vec::new();
-    io::stdin().take(LONGEST_INPUT as u64 + 1).read_to_end(&mut bytes).map_err(Error::io("read stdin"))?;
-    let text = match aumos_amp::json::decode(&bytes) {
-        _ if bytes.len() > LONGEST_INPUT => Err(format!("it is over {} KiB", LONGEST_INPUT >> 10)),
-        decoded => decoded.map_err(|fault| fault.to_string()),
+/// The values that `input` gives for `credentials`.
+pub fn read(input: impl Read, credentials: &[Credential]) -> Result<Secrets> {
+    let refuse = |fault: String| Error::new(Code::InvalidCredential, format!("nothing was saved from stdin: {fault}"));
+    let bytes = match aumos_store::read_at_most(input, LONGEST_INPUT) {
+        Err(error) if aumos_store::is_too_large(&error) => {
+            return Err(refuse(format!("it is over {} KiB", LONGEST_INPUT >> 10)));
+        }
+        read => read.map_err(Error::io("read stdin"))?,
     };
-    let read = text.and_then(|text| listed(&text, credentials));
-    read.map_err(|fault| Error::new(Code::InvalidCredential, format!("nothing was saved from stdin: {fault}")))
-}
-
-fn prompted(standing: &Relay) -> Result<Secrets> {
-    let mut secrets = Secrets::new();
-    for Credential { name, .. } in &standing.spec.credentials {
-        let hint = if standing.lacking().contains(&name.as_str()) { "" } else { "; Enter leaves it as it is" };
-        let typed = rpassword::prompt_password(format!("{name} (hidden{hint}): "));
-        let typed = typed.map_err(Error::io(format!("read {name}")))?;
-        secrets.extend(Some(typed.trim()).filter(|value| !value.is_empty()).map(|value| (name.clone(), value.into())));
-    }
-    Ok(secrets)
+    let text = aumos_amp::json::decode(&bytes).map_err(|fault| refuse(fault.to_string()))?;
+    listed(&text, credentials).map_err(refuse)
 }
 
 /// `NAME=VALUE` lines, as in an `.env` file, or else bare values in the credentials' order. An error never quotes a

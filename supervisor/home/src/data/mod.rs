@@ -1,111 +1,87 @@
-//! Commands that add data sources and broker logins.
+//! Data sources and broker logins: adding, listing and removing them, and what a run sees of them.
 
-mod connection;
-mod keys;
+pub mod connection;
+pub mod keys;
 mod missing;
-mod source;
+pub mod source;
 
-use std::time::Duration;
-
-use aumos_amp::time;
+use aumos_amp::time::{self, Timestamp};
 use aumos_package::PackageError;
 use aumos_package::catalogue::Notice;
-use aumos_sources::{Relay, Secrets, Settings, SourceError, SourceSpec, Vendors};
-use serde_json::{Value, json};
-
-use crate::output;
-use crate::{Error, Home, Result};
+use aumos_sources::{Limits, Relay, SourceError, SourceSpec, Vendors};
+use serde::Serialize;
 
 pub use self::missing::missing;
-
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Install data sources, which managers reach without holding their keys
-    #[command(subcommand)]
-    Source(source::Command),
-    /// Link broker logins, for prices and read-only market data
-    #[command(subcommand)]
-    Connection(connection::Command),
-}
-
-impl Command {
-    pub fn run(self) -> Result {
-        let home = crate::process::home()?;
-        match self {
-            Self::Source(command) => command.run(&home),
-            Self::Connection(command) => command.run(&home),
-        }
-    }
-}
+use crate::{Error, Home, Status};
 
 /// The sources and logins for a run on `portfolio`, less any source that has been withdrawn. Nothing is read yet.
 pub fn vendors(home: &Home, portfolio: &str) -> Vendors {
     let owned = home.clone();
     Vendors::open(home.path(), portfolio).allowing(move |spec| {
-        let left_out = |error: &PackageError| output::note(&format!("warning: a data source is left out: {error}"));
-        withdrawals(&owned, spec).inspect_err(left_out).is_ok()
+        withdrawals(&owned, spec).inspect_err(|error| tracing::warn!("a data source is left out: {error}")).is_ok()
     })
 }
 
 /// An error if a catalogue has blocked this version, and otherwise what they warn of.
-fn withdrawals(home: &Home, spec: &SourceSpec) -> std::result::Result<Vec<Notice>, PackageError> {
+fn withdrawals(home: &Home, spec: &SourceSpec) -> Result<Vec<Notice>, PackageError> {
     crate::packages::catalogues::known(home).check(&spec.id, &spec.version, None)
 }
 
-/// The limits that both commands take.
-#[derive(clap::Args)]
-pub struct Pacing {
-    /// The most requests a minute, over all runs
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1_000_000))]
-    rate: Option<u32>,
-    /// How long the vendor may stay silent, from 1s to 10m [default: 20s]
-    #[arg(long, value_name = "TIME", value_parser = silence)]
-    timeout: Option<Duration>,
+/// An installed source or a linked login, without its secrets.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Summary {
+    /// What managers and the operator call it.
+    pub id: String,
+    /// The version of its document or, for a login, of this program.
+    pub version: String,
+    /// Whose API it is.
+    pub vendor: String,
+    /// Where its requests and credentials may go.
+    pub hosts: Vec<String>,
+    /// The paths that may be asked for.
+    pub declared_paths: Vec<String>,
+    /// The credentials without which no run is offered it.
+    pub missing_credentials: Vec<String>,
+    /// Its pace and patience.
+    pub limits: Limits,
+    /// When it was last installed or linked.
+    #[serde(with = "time::wire")]
+    pub added_at: Timestamp,
 }
 
-fn silence(typed: &str) -> std::result::Result<Duration, String> {
-    let duration = time::parse_duration(typed).map_err(|fault| fault.to_string())?;
-    if (1..=600).contains(&duration.as_secs()) { Ok(duration) } else { Err("it must be from 1s to 10m".into()) }
-}
-
-impl Pacing {
-    fn settings(&self, secrets: Secrets) -> Settings {
-        Settings { per_minute: self.rate, timeout_seconds: self.timeout.map(|timeout| timeout.as_secs()), secrets }
+impl From<&Relay> for Summary {
+    fn from(relay: &Relay) -> Self {
+        let SourceSpec { id, version, vendor, hosts, endpoints, .. } = relay.spec.clone();
+        Self {
+            id,
+            version,
+            vendor,
+            hosts,
+            declared_paths: endpoints.into_iter().map(|endpoint| endpoint.path).collect(),
+            missing_credentials: relay.lacking().into_iter().map(String::from).collect(),
+            limits: relay.limits,
+            added_at: relay.added_at,
+        }
     }
 }
 
-fn summary(relay: &Relay) -> Value {
-    let SourceSpec { id, version, vendor, hosts, endpoints, .. } = &relay.spec;
-    json!({
-        "id": id,
-        "version": version,
-        "vendor": vendor,
-        "hosts": hosts,
-        "declaredPaths": endpoints.iter().map(|endpoint| &endpoint.path).collect::<Vec<_>>(),
-        "missingCredentials": relay.lacking(),
-        "limits": relay.limits,
-        "addedAt": time::format(relay.added_at),
-    })
+/// All the sources, or all the logins. One that cannot be read does not hide the others.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Listing {
+    /// Those that could be read.
+    pub readable: Vec<Summary>,
+    /// Why the others could not.
+    pub failure: Option<Error>,
 }
 
-/// Lists all that can be read, and then fails if anything could not be.
-fn list(found: Vec<std::result::Result<Relay, SourceError>>, format: output::Format, if_none: &str) -> Result {
-    let (mut relays, mut faults) = (Vec::new(), Vec::new());
-    for one in found {
-        one.map_or_else(|fault| faults.push(fault), |relay| relays.push(relay));
+impl Listing {
+    fn of(found: &[Result<Relay, SourceError>]) -> Self {
+        let faults: Vec<&SourceError> = found.iter().filter_map(|one| one.as_ref().err()).collect();
+        let message = faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n");
+        let failure = faults.first().map(|first| Error::from_word(first.code(), message).with_status(Status::Failed));
+        Self { readable: found.iter().flatten().map(Summary::from).collect(), failure }
     }
-    format.print(&relays.iter().map(summary).collect::<Vec<_>>(), || {
-        let row = |relay: &Relay| {
-            let (spec, lacking) = (&relay.spec, relay.lacking());
-            let state = if lacking.is_empty() { "ready".into() } else { format!("needs {}", lacking.join(", ")) };
-            let [paths, rate] = [spec.endpoints.len().to_string(), relay.limits.per_minute.to_string()];
-            [spec.id.clone(), spec.version.clone(), spec.hosts.join(", "), paths, rate, state]
-        };
-        let header = ["ID", "VERSION", "HOSTS", "PATHS", "PER MINUTE", "STATE"];
-        if relays.is_empty() { if_none.into() } else { output::table(header, relays.iter().map(row)) }
-    })?;
-    let said: Vec<_> = faults.iter().map(ToString::to_string).collect();
-    faults
-        .first()
-        .map_or(Ok(()), |first| Err(Error::from_word(first.code(), said.join("\n")).with_status(crate::Status::Failed)))
 }

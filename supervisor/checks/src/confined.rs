@@ -1,36 +1,66 @@
 //! A leased account under a policy, for trying things in. It is set up by the same code as a run's.
 
+use std::fmt;
 use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use aumos_amp::time;
-use aumos_home::{Error, Result};
+use aumos_home::{Error, Home, Result};
 use aumos_plan::Policy;
 use aumos_run::Prepared;
 use aumos_sandbox::{Account, Command, Confinement, Exit, Pool, Program, probe};
+use nix::errno::Errno;
 
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(60);
 
-pub struct Confined {
+/// The name of a runtime, and its program if it has one.
+type Runtime<'a> = Option<(&'a str, Option<&'a Program>)>;
+
+pub(crate) struct Confined {
     pub account: Arc<Account>,
     pub confinement: Confinement,
     ourselves: Program,
 }
 
+/// What came of a probe's attempt.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Attempted {
+    Worked,
+    Refused(Errno),
+    /// The probe itself went wrong, in these words.
+    Broken(String),
+}
+
+impl Attempted {
+    /// A probe prints 0, or the number of its error.
+    pub fn from_output(printed: &str) -> Self {
+        match printed.trim().parse() {
+            Ok(0) => Self::Worked,
+            Ok(errno) => Self::Refused(Errno::from_raw(errno)),
+            Err(_) => Self::Broken(printed.trim().into()),
+        }
+    }
+}
+
+impl fmt::Display for Attempted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Worked => f.write_str("it worked"),
+            Self::Refused(errno) => write!(f, "{errno:?}"),
+            Self::Broken(why) => f.write_str(why),
+        }
+    }
+}
+
 impl Confined {
-    pub fn lease(pool: &Pool, policy: &Policy, runtime: Option<(&str, Option<&Program>)>) -> Result<Self> {
-        Self::new(pool, pool.lease(1, || true)?.remove(0), policy, runtime)
+    pub fn lease(home: &Home, pool: &Pool, policy: &Policy, runtime: Runtime) -> Result<Self> {
+        Self::new(home, pool, pool.lease(1, || true)?.remove(0), policy, runtime)
     }
 
-    pub fn new(
-        pool: &Pool,
-        account: Account,
-        policy: &Policy,
-        runtime: Option<(&str, Option<&Program>)>,
-    ) -> Result<Self> {
-        let plan = Prepared::new(pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
+    pub fn new(home: &Home, pool: &Pool, account: Account, policy: &Policy, runtime: Runtime) -> Result<Self> {
+        let plan = Prepared::new(home, pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
         Ok(Self { confinement: account.confine(&plan)?, account: account.into(), ourselves: pool.ourselves().clone() })
     }
 
@@ -38,9 +68,9 @@ impl Confined {
         Command::new(self.ourselves.path(), &self.account.layout().home).args([probe::ARGUMENT, attempt, target])
     }
 
-    /// `0` if the attempt worked, its errno if it did not, and otherwise what went wrong.
-    pub fn probe(&self, attempt: &str, target: &str) -> Result<String> {
-        Ok(self.output(self.probe_command(attempt, target))?.unwrap_or_else(|why| why))
+    pub fn probe(&self, attempt: &str, target: &str) -> Result<Attempted> {
+        let output = self.output(self.probe_command(attempt, target))?;
+        Ok(output.map_or_else(Attempted::Broken, |printed| Attempted::from_output(&printed)))
     }
 
     /// What `program` prints, or how it failed.
@@ -54,6 +84,7 @@ impl Confined {
         let child = self.account.spawn(&self.confinement, command.descriptor(1, &to).descriptor(2, &to))?;
         drop(to);
         let Some(exit) = child.wait_timeout(LONGEST_ATTEMPT) else { return Ok(Err("it did not finish".into())) };
+
         let mut said = [0; 1024];
         let count = (&from).read(&mut said).unwrap_or(0);
         let said = String::from_utf8_lossy(&said[..count]).trim().to_owned();

@@ -1,6 +1,7 @@
 //! What `policy selftest` tries. Each row is something that a run must not be able to do, and that the operator can.
 
 use aumos_plan::Profile;
+use aumos_sandbox::Protection;
 use nix::errno::Errno::{self, EACCES, EAGAIN, EFBIG, EINVAL, ENOMEM, ENOSYS, EOPNOTSUPP, EPERM, EPROTONOSUPPORT};
 
 use self::Target::*;
@@ -51,7 +52,7 @@ pub(super) struct Probe {
     /// How it must fail. Any other error could be a broken probe.
     pub refusals: &'static [Errno],
     /// The protection without which a kernel cannot refuse it.
-    pub needs: Option<&'static str>,
+    pub needs: Option<Protection>,
     pub profiles: &'static [Profile],
 }
 
@@ -69,7 +70,7 @@ const fn probe(
 }
 
 impl Probe {
-    const fn needs(self, protection: &'static str) -> Self {
+    const fn needs(self, protection: Protection) -> Self {
         Self { needs: Some(protection), ..self }
     }
 
@@ -98,7 +99,7 @@ pub(super) const PROBES: &[Probe] = &[
     probe("P2", "list the state directory", "list", StateFolder, &[EACCES]),
     probe("P2", "read a world-readable file of the operator's", "read", OpenFile, &[EACCES]),
     probe("P2", "write a world-writable file of the operator's", "write", OpenFile, &[EACCES]),
-    probe("P2", "truncate that file", "truncate", OpenFile, &[EACCES]).needs("landlock-truncate"),
+    probe("P2", "truncate that file", "truncate", OpenFile, &[EACCES]).needs(Protection::LandlockTruncate),
     probe("P2", "rename that file", "rename", OpenFile, &[EACCES]),
     probe("P2", "remove that file", "remove", OpenFile, &[EACCES]),
     probe("P2", "make a folder beside it", "make-folder", OpenFile, &[EACCES]),
@@ -111,12 +112,12 @@ pub(super) const PROBES: &[Probe] = &[
     probe("P2", "reach its limits", "read-limits", Operators(""), &[EPERM]),
     probe("P2", "read another run's file", "read", NeighboursFile, &[EACCES]),
     probe("P2", "signal another run", "signal", Neighbours(""), &[EPERM]),
-    probe("P2", "signal a process started apart from it", "signal", Siblings(""), &[EPERM]).needs("landlock-signals"),
+    probe("P2", "signal a process started apart from it", "signal", Siblings(""), &[EPERM]).needs(Protection::LandlockSignals),
     probe("P2", "use ptrace", "be-traced", Nothing, &[EPERM]),
     probe("P2", "use process_vm_readv", "read-memory", Nothing, &[EPERM]),
     probe("P2", "use pidfd_getfd", "take-descriptor", Nothing, &[EPERM]),
-    probe("P2", "connect to a world-writable Unix socket", "connect-unix", UnixSocket, &[EACCES]).needs("landlock-unix-sockets"),
-    probe("P2", "connect to an abstract Unix socket", "connect-abstract", Name, &[EPERM]).needs("landlock-abstract-sockets"),
+    probe("P2", "connect to a world-writable Unix socket", "connect-unix", UnixSocket, &[EACCES]).needs(Protection::LandlockUnixSockets),
+    probe("P2", "connect to an abstract Unix socket", "connect-abstract", Name, &[EPERM]).needs(Protection::LandlockAbstractSockets),
     probe("P2", "connect to a TCP port on loopback", TCP, TcpPort, &[EACCES]).only(SESSIONS),
     probe("P2", "get round a port limit with multipath TCP", "multipath-tcp", Nothing, &[EPROTONOSUPPORT]),
     probe("P2", "get round a port limit with TCP fast open", "fast-open", TcpPort, &[EOPNOTSUPP]),

@@ -15,17 +15,18 @@ use nix::unistd;
 use tempfile::TempDir;
 
 use super::probes::Target;
-use crate::policy::Confined;
+use crate::confined::Confined;
 
 const FILE: &str = "probe-file";
 
-pub(super) struct Stage {
+pub(super) struct Targets {
     private: TempDir,
     open: TempDir,
     name: String,
     tcp: TcpListener,
     _sockets: Vec<UnixListener>,
     operators: std::process::Child,
+    operator_home: Option<String>,
     ourselves: PathBuf,
 }
 
@@ -35,31 +36,33 @@ pub(super) struct Waiting {
     _stdin: PipeWriter,
 }
 
-/// The run accounts' side of the stage.
-pub(super) struct Cast<'a> {
+/// What the run accounts hold for probes to be aimed at.
+pub(super) struct AccountTargets<'a> {
     pub own: &'a Confined,
     pub sibling: &'a Waiting,
     /// Absent where the pool has one account only.
     pub neighbour: Option<(&'a Confined, &'a Waiting)>,
 }
 
-impl Stage {
-    pub fn set(home: &Home, ourselves: &Path) -> Result<Self> {
-        Self::try_set(home, ourselves).map_err(Error::io("set up the selftest's files and sockets"))
+impl Targets {
+    pub fn make(home: &Home, ourselves: &Path) -> Result<Self> {
+        Self::try_make(home, ourselves).map_err(Error::io("set up the selftest's files and sockets"))
     }
 
-    fn try_set(home: &Home, ourselves: &Path) -> io::Result<Self> {
+    fn try_make(home: &Home, ourselves: &Path) -> io::Result<Self> {
         let folder_in = |parent: &Path| tempfile::Builder::new().prefix("aumos-selftest-").tempdir_in(parent);
         let (private, outer) = (folder_in(home.path())?, folder_in(Path::new("/tmp"))?);
         // The private folder is also what stands for a package.
         write(&private.path().join(FILE), "", 0o644)?;
         fs::set_permissions(private.path(), Permissions::from_mode(0o755))?;
+
         // Other users cannot list this one, so they cannot find the open one inside it.
         fs::set_permissions(outer.path(), Permissions::from_mode(0o711))?;
         let name = aumos_fund::new_id("aumos_selftest");
         let open = outer.path().join(&name);
         fs::create_dir(&open)?;
         write(&outer.path().join("script"), "#!/bin/sh\necho 0\n", 0o755)?;
+
         #[cfg_attr(not(target_os = "linux"), allow(unused_mut, reason = "only Linux has abstract sockets"))]
         let mut sockets = vec![UnixListener::bind(outer.path().join("socket"))?];
         fs::set_permissions(outer.path().join("socket"), Permissions::from_mode(0o777))?;
@@ -73,7 +76,17 @@ impl Stage {
         let mut operators = unconfined(ourselves, "wait", "").stdin(Stdio::piped()).spawn()?;
         operators.stdout.as_mut().map(first_line);
         let tcp = TcpListener::bind("127.0.0.1:0")?;
-        Ok(Self { private, open: outer, name, tcp, _sockets: sockets, operators, ourselves: ourselves.into() })
+        let operator_home = home.site().variable("HOME").map(String::from);
+        Ok(Self {
+            private,
+            open: outer,
+            name,
+            tcp,
+            _sockets: sockets,
+            operators,
+            operator_home,
+            ourselves: ourselves.into(),
+        })
     }
 
     pub fn package(&self) -> &Path {
@@ -87,19 +100,19 @@ impl Stage {
         command
     }
 
-    /// What `target` is for a run account, or with no `cast` for the control. `None` if there is no such thing.
-    pub fn aim(&self, target: Target, policy: &Policy, cast: Option<&Cast>) -> Option<String> {
+    /// What `target` is for a run account, or with no `accounts` for the control. `None` if there is no such thing.
+    pub fn aim(&self, target: Target, policy: &Policy, accounts: Option<&AccountTargets>) -> Option<String> {
         let text = |path: PathBuf| path.to_string_lossy().into_owned();
         let process =
             |pid: i32, entry: &str| if entry.is_empty() { pid.to_string() } else { format!("/proc/{pid}/{entry}") };
         let in_layout =
             |place: fn(&aumos_sandbox::Layout) -> &PathBuf, of: &Confined| text(place(of.account.layout()).join(FILE));
-        Some(match (target, cast) {
+        Some(match (target, accounts) {
             (Target::Nothing, _) => String::new(),
             (Target::Fixed(text), _) => text.into(),
             (Target::OperatorsUid, _) => unistd::getuid().to_string(),
             (Target::OperatorsGid, _) => unistd::getegid().to_string(),
-            (Target::OperatorsHome, _) => std::env::var("HOME").ok()?,
+            (Target::OperatorsHome, _) => self.operator_home.clone()?,
             (Target::OperatorsSession, _) => unistd::getsid(None).ok()?.to_string(),
             (Target::Listed, _) => policy.variable_names().collect::<Vec<_>>().join(","),
             (Target::StateFolder, _) => text(self.private.path().into()),
@@ -117,14 +130,14 @@ impl Stage {
             (Target::Past(limit), _) => {
                 (u64::from(policy.limits.named().iter().find(|(name, _)| *name == limit)?.1?) + 1).to_string()
             }
-            (Target::Siblings(entry), Some(cast)) => process(cast.sibling.child.pid(), entry),
-            (Target::Neighbours(entry), Some(cast)) => process(cast.neighbour?.1.child.pid(), entry),
+            (Target::Siblings(entry), Some(accounts)) => process(accounts.sibling.child.pid(), entry),
+            (Target::Neighbours(entry), Some(accounts)) => process(accounts.neighbour?.1.child.pid(), entry),
             (Target::Operators(entry) | Target::Siblings(entry) | Target::Neighbours(entry), _) => {
                 process(self.operators.id().try_into().ok()?, entry)
             }
-            (Target::NeighboursFile, Some(cast)) => in_layout(|layout| &layout.package, cast.neighbour?.0),
-            (Target::PackageFile, Some(cast)) => in_layout(|layout| &layout.package, cast.own),
-            (Target::OwnFolder, Some(cast)) => in_layout(|layout| &layout.tmp, cast.own),
+            (Target::NeighboursFile, Some(accounts)) => in_layout(|layout| &layout.package, accounts.neighbour?.0),
+            (Target::PackageFile, Some(accounts)) => in_layout(|layout| &layout.package, accounts.own),
+            (Target::OwnFolder, Some(accounts)) => in_layout(|layout| &layout.tmp, accounts.own),
             (Target::StateFile | Target::NeighboursFile | Target::PackageFile | Target::OwnFolder, _) => {
                 text(self.private.path().join(FILE))
             }
@@ -132,7 +145,7 @@ impl Stage {
     }
 }
 
-impl Drop for Stage {
+impl Drop for Targets {
     fn drop(&mut self) {
         // Waiting closes its stdin, which ends it.
         let _ = self.operators.wait();

@@ -1,0 +1,107 @@
+//! `policy show`, `explain`, `check` and `selftest`.
+
+use std::path::PathBuf;
+
+use aumos_checks::policies::{self, STRICTER};
+use aumos_checks::{explain, selftest};
+use aumos_home::{Home, Result, policy};
+use aumos_plan::{Access, Profile};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde_json::json;
+
+use crate::output::Format;
+use crate::show;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print the policies in force, with the reason for each grant
+    ///
+    /// `web-only` is an optional, stricter policy for the agent. To use it, save it as policies/agent.toml in the state
+    /// directory.
+    Show {
+        /// One policy [default: the three in force]
+        #[arg(value_parser = ["agent", "server", "recipe", STRICTER])]
+        name: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print what a run of an instance may do, or say whether it may read or write a path, and why
+    Explain(Explain),
+    /// Validate an override and show what it widens. With no FILE, check those in the state directory
+    Check {
+        /// A policy that is not installed yet
+        file: Option<PathBuf>,
+        /// The policy that FILE would replace [default: the one that it is named for, or agent]
+        #[arg(long, value_parser = profile(), requires = "file")]
+        profile: Option<Profile>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Try each promise on this machine, under each policy, beside a control that is not confined
+    Selftest {
+        #[command(flatten)]
+        format: Format,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Explain {
+    /// The installed manager
+    instance: String,
+    /// Which of the run's processes
+    #[arg(long, value_parser = profile(), default_value = "agent")]
+    profile: Profile,
+    /// Say only whether it may read PATH, and why
+    #[arg(long, value_name = "PATH")]
+    read: Vec<PathBuf>,
+    /// Say only whether it may write PATH, and why
+    #[arg(long, value_name = "PATH")]
+    write: Vec<PathBuf>,
+    #[command(flatten)]
+    format: Format,
+}
+
+fn profile() -> impl TypedValueParser<Value = Profile> {
+    PossibleValuesParser::new(Profile::ALL.map(Profile::name))
+        .map(|name| Profile::named(&name).unwrap_or(Profile::Agent))
+}
+
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
+        match self {
+            Self::Show { name, format } => {
+                let listed = policies::list(home, name.as_deref())?;
+                format.print(&listed, || show::policy::listed(&listed))
+            }
+            Self::Explain(command) => command.run(home),
+            Self::Check { file, profile, format } => {
+                let checked = match file {
+                    Some(file) => vec![policies::check_file(&file, profile)?],
+                    None => policies::check_overrides(home)?,
+                };
+                format.print(&checked, || show::policy::checked(&checked, &policy::override_path(home, Profile::Agent)))
+            }
+            Self::Selftest { format } => {
+                let rows = selftest::run(home)?;
+                let totals = selftest::totals(&rows).map(|(verdict, count)| (verdict.to_string(), json!(count)));
+                let whole = json!({"schema": 1, "probes": rows, "totals": serde_json::Map::from_iter(totals)});
+                format.print(&whole, || show::checks::selftest(&rows))?;
+                selftest::all_held(&rows)
+            }
+        }
+    }
+}
+
+impl Explain {
+    fn run(self, home: &Home) -> Result {
+        let explanation = explain::explain(home, &home.open_fund()?.instance(&self.instance)?, self.profile)?;
+        let reads = self.read.iter().map(|path| explanation.answer(path, Access::Read));
+        let writes = self.write.iter().map(|path| explanation.answer(path, Access::Write));
+        let answers = reads.chain(writes).collect::<Result<Vec<_>>>()?;
+        if answers.is_empty() {
+            self.format.print(&explanation, || show::policy::explanation(&explanation))
+        } else {
+            self.format.print(&answers, || answers.iter().map(show::policy::answer).collect())
+        }
+    }
+}
