@@ -61,8 +61,25 @@ enum Command {
     /// Link broker logins, for prices and read-only market data
     #[command(subcommand)]
     Connection(commands::data::ConnectionCommand),
-    #[command(flatten)]
-    Service(aumos_service::Command),
+    /// Wake managers when their plans come true or their schedules fall due, until stopped
+    ///
+    /// Settings are read from service.toml in the state directory, and again whenever that file changes. SIGTERM ends
+    /// the runs in order. Exits 4 if a service is running on this state directory already.
+    Serve(commands::serve::Command),
+    /// Show each instance's last outcome and next wake, and what needs a person
+    Status(Format),
+    /// Stop the service from waking an instance. A run that has started goes on, and `run` still works
+    Pause {
+        /// Its name, as `list` shows it
+        instance: String,
+    },
+    /// Let the service wake an instance again, and have it try a failing one at once
+    Resume {
+        /// Its name, as `list` shows it
+        instance: String,
+    },
+    /// Tell managers that something has happened, and wake those that armed a plan for it
+    Event(commands::event::Command),
     #[command(flatten)]
     Client(crate::commands::inside::Command),
 }
@@ -73,7 +90,7 @@ pub fn main() -> Result {
         error.exit()
     });
     // The service sets up its own logs, and a client is inside a run, where there is no state directory.
-    if !matches!(command, Command::Service(_) | Command::Client(_)) {
+    if !matches!(command, Command::Serve(_) | Command::Client(_)) {
         let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN);
         logs.without_time().with_target(false).init();
     }
@@ -100,7 +117,11 @@ pub fn main() -> Result {
         Command::Validate(command) => command.run(),
         Command::Source(command) => command.run(&crate::process::home()?),
         Command::Connection(command) => command.run(&crate::process::home()?),
-        Command::Service(command) => command.run(),
+        Command::Serve(command) => command.run(&crate::process::home()?),
+        Command::Status(format) => commands::status::status(&crate::process::home()?, format),
+        Command::Pause { instance } => commands::status::pause(&crate::process::home()?, &instance),
+        Command::Resume { instance } => commands::status::resume(&crate::process::home()?, &instance),
+        Command::Event(command) => command.run(&crate::process::home()?),
         Command::Client(command) => command.run(),
     }
 }

@@ -18,6 +18,7 @@ mod error;
 pub mod flags;
 mod home;
 mod lock;
+pub mod notices;
 pub mod output;
 pub mod packages;
 pub mod policy;

@@ -39,6 +39,23 @@ pub struct PastRun {
     pub files: PathBuf,
 }
 
+impl PastRun {
+    /// All that is on record of one of the fund's runs.
+    pub fn of(home: &Home, fund: &Fund, run: Run) -> Result<Self> {
+        let files = home.run_folder(&run.id);
+
+        let mut report = match fund.record(&run.id)? {
+            Some((record, head)) => Report { journal: Some(head), ..Report::from_record(&run, record)? },
+            None => as_launched(home, &run)?,
+        };
+        match fund.sealed(&run.id)? {
+            Some(sealed) => (report.proposal, report.ruling) = (Some(sealed.proposal), sealed.ruling),
+            None => report.proposal = read::<Refused>(&files.join(UNSEALED_FILE)).map(|refused| refused.proposal),
+        }
+        Ok(Self { run, report, files })
+    }
+}
+
 impl Serialize for PastRun {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         let (mut shown, listed) = (json!(self.report), json!(self.run));
@@ -66,18 +83,7 @@ pub fn list(home: &Home, instance: Option<&str>, limit: usize) -> Result<Vec<Run
 /// The run with this id.
 pub fn show(home: &Home, id: &str) -> Result<PastRun> {
     let fund = recovered_fund(home)?;
-    let run = fund.run(id)?;
-    let files = home.run_folder(&run.id);
-
-    let mut report = match fund.record(&run.id)? {
-        Some((record, head)) => Report { journal: Some(head), ..Report::from_record(&run, record)? },
-        None => as_launched(home, &run)?,
-    };
-    match fund.sealed(&run.id)? {
-        Some(sealed) => (report.proposal, report.ruling) = (Some(sealed.proposal), sealed.ruling),
-        None => report.proposal = read::<Refused>(&files.join(UNSEALED_FILE)).map(|refused| refused.proposal),
-    }
-    Ok(PastRun { run, report, files })
+    PastRun::of(home, &fund, fund.run(id)?)
 }
 
 /// Ends a run, waits until it is gone, and returns how it ended.

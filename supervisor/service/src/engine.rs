@@ -1,27 +1,29 @@
 //! One step of the service: read what changed, fire what is due, and start runs and chores on threads of their own.
 //! All state lives here, on the loop's thread, and the others report back by message.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use aumos_amp::manifest::Vendor;
 use aumos_fund::Fund;
-use aumos_home::packages;
+use aumos_home::notices::Notice;
 use aumos_home::{Home, Result};
 use aumos_run::recipes;
 use jiff::{SignedDuration, Timestamp};
 use nix::sys::signal::Signal;
-use serde_json::Value;
 
-use super::chores::{self, Timer};
-use super::hook;
-use super::ledger::Ledger;
-use super::roster::{self, Ended, Roster};
-use super::runner::{self, Leash, Wake};
-use super::scheduler::{Ending, Scheduler};
-use super::settings::Settings;
+use crate::child::ChildHandle;
+use crate::ended::EndedRun;
+use crate::roster::{self, Roster};
+use crate::scheduler::{Ending, Scheduler};
+use crate::settings::Settings;
+use crate::state::State;
+use crate::timer::Timer;
+use crate::woken_run::WokenRun;
+use crate::{chores, hook};
 
 const MARKET_PERIOD: SignedDuration = SignedDuration::from_mins(5);
 /// After a command has changed the fund, as an import of prices does, they are looked at this soon.
@@ -39,37 +41,37 @@ const MOST_NOTICES: usize = 200;
 
 pub enum Message {
     Stop,
-    RunEnded(Ended),
+    RunEnded(EndedRun),
     MarketWalked { unchecked: BTreeMap<String, String> },
     LoginsRenewed { faults: BTreeMap<String, String> },
     CataloguesRefreshed,
     Pruned,
     TasksResumed,
-    HookCalled { notice: Value, result: std::result::Result<(), String> },
+    HookCalled { notice: Box<Notice>, result: std::result::Result<(), String> },
+    Panicked(Box<dyn Any + Send>),
 }
 
 pub struct Engine {
     home: Home,
     fund: Arc<Fund>,
-    program: PathBuf,
     settings: Settings,
     sender: Sender<Message>,
     scheduler: Scheduler,
     roster: Roster,
-    ledger: Ledger,
+    state: State,
     /// What is on the disk, to know when it needs writing.
-    stored: Ledger,
+    stored: State,
     /// It changes whenever another process writes to the fund.
     fund_version: i64,
     /// Nothing is due before this, unless the fund changes.
     quiet_until: Timestamp,
     prices_may_be_new: bool,
     /// By instance id.
-    runs: BTreeMap<String, Leash>,
+    runs: BTreeMap<String, ChildHandle>,
     /// The ids of the instances that may have unfinished tasks.
     may_have_tasks: BTreeSet<String>,
     /// Whose tasks are being finished. It is one instance at a time, since they take every core.
-    resuming: Option<(String, Leash)>,
+    resuming: Option<(String, ChildHandle)>,
     tasks: Timer,
     market: Timer,
     logins: Timer,
@@ -79,16 +81,15 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn start(home: Home, program: PathBuf, settings: Settings, sender: Sender<Message>) -> Result<Self> {
-        let (ledger, fund) = (Ledger::load(&home)?, home.open_fund()?);
+    pub fn start(home: Home, settings: Settings, sender: Sender<Message>) -> Result<Self> {
+        let (state, fund) = (State::load(&home)?, home.open_fund()?);
         Ok(Self {
             fund_version: fund.data_version()?,
             fund: Arc::new(fund),
-            scheduler: Scheduler::new(settings.limits(), ledger.instances.clone()),
-            stored: ledger.clone(),
-            ledger,
+            scheduler: Scheduler::new(settings.limits(), state.instances.clone()),
+            stored: state.clone(),
+            state,
             home,
-            program,
             settings,
             sender,
             roster: Roster::default(),
@@ -119,7 +120,8 @@ impl Engine {
     }
 
     pub fn signal_children(&self, signal: Signal) {
-        self.runs.values().chain(self.resuming.iter().map(|(_, leash)| leash)).for_each(|leash| leash.pull(signal));
+        let resuming = self.resuming.iter().map(|(_, child)| child);
+        self.runs.values().chain(resuming).for_each(|child| child.signal(signal));
     }
 
     /// With nothing to do, this costs one query that reads no table.
@@ -129,6 +131,7 @@ impl Engine {
         // Also where that failed, so that the hook still hears what it has to.
         self.resume_tasks(now);
         self.start_chores(now);
+        self.call_hook(now);
         woken
     }
 
@@ -149,13 +152,15 @@ impl Engine {
         aumos_run::recover(&self.home, &self.fund)?;
         // Plans come first, so that one which falls due with a tick is in that tick's run.
         self.fund.fire_timed_plans()?;
+
         let vendors = self.vendors();
         self.roster = Roster::read(&self.fund)?;
         if self.vendors() != vendors {
             self.logins.make_due();
         }
+
         self.scheduler.observe(now, self.roster.managers());
-        for ended in roster::orphans(&self.fund, &self.scheduler, |id| self.runs.contains_key(id))? {
+        for ended in roster::orphans(&self.home, &self.fund, &self.scheduler, |id| self.runs.contains_key(id))? {
             self.settle(ended);
         }
         roster::credit_runs_by_hand(&self.fund, &mut self.scheduler)?;
@@ -170,20 +175,24 @@ impl Engine {
             due.iter().for_each(|(id, _)| self.scheduler.finish(id, now, Ending::Interrupted));
             return Err(failure);
         }
+
         for (id, cause) in due {
             // The run takes its instance's tasks over.
             let resumer = self.resuming.as_ref().filter(|(resumed, _)| *resumed == id);
-            let wake = Wake {
-                waits_for_instance: resumer.inspect(|(_, leash)| leash.pull(Signal::SIGTERM)).is_some(),
+            if let Some((_, child)) = resumer {
+                child.signal(Signal::SIGTERM);
+            }
+
+            let run = WokenRun {
+                waits_for_instance: resumer.is_some(),
                 home: self.home.clone(),
-                command: runner::ourselves(&self.program, &self.home),
                 instance: self.roster.instances[&id].clone(),
                 cause,
                 events: self.roster.events(&id).into(),
                 pass_env: self.settings.pass_env.clone(),
             };
-            let leash = self.runs.entry(id).or_default().clone();
-            self.in_background(move || Message::RunEnded(wake.carry_out(&leash)));
+            let child = self.runs.entry(id).or_default().clone();
+            self.in_background(move || Message::RunEnded(run.carry_out(&child)));
         }
         Ok(())
     }
@@ -201,6 +210,7 @@ impl Engine {
             self.may_have_tasks.extend(self.roster.instances.keys().cloned());
             self.tasks.done();
         }
+
         while self.resuming.is_none()
             && let Some(id) = self.may_have_tasks.pop_first()
         {
@@ -209,11 +219,11 @@ impl Engine {
             let Some(instance) = at_rest.filter(|instance| recipes::has_paused_tasks(&self.home, instance)) else {
                 continue;
             };
-            let (command, instance, leash) =
-                (runner::ourselves(&self.program, &self.home), instance.clone(), Leash::default());
-            self.resuming = Some((id, leash.clone()));
+
+            let (home, instance, child) = (self.home.clone(), instance.clone(), ChildHandle::default());
+            self.resuming = Some((id, child.clone()));
             self.in_background(move || {
-                runner::finish_tasks(command, &instance, &leash);
+                chores::finish_tasks(&home, &instance, &child);
                 Message::TasksResumed
             });
         }
@@ -227,22 +237,23 @@ impl Engine {
             let fund = Arc::clone(&self.fund);
             self.in_background(move || Message::MarketWalked { unchecked: chores::walk_market_plans(&fund) });
         }
-        let is_broken = !self.ledger.problems.logins.is_empty();
+
+        let is_broken = !self.state.problems.logins.is_empty();
         if self.logins.start(now) || (is_broken && self.logins.start_after(LOGIN_WHILE_BROKEN, now)) {
             let (home, vendors, passed) = (self.home.clone(), self.vendors(), self.settings.pass_env.clone());
             self.in_background(move || Message::LoginsRenewed {
                 faults: chores::renew_logins(&home, &vendors, &passed, LOGIN_PERIOD.unsigned_abs()),
             });
         }
+
         if self.catalogues.start(now) {
             let home = self.home.clone();
             self.in_background(move || {
-                if let Err(failure) = packages::catalogues::refresh_old(&home) {
-                    tracing::warn!(code = %failure.code, why = failure.message, "a catalogue was not refreshed");
-                }
+                chores::refresh_catalogues(&home);
                 Message::CataloguesRefreshed
             });
         }
+
         if self.settings.keep_transcripts_days > 0 && self.pruning.start(now) {
             let (home, fund, days) = (self.home.clone(), Arc::clone(&self.fund), self.settings.keep_transcripts_days);
             self.in_background(move || {
@@ -250,15 +261,19 @@ impl Engine {
                 Message::Pruned
             });
         }
-        if let (Some(command), Some(notice)) = (&self.settings.hook, self.ledger.notices.front())
+    }
+
+    fn call_hook(&mut self, now: Timestamp) {
+        if let (Some(command), Some(notice)) = (&self.settings.hook, self.state.notices.front())
             && self.hook.start(now)
         {
-            let (home, command, notice) = (self.home.clone(), command.clone(), notice.clone());
+            let (home, command, notice) = (self.home.clone(), command.clone(), Box::new(notice.clone()));
             self.in_background(move || Message::HookCalled { result: hook::call(&home, &command, &notice), notice });
         }
     }
 
-    pub fn hear(&mut self, message: Message) {
+    /// Takes in what a thread reports.
+    pub fn receive(&mut self, message: Message) {
         self.quiet_until = Timestamp::MIN;
         match message {
             Message::Stop => {}
@@ -270,39 +285,42 @@ impl Engine {
             }
             Message::MarketWalked { unchecked } => {
                 self.market.done();
-                self.ledger.problems.unchecked_plans = unchecked;
+                self.state.problems.unchecked_plans = unchecked;
             }
             Message::LoginsRenewed { faults } => {
                 self.logins.done();
-                self.ledger.problems.logins = faults;
+                self.state.problems.logins = faults;
             }
             Message::TasksResumed => self.resuming = None,
             Message::CataloguesRefreshed => self.catalogues.done(),
             Message::Pruned => self.pruning.done(),
-            Message::HookCalled { notice, result } => {
-                self.hook.done();
-                let (event, run_id) = (notice["event"].as_str(), notice["runId"].as_str());
-                if let Err(why) = &result {
-                    tracing::warn!(event, run_id, why, "the hook failed, and will be called again");
-                    // A notice that the hook chokes on must not keep the others from it.
-                    self.ledger.notices.rotate_left(self.ledger.notices.len().min(1));
-                } else {
-                    tracing::info!(event, run_id, "hook called");
-                    self.ledger.notices.retain(|waiting| *waiting != notice);
-                    self.hook.make_due();
-                }
-                self.ledger.problems.hook = result.err();
-            }
+            Message::HookCalled { notice, result } => self.hook_returned(&notice, result),
+            Message::Panicked(cause) => panic::resume_unwind(cause),
         }
     }
 
-    fn settle(&mut self, Ended { instance_id, run_id, ending, failure }: Ended) {
+    fn hook_returned(&mut self, notice: &Notice, result: std::result::Result<(), String>) {
+        self.hook.done();
+        let (event, run_id) = (notice.kind.to_string(), notice.run_id.as_deref());
+        if let Err(why) = &result {
+            tracing::warn!(event, run_id, why, "the hook failed, and will be called again");
+            // A notice that the hook chokes on must not keep the others from it.
+            self.state.notices.rotate_left(self.state.notices.len().min(1));
+        } else {
+            tracing::info!(event, run_id, "hook called");
+            self.state.notices.retain(|waiting| waiting.id != notice.id);
+            self.hook.make_due();
+        }
+        self.state.problems.hook = result.err();
+    }
+
+    fn settle(&mut self, EndedRun { instance_id, run_id, ending, failure }: EndedRun) {
         if let Some(instance) = self.roster.instances.get(&instance_id) {
             if ending == Ending::Judged {
-                self.ledger.problems.logins.remove(&instance.runtime);
+                self.state.problems.logins.remove(&instance.runtime);
             }
-            if let Some(trouble) = failure {
-                self.post(hook::run_failed(&instance.name, run_id.as_deref(), &trouble));
+            if let Some(failure) = failure {
+                self.queue_for_hook(hook::run_failed(&instance.name, run_id.as_deref(), &failure));
             }
         }
         self.scheduler.finish(&instance_id, self.fund.now(), ending);
@@ -311,24 +329,24 @@ impl Engine {
     /// Also those of runs that somebody else started.
     fn announce_orders(&mut self) -> Result {
         if self.settings.hook.is_none() {
-            (self.ledger.notices, self.ledger.problems.hook) = Default::default();
+            (self.state.notices, self.state.problems.hook) = Default::default();
             return Ok(());
         }
+
         let waiting = self.fund.waiting_orders()?;
         let ids: BTreeSet<String> = waiting.iter().map(|orders| orders.id.clone()).collect();
-        let announced = std::mem::replace(&mut self.ledger.announced_orders, ids);
-        waiting
-            .iter()
-            .filter(|orders| !announced.contains(&orders.id))
-            .for_each(|orders| self.post(hook::order_waits(orders)));
+        let announced = std::mem::replace(&mut self.state.announced_orders, ids);
+        for orders in waiting.iter().filter(|orders| !announced.contains(&orders.id)) {
+            self.queue_for_hook(hook::order_waits(orders));
+        }
         Ok(())
     }
 
-    fn post(&mut self, notice: Value) {
-        if self.ledger.notices.len() == MOST_NOTICES {
-            self.ledger.notices.pop_front();
+    fn queue_for_hook(&mut self, notice: Notice) {
+        if self.state.notices.len() == MOST_NOTICES {
+            self.state.notices.pop_front();
         }
-        self.ledger.notices.push_back(notice);
+        self.state.notices.push_back(notice);
         self.hook.make_due();
     }
 
@@ -339,21 +357,20 @@ impl Engine {
     }
 
     pub fn store(&mut self) -> Result {
-        self.ledger.instances.clone_from(self.scheduler.standings());
-        if self.ledger != self.stored {
-            self.ledger.store(&self.home)?;
-            self.stored.clone_from(&self.ledger);
+        self.state.instances.clone_from(self.scheduler.standings());
+        if self.state != self.stored {
+            self.state.store(&self.home)?;
+            self.stored.clone_from(&self.state);
         }
         Ok(())
     }
 
     /// A thread that panicked would never report, and what it was doing would count as going on for ever. So the
-    /// service ends instead, and whatever restarts it finds everything in the ledger.
+    /// service ends instead, and whatever restarts it finds everything in the stored state.
     fn in_background(&self, work: impl FnOnce() -> Message + Send + 'static) {
         let sender = self.sender.clone();
-        std::thread::spawn(move || match std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)) {
-            Ok(message) => drop(sender.send(message)),
-            Err(_) => std::process::exit(101),
+        std::thread::spawn(move || {
+            let _ = sender.send(panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(Message::Panicked));
         });
     }
 }

@@ -3,61 +3,53 @@
 //! What a package or a model wrote reaches the hook as data on stdin only, and never in its command or environment.
 
 use std::io::{Seek, Write};
-use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use aumos_amp::time;
 use aumos_fund::OrderSet;
 use aumos_home::Home;
+use aumos_home::notices::{Notice, NoticeKind};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::scheduler::Trouble;
-use super::systemd::SOCKET_VARIABLE;
+use crate::child;
+use crate::scheduler::RunFailure;
 
 const LONGEST_CALL: Duration = Duration::from_secs(30);
 
-pub fn order_waits(orders: &OrderSet) -> Value {
-    let message = format!(
-        "{} proposes {}, which waits for you until {}; see `aumos-supervisor orders list`",
-        orders.instance,
-        orders.action,
-        time::format(orders.lapses_at)
-    );
-    notice("order-waiting", &orders.instance, Some(&orders.run_id), &message, ("order", json!(orders)))
+pub fn order_waits(orders: &OrderSet) -> Notice {
+    let OrderSet { instance, action, .. } = orders;
+    let until = time::format(orders.lapses_at);
+    let message =
+        format!("{instance} proposes {action}, which waits for you until {until}; see `aumos-supervisor orders list`");
+
+    let mut notice = Notice::new(NoticeKind::OrderWaiting, message).run(&orders.run_id).detail("order", orders);
+    notice.instance = Some(instance.clone());
+    notice
 }
 
-pub fn run_failed(instance: &str, run_id: Option<&str>, trouble: &Trouble) -> Value {
-    let message = format!("a run of {instance} failed: {}", trouble.message);
-    notice(
-        "run-failed",
-        instance,
-        run_id,
-        &message,
-        ("failure", json!({"code": trouble.code, "message": trouble.message})),
-    )
-}
+pub fn run_failed(instance: &str, run_id: Option<&str>, failure: &RunFailure) -> Notice {
+    let message = format!("a run of {instance} failed: {}", failure.message);
+    let failure = json!({"code": failure.code, "message": failure.message});
 
-fn notice(event: &str, instance: &str, run_id: Option<&str>, message: &str, (key, detail): (&str, Value)) -> Value {
-    json!({
-        "schema": 1, "id": aumos_fund::new_id("ntc"), "event": event, "at": time::format(time::now()),
-        "instance": instance, "runId": run_id, "message": aumos_amp::text::line(message), key: detail,
-    })
+    let mut notice = Notice::new(NoticeKind::RunFailed, message).detail("failure", &failure);
+    (notice.instance, notice.run_id) = (Some(instance.into()), run_id.map(Into::into));
+    notice
 }
 
 /// Calls the hook and waits for it. It has taken the notice only if it exits 0.
-pub fn call(home: &Home, command: &str, notice: &Value) -> Result<(), String> {
+pub fn call(home: &Home, command: &str, notice: &Notice) -> Result<(), String> {
     let start = || {
         // From a file, a hook that never reads its stdin cannot hold us up.
         let mut input = tempfile::tempfile_in(home.path())?;
-        writeln!(input, "{notice}").and_then(|()| input.rewind())?;
-        let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", command]).env("AUMOS_HOME", home.path()).env_remove(SOCKET_VARIABLE);
-        shell.current_dir(home.path()).stdin(input).stdout(Stdio::from(std::io::stderr())).process_group(0).spawn()
+        writeln!(input, "{}", json!(notice)).and_then(|()| input.rewind())?;
+        let mut shell = child::as_operator("/bin/sh", home);
+        shell.args(["-c", command]).current_dir(home.path()).stdin(input).stdout(Stdio::from(std::io::stderr())).spawn()
     };
     let mut child = start().map_err(|error| format!("cannot start the hook: {error}"))?;
+
     let started = Instant::now();
     while started.elapsed() < LONGEST_CALL {
         match child.try_wait().map_err(|error| format!("cannot wait for the hook: {error}"))? {
@@ -66,6 +58,7 @@ pub fn call(home: &Home, command: &str, notice: &Value) -> Result<(), String> {
             None => std::thread::sleep(Duration::from_millis(20)),
         }
     }
+
     // It is not reaped yet, so its id still names the group that it leads.
     let _ = killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL);
     let _ = child.wait();

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use aumos_amp::invocation::Event;
-use aumos_amp::time::{self, Timestamp};
-use aumos_fund::{Fund, Instance, Mode, Outcome, Run};
-use aumos_home::Result;
-use serde_json::Value;
+use aumos_amp::time::Timestamp;
+use aumos_fund::{Fund, Instance, Mode, Run};
+use aumos_home::{Home, Result};
+use aumos_run::PastRun;
 
-use super::scheduler::{Ending, Manager, Scheduler, Trouble};
+use crate::ended::EndedRun;
+use crate::scheduler::{Manager, Scheduler};
 
 /// How far back to look for a run of the service's, past replays and runs by hand.
 const RECENT_RUNS: usize = 20;
@@ -21,15 +22,6 @@ pub struct Roster {
     events: BTreeMap<String, Vec<Event>>,
 }
 
-/// A run that is over.
-pub struct Ended {
-    pub instance_id: String,
-    pub run_id: Option<String>,
-    pub ending: Ending,
-    /// What the hook should hear of.
-    pub failure: Option<Trouble>,
-}
-
 impl Roster {
     pub fn read(fund: &Fund) -> Result<Self> {
         let mut roster = Self::default();
@@ -38,6 +30,12 @@ impl Roster {
             roster.events.entry(instance_id).or_default().push(event);
         }
         Ok(roster)
+    }
+
+    pub fn by_name(&self) -> Vec<&Instance> {
+        let mut instances = Vec::from_iter(self.instances.values());
+        instances.sort_by_key(|instance| &instance.name);
+        instances
     }
 
     pub fn events(&self, instance_id: &str) -> &[Event] {
@@ -60,19 +58,36 @@ pub fn is_wakeable(instance: &Instance) -> bool {
     !instance.paused && !instance.on_host_book
 }
 
+/// Stops the service from waking an instance. A run that has started goes on.
+pub fn pause(home: &Home, name: &str) -> Result<Instance> {
+    Ok(home.open_fund()?.update_instance(name, |instance| instance.paused = true)?)
+}
+
+/// Lets the service wake an instance again, and has it try a failing one at once.
+pub fn resume(home: &Home, name: &str) -> Result<Instance> {
+    let fund = home.open_fund()?;
+    let now = fund.now();
+    Ok(fund.update_instance(name, |instance| (instance.paused, instance.awake_since) = (false, now))?)
+}
+
 /// The attempts of an earlier service whose runs are over, as the fund has them. `is_ours` says which are not such.
-pub fn orphans(fund: &Fund, scheduler: &Scheduler, is_ours: impl Fn(&str) -> bool) -> Result<Vec<Ended>> {
+pub fn orphans(
+    home: &Home,
+    fund: &Fund,
+    scheduler: &Scheduler,
+    is_ours: impl Fn(&str) -> bool,
+) -> Result<Vec<EndedRun>> {
     let mut ended = Vec::new();
     for (id, started) in scheduler.attempts().filter(|(id, _)| !is_ours(id)) {
         let runs = live_runs_since(fund, id, started)?;
         match runs.iter().find(|run| run.sealed_at.is_some()).or(runs.last()) {
-            None => ended.push(Ended::from_report(id, &Value::Null, true)),
+            None => ended.push(EndedRun::unreported(id, None, true)),
+            Some(run) if run.outcome.is_none() => {}
             Some(run) => {
-                let record = fund.record(&run.id)?.map(|(record, _)| record);
-                ended.extend(record.map(|mut record| {
-                    record["outcome"] = run.outcome.map(Outcome::as_str).into();
-                    Ended::from_report(id, &record, true)
-                }));
+                // A sealed judgement stands, whatever the run's record says happened after it.
+                let mut report = PastRun::of(home, fund, run.clone())?.report;
+                report.outcome = run.outcome.unwrap_or(report.outcome);
+                ended.push(EndedRun::reported(id, &report, true));
             }
         }
     }
@@ -96,30 +111,4 @@ fn live_runs_since(fund: &Fund, instance_id: &str, since: Timestamp) -> Result<V
     let mut runs = fund.runs(Some(instance_id), RECENT_RUNS)?;
     runs.retain(|run| run.mode == Mode::Live && run.started_at >= since);
     Ok(runs)
-}
-
-impl Ended {
-    /// Reads the object that `run` ends with, which is null if it printed none. `stopped` says that it was the
-    /// service's own end, and no person, that cancelled it.
-    pub fn from_report(instance_id: &str, report: &Value, stopped: bool) -> Self {
-        let text = |pointer| report.pointer(pointer).and_then(Value::as_str);
-        let trouble = Trouble {
-            at: time::now(),
-            code: text("/failure/code").unwrap_or("interrupted").into(),
-            message: text("/failure/message").unwrap_or("the run's supervisor died before it could report").into(),
-        };
-        let (ending, has_failed) = match (text("/outcome"), trouble.code.as_str()) {
-            (Some("decided"), _) => (Ending::Judged, false),
-            (Some("cancelled") | None, _) if stopped => (Ending::Interrupted, false),
-            (Some("no-proposal" | "cancelled"), _) => (Ending::Unjudged(None), false),
-            (Some("invalid-proposal" | "timeout"), _) => (Ending::Unjudged(Some(trouble.clone())), true),
-            (_, "busy") => (Ending::Busy, false),
-            (_, "usage-limit") => {
-                (Ending::UsageLimit(text("/failure/retryAt").and_then(|at| time::parse(at).ok())), true)
-            }
-            _ => (Ending::Failed(trouble.clone()), true),
-        };
-        let run_id = text("/runId").map(String::from);
-        Self { instance_id: instance_id.into(), run_id, ending, failure: has_failed.then_some(trouble) }
-    }
 }

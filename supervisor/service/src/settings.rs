@@ -1,12 +1,12 @@
 //! `service.toml` in the state directory. The file and each of its keys are optional.
 
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use aumos_home::{Code, Error, Home, Result};
 use serde::Deserialize;
 
-use super::scheduler::Limits;
+use crate::scheduler::Limits;
 
 const FORMAT_VERSION: i64 = 1;
 const LARGEST_FILE: u64 = 64 << 10;
@@ -36,18 +36,16 @@ impl Default for Settings {
     }
 }
 
-/// The flags of `serve`, which outrank the file.
-#[derive(clap::Args, Clone, Default)]
+/// Settings that outrank those of `service.toml`, however that changes.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Overrides {
-    /// How many runs may go on at once [default: 4]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
-    max_runs: Option<u16>,
-    /// A shell command to call, with JSON on its stdin, when an order waits or a run fails
-    #[arg(long, value_name = "COMMAND")]
-    hook: Option<String>,
-    /// Hand one of the service's environment variables to every agent
-    #[arg(long, value_name = "NAME")]
-    pass_env: Vec<String>,
+    /// How many runs may go on at once.
+    pub max_runs: Option<u16>,
+    /// A shell command to call with each notice.
+    pub hook: Option<String>,
+    /// The site's variables to hand to every agent, beside those that the file names.
+    pub pass_env: Vec<String>,
 }
 
 impl Settings {
@@ -57,15 +55,16 @@ impl Settings {
 
     pub fn load(home: &Home, overrides: &Overrides) -> Result<Self> {
         let path = Self::path(home);
-        let mut bytes = Vec::new();
-        match std::fs::File::open(&path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                return Err(Error::io(format!("read {}", path.display()))(error));
+        let refused = |why: String| Error::new(Code::BadSettings, format!("{}: {why}", path.display()));
+        let mut settings = match aumos_store::read_file(&path, LARGEST_FILE) {
+            Ok(bytes) => Self::parse(&bytes).map_err(refused)?,
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
+            Err(error) if aumos_store::is_too_large(&error) => {
+                return Err(refused("it is over the limit of 64 KiB".into()));
             }
-            _ => {}
-        }
-        let refused = |why| Error::new(Code::BadSettings, format!("{}: {why}", path.display()));
-        let mut settings = Self::parse(&bytes).map_err(refused)?;
+            Err(error) => return Err(Error::io(format!("read {}", path.display()))(error)),
+        };
+
         settings.max_runs = overrides.max_runs.unwrap_or(settings.max_runs);
         settings.hook = overrides.hook.clone().or(settings.hook).filter(|hook| !hook.trim().is_empty());
         settings.pass_env.extend_from_slice(&overrides.pass_env);
@@ -73,16 +72,15 @@ impl Settings {
     }
 
     fn parse(bytes: &[u8]) -> std::result::Result<Self, String> {
-        if bytes.len() as u64 > LARGEST_FILE {
-            return Err("it is over the limit of 64 KiB".into());
-        }
         let text = aumos_amp::json::decode(bytes).map_err(|error| error.to_string())?;
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
+
         // The version comes first, since a newer file would otherwise be refused for its new keys.
         let table: toml::Table = toml::from_str(&text).map_err(|error| error.to_string())?;
         if let Some(found) = table.get("version").filter(|found| found.as_integer() != Some(FORMAT_VERSION)) {
             return Err(format!("it has version {found}, and this release reads version {FORMAT_VERSION} only"));
         }
+
         let settings: Self = toml::from_str(&text).map_err(|error| error.to_string())?;
         if settings.max_runs == 0 || settings.plan_wakes_per_day == 0 {
             return Err("max_runs and plan_wakes_per_day must be 1 or more; to stop a manager, use `pause`".into());

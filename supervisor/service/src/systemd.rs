@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::{Duration, Instant};
 
+use aumos_home::Site;
+
 /// No child gets it: only the service itself may speak for the unit.
 pub const SOCKET_VARIABLE: &str = "NOTIFY_SOCKET";
 
@@ -14,14 +16,14 @@ pub struct Notifier {
 }
 
 impl Notifier {
-    pub fn from_environment() -> Self {
+    pub fn of(site: &Site) -> Self {
         let connect = |name: &OsStr| {
             let socket = UnixDatagram::unbound()?;
             socket.connect_addr(&address(name)?).map(|()| socket)
         };
-        let deadline = std::env::var("WATCHDOG_USEC").ok().and_then(|micros| micros.parse().ok());
+        let deadline = site.variable("WATCHDOG_USEC").and_then(|micros| micros.parse().ok());
         Self {
-            socket: std::env::var_os(SOCKET_VARIABLE).and_then(|name| connect(&name).ok()),
+            socket: site.path_in(SOCKET_VARIABLE).and_then(|name| connect(name.as_os_str()).ok()),
             watchdog: deadline.map(|micros| (Duration::from_micros(micros) / 4, Instant::now())),
         }
     }

@@ -12,6 +12,7 @@ pub mod progress;
 pub mod recipes;
 pub mod report;
 pub mod run;
+pub mod status;
 mod table;
 
 pub use self::table::table;

@@ -19,7 +19,7 @@ use serde::Serialize;
 use self::standing::Attempt;
 use self::timetable::Timetable;
 
-pub use self::standing::{Standings, Trouble};
+pub use self::standing::{RunFailure, Standings};
 
 /// How soon to ask again for an instance that somebody else is running.
 const BUSY_PAUSE: SignedDuration = SignedDuration::from_secs(15);
@@ -55,9 +55,9 @@ pub enum Ending {
     /// A judgement was sealed.
     Judged,
     /// The manager had its turn and sealed nothing, with or without a fault.
-    Unjudged(Option<Trouble>),
+    Unjudged(Option<RunFailure>),
     /// The manager did not get its turn.
-    Failed(Trouble),
+    Failed(RunFailure),
     UsageLimit(Option<Timestamp>),
     /// Somebody else is running the instance.
     Busy,
@@ -65,11 +65,16 @@ pub enum Ending {
     Interrupted,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Why a manager is woken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Cause {
     /// A plan came true, or an event was posted to this instance.
     Plan,
+    /// Its schedule ticked.
     Schedule,
+    /// Both fell due together, and make one run.
     PlanAndSchedule,
 }
 
@@ -82,6 +87,7 @@ impl Cause {
         }
     }
 
+    /// The word that `status` and the log give.
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Plan => "plan",
@@ -95,8 +101,11 @@ impl Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Delay {
+    /// The last try came to nothing.
     Retry,
+    /// The vendor's usage limit has yet to end.
     UsageLimit,
+    /// Its plans have woken it as often as they may in a day.
     PlanWakeLimit,
 }
 
@@ -112,7 +121,7 @@ pub struct Scheduler {
     standings: Standings,
     entries: BTreeMap<String, Entry>,
     /// Until when each runtime is over its usage limit.
-    held: BTreeMap<String, Timestamp>,
+    over_limit_until: BTreeMap<String, Timestamp>,
 }
 
 struct Entry {
@@ -124,7 +133,7 @@ struct Entry {
 
 impl Scheduler {
     pub fn new(limits: Limits, standings: Standings) -> Self {
-        Self { limits, standings, entries: BTreeMap::new(), held: BTreeMap::new() }
+        Self { limits, standings, entries: BTreeMap::new(), over_limit_until: BTreeMap::new() }
     }
 
     pub fn standings(&self) -> &Standings {
@@ -147,15 +156,17 @@ impl Scheduler {
                 tick.filter(|(after, _)| *after == served).unwrap_or_else(|| (served, timetable.next_after(served)));
             self.entries.insert(manager.id.clone(), Entry { manager, timetable, tick });
         }
+
         // An instance that was removed during its run counts against the limit until that ends.
         self.standings.retain(|id, standing| self.entries.contains_key(id) || standing.attempt.is_some());
-        self.held.clear();
+
+        self.over_limit_until.clear();
         for standing in self.standings.values() {
             let Some((runtime, until)) = &standing.usage_limit else { continue };
             // A person who resumes any manager of that vendor may know better, having changed the plan or the login.
             let mut managers = self.entries.values().map(|entry| &entry.manager);
             if !managers.any(|manager| manager.runtime == *runtime && manager.awake_since > standing.last_started) {
-                let latest = self.held.entry(runtime.clone()).or_insert(*until);
+                let latest = self.over_limit_until.entry(runtime.clone()).or_insert(*until);
                 *latest = (*until).max(*latest);
             }
         }
@@ -172,12 +183,17 @@ impl Scheduler {
         if !manager.wakeable || standing.attempt.is_some() {
             return None;
         }
+
         let plan = manager.plan_came_true.or(foreseen);
         let affordable = later(standing.plan_wakes_paid_until, self.share_of_a_day() - DAY);
         let for_plan = plan.map(|comes_true| comes_true.max(affordable));
         let mut at = for_plan.into_iter().chain(*tick).min()?;
         let mut delay = (for_plan == Some(at) && for_plan != plan).then_some(Delay::PlanWakeLimit);
-        let waits = [(standing.retry_at, Delay::Retry), (self.held.get(&manager.runtime).copied(), Delay::UsageLimit)];
+
+        let waits = [
+            (standing.retry_at, Delay::Retry),
+            (self.over_limit_until.get(&manager.runtime).copied(), Delay::UsageLimit),
+        ];
         for (until, why) in waits {
             if let Some(until) = until.filter(|until| *until > at) {
                 (at, delay) = (until, Some(why));
@@ -200,6 +216,7 @@ impl Scheduler {
         });
         let mut due: Vec<_> = due.collect();
         due.sort();
+
         let share = self.share_of_a_day();
         let mut started = Vec::new();
         for (_, _, id) in due.into_iter().take(self.room()) {
@@ -229,21 +246,21 @@ impl Scheduler {
                 let just_before = |instant| later(instant, -SignedDuration::from_millis(1));
                 let caught = attempt.plan_came_true.and_then(|at| entry.timetable.next_after(just_before(at)));
                 standing.serve(attempt.started.max(caught.unwrap_or_default()));
-                standing.forgive();
+                standing.clear_failures();
             }
-            Ending::Unjudged(trouble) => {
+            Ending::Unjudged(failure) => {
                 standing.serve(attempt.started);
-                let unused_plan = attempt.plan_came_true.map(|_| Trouble {
+                let unused_plan = attempt.plan_came_true.map(|_| RunFailure {
                     at: now,
                     code: "no-judgement".into(),
                     message: "a plan came true, and the run that it woke sealed no judgement".into(),
                 });
-                match trouble.or(unused_plan) {
-                    Some(trouble) => standing.back_off(now, trouble),
-                    None => standing.forgive(),
+                match failure.or(unused_plan) {
+                    Some(failure) => standing.back_off(now, failure),
+                    None => standing.clear_failures(),
                 }
             }
-            Ending::Failed(trouble) => standing.back_off(now, trouble),
+            Ending::Failed(failure) => standing.back_off(now, failure),
             Ending::UsageLimit(until) => {
                 let until = until.filter(|until| *until > now).unwrap_or(later(now, UNKNOWN_LIMIT));
                 standing.usage_limit = Some((entry.manager.runtime.clone(), until.min(later(now, LONGEST_LIMIT))));
@@ -259,7 +276,7 @@ impl Scheduler {
     pub fn judged_by_hand(&mut self, id: &str, started: Timestamp) {
         if let Some(standing) = self.standings.get_mut(id) {
             standing.serve(started);
-            standing.forgive();
+            standing.clear_failures();
         }
     }
 

@@ -144,7 +144,7 @@ impl World {
         let mut endings = Vec::new();
         for (index, started, _) in ended {
             let ending = if self.one_in(20) {
-                Ending::Failed(Trouble { at: self.now, code: "broken".into(), message: String::new() })
+                Ending::Failed(RunFailure { at: self.now, code: "broken".into(), message: String::new() })
             } else if self.one_in(500) {
                 Ending::UsageLimit(Some(self.now + QUARTER * 20))
             } else {

@@ -25,7 +25,9 @@ pub struct Standing {
     pub(super) last_started: Timestamp,
     /// Failures in a row.
     pub failures: u32,
-    pub trouble: Option<Trouble>,
+    /// The last of them.
+    #[serde(rename = "trouble")]
+    pub failure: Option<RunFailure>,
     pub(super) retry_at: Option<Timestamp>,
     /// The runtime whose usage limit it met, and when that ends.
     pub(super) usage_limit: Option<(String, Timestamp)>,
@@ -43,7 +45,7 @@ pub(super) struct Attempt {
 /// Why a run came to nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Trouble {
+pub struct RunFailure {
     pub at: Timestamp,
     pub code: String,
     pub message: String,
@@ -60,10 +62,11 @@ impl Standing {
                 self.served_until = manager.awake_since;
             }
             self.plan_wakes_paid_until = Timestamp::UNIX_EPOCH;
-            self.forgive();
+            self.clear_failures();
         } else if was_asleep && manager.wakeable {
             self.serve(now);
         }
+
         // The clock was once far ahead. Without this, nothing would be owed until that date came round.
         let is_ahead = |instant: Timestamp| instant > later(now, DAY);
         if is_ahead(self.last_started) || is_ahead(self.awake_since.min(self.served_until)) {
@@ -75,14 +78,14 @@ impl Standing {
         self.served_until = self.served_until.max(until);
     }
 
-    pub(super) fn forgive(&mut self) {
-        (self.failures, self.trouble, self.retry_at, self.usage_limit) = (0, None, None, None);
+    pub(super) fn clear_failures(&mut self) {
+        (self.failures, self.failure, self.retry_at, self.usage_limit) = (0, None, None, None);
     }
 
-    pub(super) fn back_off(&mut self, now: Timestamp, trouble: Trouble) {
+    pub(super) fn back_off(&mut self, now: Timestamp, failure: RunFailure) {
         let wait = FIRST_BACKOFF.saturating_mul(4_i32.saturating_pow(self.failures)).min(LONGEST_BACKOFF);
         self.failures = self.failures.saturating_add(1);
-        (self.trouble, self.retry_at) = (Some(trouble), Some(later(now, wait)));
+        (self.failure, self.retry_at) = (Some(failure), Some(later(now, wait)));
     }
 
     /// When the service last tried, if it is waiting to try again.

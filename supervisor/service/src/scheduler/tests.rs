@@ -17,8 +17,8 @@ fn manager(id: &str, cron: &str) -> Manager {
     }
 }
 
-fn trouble() -> Trouble {
-    Trouble { at: at(0, 0), code: "broken".into(), message: "it broke".into() }
+fn failure() -> RunFailure {
+    RunFailure { at: at(0, 0), code: "broken".into(), message: "it broke".into() }
 }
 
 /// A scheduler with the fund's part played by `managers`.
@@ -97,7 +97,7 @@ fn failures_back_off_to_six_hours_until_a_person_resumes() {
     let mut bench = Bench::daily();
     let mut now = at(9, 0);
     for minutes in [1, 4, 16, 64, 256].into_iter().chain([360; 40]) {
-        assert_eq!(bench.run(now, Ending::Failed(trouble())), Some(Cause::Schedule));
+        assert_eq!(bench.run(now, Ending::Failed(failure())), Some(Cause::Schedule));
         now += SignedDuration::from_mins(minutes);
         assert_eq!(bench.next(now), Some((now, Some(Delay::Retry))));
     }

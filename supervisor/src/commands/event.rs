@@ -3,14 +3,14 @@
 use aumos_amp::time::{self, Timestamp};
 use aumos_amp::{Asset, EventKind};
 use aumos_fund::{Audience, NewEvent};
-use aumos_home::output;
 use aumos_home::{Code, Error, Home, Result};
+use aumos_service::Presence;
 use serde_json::json;
 
-use super::presence;
+use crate::output;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct Command {
     /// earnings, price-move, news, filing, macro, schedule or manual
     kind: EventKind,
     /// What happened, as the managers will read it
@@ -37,12 +37,13 @@ pub struct Args {
     format: output::Format,
 }
 
-impl Args {
-    pub fn post(self, home: &Home) -> Result {
+impl Command {
+    pub fn run(self, home: &Home) -> Result {
         let Self { kind, summary, subject, instance, portfolio, id, at, materiality, format } = self;
         if kind == EventKind::PlanTrigger {
             return Err(Error::new(Code::BadEvent, "only a plan that came true makes a plan-trigger; post `manual`"));
         }
+
         let audience = match (&instance, &portfolio) {
             (Some(name), _) => Audience::Instance(name),
             (None, Some(id)) => Audience::Portfolio(id),
@@ -50,7 +51,8 @@ impl Args {
         };
         let event = NewEvent { id, kind, subject, summary, occurred_at: at, materiality: materiality.to_lowercase() };
         let posted = home.open_fund()?.post_event(audience, event)?;
-        if !posted.woken.is_empty() && presence::running(home).is_none() {
+
+        if !posted.woken.is_empty() && !Presence::of(home).running {
             output::note("The service is not running, so the event waits for it, or for the next `run`.");
         }
         let list = |names: &[String]| if names.is_empty() { "nobody".into() } else { names.join(", ") };

@@ -1,0 +1,87 @@
+//! "Needs you": what only a person can answer or mend.
+
+use aumos_fund::{Fund, Instance, OrderSet};
+use aumos_home::Result;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+
+use crate::roster;
+use crate::scheduler::RunFailure;
+use crate::status::{Activity, InstanceStatus, Outlook};
+
+/// One thing that needs a person.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Attention {
+    /// A published word for its kind, such as `order-waiting`.
+    pub code: &'static str,
+    /// The name of the instance that it concerns, if it concerns one.
+    pub instance: Option<String>,
+    /// The cause and the remedy. Part of it may be a package's or a model's text.
+    pub message: String,
+}
+
+impl Attention {
+    fn new(code: &'static str, instance: Option<&str>, message: impl Into<String>) -> Self {
+        Self { code, instance: instance.map(Into::into), message: message.into() }
+    }
+}
+
+pub(crate) fn gather(
+    fund: &Fund,
+    outlook: &Outlook,
+    instances: &[InstanceStatus],
+    zone: &TimeZone,
+) -> Result<Vec<Attention>> {
+    let mut all = Vec::from_iter(service_stopped(outlook, instances));
+    all.extend(fund.waiting_orders()?.iter().map(|orders| order_waiting(orders, zone)));
+    for instance in outlook.roster.by_name().into_iter().filter(|instance| roster::is_wakeable(instance)) {
+        all.extend(of_instance(outlook, instance));
+    }
+    all.extend(of_service(outlook));
+    Ok(all)
+}
+
+fn service_stopped(outlook: &Outlook, instances: &[InstanceStatus]) -> Option<Attention> {
+    let awaits_a_wake =
+        |one: &InstanceStatus| one.state == Activity::Waiting && (one.next_wake.is_some() || one.watching > 0);
+    let message = "the service is not running, so nothing is woken; run `aumos-supervisor serve`, or have it start at \
+                   boot with `sudo aumos-setup install --service`";
+    (!outlook.service.running && instances.iter().any(awaits_a_wake))
+        .then(|| Attention::new("service-stopped", None, message))
+}
+
+fn order_waiting(orders: &OrderSet, zone: &TimeZone) -> Attention {
+    let until = orders.lapses_at.to_zoned_datetime(zone.clone()).strftime("%F %H:%M %Z");
+    let message = format!("{} waits for you until {until}; see `aumos-supervisor orders list`", orders.action);
+    Attention::new("order-waiting", Some(&orders.instance), message)
+}
+
+fn of_instance(outlook: &Outlook, Instance { id, name, .. }: &Instance) -> Vec<Attention> {
+    let mut found = Vec::new();
+    let standing = &outlook.scheduler.standings()[id];
+    if let Some(RunFailure { code, message, .. }) = &standing.failure {
+        let remedy = format!("`aumos-supervisor resume {name}` ends the wait before the next try");
+        let message = format!("{message} ({code}; {} in a row); {remedy}", standing.failures);
+        found.push(Attention::new("failing", Some(name), message));
+    }
+    if let Some(fault) = outlook.scheduler.schedule_fault(id) {
+        found.push(Attention::new("bad-schedule", Some(name), fault));
+    }
+    if let Some(why) = outlook.state.problems.unchecked_plans.get(id) {
+        found.push(Attention::new("plan-unchecked", Some(name), format!("a plan cannot be checked: {why}")));
+    }
+    found
+}
+
+fn of_service(Outlook { state, settings, .. }: &Outlook) -> Vec<Attention> {
+    let mut found = Vec::from_iter(state.problems.logins.values().map(|why| Attention::new("login", None, why)));
+    if let Some(why) = &state.problems.hook {
+        let message = format!("{why}; notices that wait for it: {}", state.notices.len());
+        found.push(Attention::new("hook-failing", None, message));
+    }
+    if let Err(error) = settings {
+        found.push(Attention::new("bad-settings", None, &error.message));
+    }
+    found
+}

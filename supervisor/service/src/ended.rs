@@ -1,0 +1,58 @@
+//! What the end of a run means for the scheduler and for the hook.
+
+use aumos_amp::time;
+use aumos_fund::Outcome;
+use aumos_home::{Code, Error};
+use aumos_run::Report;
+
+use crate::scheduler::{Ending, RunFailure};
+
+/// A run that is over.
+pub struct EndedRun {
+    pub instance_id: String,
+    pub run_id: Option<String>,
+    pub ending: Ending,
+    /// What the hook should hear of.
+    pub failure: Option<RunFailure>,
+}
+
+impl EndedRun {
+    /// `by_service` says that it was the service's own end, and no person, that cancelled it.
+    pub fn reported(instance_id: &str, report: &Report, by_service: bool) -> Self {
+        let run_id = Some(report.run_id.to_string());
+        let ending = match (report.outcome, &report.failure) {
+            (Outcome::Decided, _) => Ending::Judged,
+            (Outcome::Cancelled, _) if by_service => Ending::Interrupted,
+            (Outcome::NoProposal | Outcome::Cancelled, _) | (_, None) => Ending::Unjudged(None),
+            (_, Some(failure)) => {
+                let error = Error::new(failure.code, &failure.message).with_retry_at(failure.retry_at);
+                return Self::failed(instance_id, run_id, error);
+            }
+        };
+        Self { instance_id: instance_id.into(), run_id, ending, failure: None }
+    }
+
+    /// A run whose process ended with no report.
+    pub fn unreported(instance_id: &str, run_id: Option<String>, by_service: bool) -> Self {
+        if by_service {
+            return Self { instance_id: instance_id.into(), run_id, ending: Ending::Interrupted, failure: None };
+        }
+        Self::failed(
+            instance_id,
+            run_id,
+            Error::new(Code::Interrupted, "the run's supervisor died before it could report"),
+        )
+    }
+
+    pub fn failed(instance_id: &str, run_id: Option<String>, error: Error) -> Self {
+        let failure = RunFailure { at: time::now(), code: error.code.to_string(), message: error.message };
+        let ending = match error.code {
+            Code::Busy => Ending::Busy,
+            Code::UsageLimit => Ending::UsageLimit(error.retry_at),
+            Code::InvalidProposal | Code::Timeout => Ending::Unjudged(Some(failure.clone())),
+            _ => Ending::Failed(failure.clone()),
+        };
+        let failure = (ending != Ending::Busy).then_some(failure);
+        Self { instance_id: instance_id.into(), run_id, ending, failure }
+    }
+}
