@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use aumos_fund::Fund;
 use aumos_sandbox::Pool;
+use aumos_sources::Registry;
 
 use crate::{Code, Error, Result, Site};
 
@@ -70,8 +71,13 @@ impl Home {
 
     /// The fund, which asks this directory's broker logins for prices before its imported ones.
     pub fn open_fund(&self) -> Result<Fund> {
-        let path = self.path.clone();
-        Ok(Fund::open(path.join("fund.db"))?.with_price_sources(move |_| aumos_sources::price_sources(&path)))
+        let registry = self.registry();
+        Ok(Fund::open(self.path.join("fund.db"))?.with_price_sources(move |_| registry.price_sources()))
+    }
+
+    /// The installed data sources and broker logins, reached through the site's proxy.
+    pub fn registry(&self) -> Registry {
+        Registry::open_with(&self.path, self.site.outbound().clone())
     }
 
     /// The operator's run accounts, whose keepers are the site's `aumos-supervisor`.

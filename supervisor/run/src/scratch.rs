@@ -45,8 +45,8 @@ impl Scratch {
         let in_use = File::open(home.path()).and_then(|folder| folder.lock().map(|()| folder));
         let in_use = in_use.map_err(Error::io(format!("lock {}", home.path().display())))?;
 
-        let prices = prices_of.unwrap_or(&home).path().to_owned();
-        let fund = home.open_fund()?.with_price_sources(move |_| aumos_sources::price_sources(&prices));
+        let registry = prices_of.unwrap_or(&home).registry();
+        let fund = home.open_fund()?.with_price_sources(move |_| registry.price_sources());
         Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, _in_use: Arc::new(in_use) })
     }
 }

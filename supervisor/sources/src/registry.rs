@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use aumos_amp::time;
+use aumos_net::Outbound;
 use aumos_store::{JsonFileError, JsonFormat};
 use aumos_vault::{ExposeSecret, SHORTEST_MASKED, SecretString, Vault};
 use jiff::Timestamp;
@@ -63,6 +64,7 @@ pub(crate) struct Slot {
     id: String,
     pub connector: Option<&'static Connector>,
     pub vault: Vault,
+    pub outbound: Outbound,
 }
 
 impl Slot {
@@ -114,14 +116,21 @@ impl Slot {
 }
 
 /// The sources and logins of one state directory.
+#[derive(Clone)]
 pub struct Registry {
-    home: PathBuf,
+    pub(crate) home: PathBuf,
+    outbound: Outbound,
 }
 
 impl Registry {
-    /// Reads and makes nothing until it is asked.
+    /// [`Self::open_with`] the proxy and certificates that this process's environment names.
     pub fn open(home: &Path) -> Self {
-        Self { home: home.into() }
+        Self::open_with(home, Outbound::from_variables(|name| std::env::var(name).ok()))
+    }
+
+    /// Reads and makes nothing until it is asked. Vendors are reached through `outbound`.
+    pub fn open_with(home: &Path, outbound: Outbound) -> Self {
+        Self { home: home.into(), outbound }
     }
 
     /// By id. One that cannot be read does not hide the others.
@@ -218,7 +227,13 @@ impl Registry {
 
     fn slot(&self, id: &str, connector: Option<&'static Connector>) -> Slot {
         let folder = self.home.join(if connector.is_some() { "connections" } else { "sources" });
-        Slot { folder, id: id.into(), connector, vault: Vault::open(self.home.join("vault")) }
+        Slot {
+            folder,
+            id: id.into(),
+            connector,
+            vault: Vault::open(self.home.join("vault")),
+            outbound: self.outbound.clone(),
+        }
     }
 }
 

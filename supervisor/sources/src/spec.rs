@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_amp::{Issue, schema};
+use aumos_net::{is_loopback_host, is_public_host};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ureq::http::HeaderName;
 
-use crate::address::{is_loopback_host, is_public_host};
 use crate::error::{Result, SourceError};
 
 pub(crate) const SPEC: &str = "SourceSpec/1";

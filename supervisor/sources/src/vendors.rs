@@ -1,6 +1,6 @@
 //! What one run sees of the investor's sources, logins and cache.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use jiff::Timestamp;
@@ -16,7 +16,7 @@ use crate::spec::SourceSpec;
 /// Cheap to make and to clone. Sources and logins are read when first needed, and then stay as they were.
 #[derive(Clone)]
 pub struct Vendors {
-    home: PathBuf,
+    registry: Registry,
     portfolio: String,
     is_allowed: Arc<dyn Fn(&SourceSpec) -> bool + Send + Sync>,
     sources: Arc<OnceLock<Vec<Relay>>>,
@@ -27,9 +27,14 @@ pub struct Vendors {
 impl Vendors {
     /// Sources and logins serve every portfolio of `home`, and each portfolio has its own cache.
     pub fn open(home: &Path, portfolio: &str) -> Self {
-        let cache = Arc::new(Cache::new(home, portfolio));
+        Self::of(Registry::open(home), portfolio)
+    }
+
+    /// [`Self::open`], for a registry that is open already.
+    pub fn of(registry: Registry, portfolio: &str) -> Self {
+        let cache = Arc::new(Cache::new(&registry.home, portfolio));
         Self {
-            home: home.into(),
+            registry,
             portfolio: portfolio.into(),
             is_allowed: Arc::new(|_| true),
             sources: Arc::default(),
@@ -53,14 +58,14 @@ impl Vendors {
     /// The installed sources that are allowed and can be read, by id.
     pub fn sources(&self) -> &[Relay] {
         self.sources.get_or_init(|| {
-            let installed = readable(Registry::open(&self.home).sources());
+            let installed = readable(self.registry.sources());
             installed.into_iter().filter(|relay| (self.is_allowed)(&relay.spec)).collect()
         })
     }
 
     /// The linked broker logins that can be read.
     pub fn connections(&self) -> &[Relay] {
-        self.connections.get_or_init(|| readable(Registry::open(&self.home).connections()))
+        self.connections.get_or_init(|| readable(self.registry.connections()))
     }
 
     /// The portfolio's filings cache.

@@ -1,6 +1,6 @@
 //! Broker logins.
 
-use aumos_sources::{Connector, Registry, Relay, Secrets, Settings};
+use aumos_sources::{Connector, Relay, Secrets, Settings};
 
 use super::{Listing, Summary};
 use crate::{Code, Error, Home, Result, Status};
@@ -14,7 +14,7 @@ pub fn link(
     check: bool,
     ask: impl FnOnce(&Relay) -> Result<Secrets>,
 ) -> Result<Summary> {
-    let registry = Registry::open(home.path());
+    let registry = home.registry();
     let secrets = ask(&registry.draft_connection(broker, Settings::default())?)?;
     let draft = registry.draft_connection(broker, Settings { secrets, ..settings })?;
 
@@ -34,11 +34,11 @@ pub fn link(
 
 /// The linked logins.
 pub fn list(home: &Home) -> Listing {
-    Listing::of(&Registry::open(home.path()).connections())
+    Listing::of(&home.registry().connections())
 }
 
 /// Forgets a login and its keys.
 pub fn remove(home: &Home, broker: &'static Connector) -> Result {
-    let was_linked = Registry::open(home.path()).remove_connection(broker)?;
+    let was_linked = home.registry().remove_connection(broker)?;
     if was_linked { Ok(()) } else { Err(Error::new(Code::ConnectionNotLinked, format!("{} is not linked", broker.id))) }
 }

@@ -17,7 +17,7 @@ use crate::{Error, Home, Status};
 /// The sources and logins for a run on `portfolio`, less any source that has been withdrawn. Nothing is read yet.
 pub fn vendors(home: &Home, portfolio: &str) -> Vendors {
     let owned = home.clone();
-    Vendors::open(home.path(), portfolio).allowing(move |spec| {
+    Vendors::of(home.registry(), portfolio).allowing(move |spec| {
         withdrawals(&owned, spec).inspect_err(|error| tracing::warn!("a data source is left out: {error}")).is_ok()
     })
 }

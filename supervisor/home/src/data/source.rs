@@ -4,7 +4,7 @@ use std::path::Path;
 
 use aumos_amp::manifest;
 use aumos_package::catalogue::Notice;
-use aumos_sources::{LARGEST_DOCUMENT, Registry, Relay, Secrets, Settings, SourceSpec};
+use aumos_sources::{LARGEST_DOCUMENT, Relay, Secrets, Settings, SourceSpec};
 
 use super::{Listing, Summary, withdrawals};
 use crate::packages::{Origin, catalogues};
@@ -54,7 +54,7 @@ impl Found {
         settings: Settings,
         ask: impl FnOnce(&Relay) -> Result<Secrets>,
     ) -> Result<Summary> {
-        let registry = Registry::open(home.path());
+        let registry = home.registry();
         let secrets = ask(&registry.draft_source(self.spec.clone(), Settings::default())?)?;
         let draft = registry.draft_source(self.spec, Settings { secrets, ..settings })?;
         registry.save(&draft)?;
@@ -64,12 +64,12 @@ impl Found {
 
 /// The installed sources, by id.
 pub fn list(home: &Home) -> Listing {
-    Listing::of(&Registry::open(home.path()).sources())
+    Listing::of(&home.registry().sources())
 }
 
 /// Removes a source and its credentials. What the cache holds from it stays.
 pub fn remove(home: &Home, id: &str) -> Result {
-    let was_installed = Registry::open(home.path()).remove_source(id)?;
+    let was_installed = home.registry().remove_source(id)?;
     let message = format!("no source {id:?} is installed; `aumos-supervisor source list` shows those that are");
     if was_installed { Ok(()) } else { Err(Error::new(Code::SourceNotInstalled, message)) }
 }

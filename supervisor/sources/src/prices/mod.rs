@@ -32,8 +32,15 @@ const OUTAGE: Duration = Duration::from_secs(30);
 
 /// The logins of the state directory `home`, in the order in which they are asked.
 pub fn price_sources(home: &Path) -> Vec<Arc<dyn PriceSource>> {
-    let logins = crate::vendors::readable(Registry::open(home).connections());
-    logins.into_iter().map(|relay| Arc::new(Login(relay)) as _).collect()
+    Registry::open(home).price_sources()
+}
+
+impl Registry {
+    /// The broker logins, in the order in which they are asked for prices.
+    pub fn price_sources(&self) -> Vec<Arc<dyn PriceSource>> {
+        let logins = crate::vendors::readable(self.connections());
+        logins.into_iter().map(|relay| Arc::new(Login(relay)) as _).collect()
+    }
 }
 
 struct Login(Relay);

@@ -173,7 +173,7 @@ impl Relay {
             pace.wait()?;
             let unsendable = |fault| SourceError::BadCredential(format!("cannot sign a request to {host}: {fault}"));
             let silence = Duration::from_secs(self.limits.timeout_seconds);
-            let (error, retry_at) = match http::exchange(request().map_err(unsendable)?, silence) {
+            let (error, retry_at) = match http::exchange(&self.slot.outbound, request().map_err(unsendable)?, silence) {
                 Ok(response) if (200..300).contains(&response.status) => return Ok(response),
                 Ok(response) => (self.refusal(host, &response), response.retry_after),
                 Err(error) => (error, None),
