@@ -68,10 +68,16 @@ pub struct Manual {
     /// Write man pages into this directory, in place of printing the reference as Markdown
     #[arg(long, value_name = "DIR")]
     man: Option<PathBuf>,
+    /// Print the table of failure codes, in place of the reference
+    #[arg(long, conflicts_with = "man")]
+    failure_codes: bool,
 }
 
 impl Manual {
     pub fn run(self) -> Result {
+        if self.failure_codes {
+            return output::text(&failure_codes());
+        }
         let Some(directory) = self.man else { return output::text(&reference()) };
         let written =
             std::fs::create_dir_all(&directory).and_then(|()| clap_mangen::generate_to(public_commands(), &directory));
@@ -89,6 +95,15 @@ fn public_commands() -> clap::Command {
         .about(about)
         .args(all.get_arguments().cloned())
         .subcommands(public)
+}
+
+fn failure_codes() -> String {
+    let mut page = String::from(include_str!("failure-codes-preface.md"));
+    page.push_str("\n| Code | Exit | Meaning |\n|---|---|---|\n");
+    for code in Code::ALL {
+        let _ = writeln!(page, "| `{code}` | {} | {} |", code.status() as u8, code.meaning());
+    }
+    page
 }
 
 fn reference() -> String {
