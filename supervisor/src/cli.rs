@@ -5,7 +5,8 @@ use clap::{Parser, Subcommand};
 
 use crate::commands;
 use crate::commands::{credential, demo, packages};
-use crate::output::Format;
+use crate::output::{self, Format};
+use crate::process::{home, site};
 
 /// Runs AI fund managers under their own OS accounts, and seals what they decide.
 #[derive(Parser)]
@@ -91,44 +92,43 @@ pub fn main() -> Result {
     });
     // The service sets up its own logs, and a client is inside a run, where there is no state directory.
     if !matches!(command, Command::Serve(_) | Command::Client(_)) {
-        let logs = tracing_subscriber::fmt().with_writer(std::io::stderr).with_max_level(tracing::Level::WARN);
-        logs.without_time().with_target(false).init();
+        output::print_warnings();
     }
     if !matches!(command, Command::Client(_))
         && let Err(failure) = close_orphaned_runs()
     {
-        crate::output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
+        output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
     }
     match command {
         Command::Doctor(format) => commands::doctor::run(format),
         Command::Demo(format) => demo::command(format),
-        Command::Policy(command) => command.run(&crate::process::home()?),
+        Command::Policy(command) => command.run(&home()?),
         Command::Run(command) => command.run(),
         Command::Packages(command) => command.run(),
         Command::Credential(command) => command.run(),
         Command::Login(args) => args.run(),
-        Command::Portfolio(command) => command.run(&crate::process::home()?.open_fund()?),
-        Command::Prices(command) => command.run(&crate::process::home()?.open_fund()?),
-        Command::Orders(command) => command.run(&crate::process::home()?.open_fund()?),
-        Command::Report(command) => command.run(&crate::process::home()?),
-        Command::Journal(command) => command.run(&crate::process::home()?.open_fund()?),
+        Command::Portfolio(command) => command.run(&home()?.open_fund()?),
+        Command::Prices(command) => command.run(&home()?.open_fund()?),
+        Command::Orders(command) => command.run(&home()?.open_fund()?),
+        Command::Report(command) => command.run(&home()?),
+        Command::Journal(command) => command.run(&home()?.open_fund()?),
         Command::Runs(command) => command.run(),
         Command::Recipe(command) => command.run(),
         Command::Validate(command) => command.run(),
-        Command::Source(command) => command.run(&crate::process::home()?),
-        Command::Connection(command) => command.run(&crate::process::home()?),
-        Command::Serve(command) => command.run(&crate::process::home()?),
-        Command::Status(format) => commands::status::status(&crate::process::home()?, format),
-        Command::Pause { instance } => commands::status::pause(&crate::process::home()?, &instance),
-        Command::Resume { instance } => commands::status::resume(&crate::process::home()?, &instance),
-        Command::Event(command) => command.run(&crate::process::home()?),
+        Command::Source(command) => command.run(&home()?),
+        Command::Connection(command) => command.run(&home()?),
+        Command::Serve(command) => command.run(&home()?),
+        Command::Status(format) => commands::status::status(&home()?, format),
+        Command::Pause { instance } => commands::status::pause(&home()?, &instance),
+        Command::Resume { instance } => commands::status::resume(&home()?, &instance),
+        Command::Event(command) => command.run(&home()?),
         Command::Client(command) => command.run(),
     }
 }
 
 fn close_orphaned_runs() -> Result {
-    if crate::process::site()?.state_directory().is_some_and(|state| aumos_run::has_orphans(&state)) {
-        let home = crate::process::home()?;
+    if site()?.state_directory().is_some_and(|state| aumos_run::has_orphans(&state)) {
+        let home = home()?;
         aumos_run::recover(&home, &home.open_fund()?)?;
     }
     Ok(())

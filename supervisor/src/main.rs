@@ -4,12 +4,14 @@
 
 mod cli;
 mod commands;
+mod flags;
 mod interrupts;
+mod output;
+mod process;
+mod prompt;
 mod show;
 
 use std::process::ExitCode;
-
-use aumos_home::{flags, output, process, prompt};
 
 fn main() -> ExitCode {
     if let Some(status) = aumos_inside::early_entry(&std::env::args_os().collect::<Vec<_>>()) {

@@ -17,7 +17,8 @@ fn printed(arguments: &[&str]) -> String {
 fn the_generated_pages_are_current() {
     let schemas = ["manifest", "proposal", "run-result", "run-event"]
         .map(|name| (format!("schemas/{name}.schema.json"), vec!["schema", name]));
-    let pages = [("commands.md".into(), vec!["manual"]), ("failure-codes.md".into(), vec!["manual", "--failure-codes"])];
+    let pages =
+        [("commands.md".into(), vec!["manual"]), ("failure-codes.md".into(), vec!["manual", "--failure-codes"])];
     for (name, arguments) in schemas.into_iter().chain(pages) {
         assert!(page(&name) == printed(&arguments), "docs/{name} is out of date; run packaging/regenerate");
     }

@@ -15,15 +15,11 @@ mod code;
 pub mod credentials;
 pub mod data;
 mod error;
-pub mod flags;
 mod home;
 mod lock;
 pub mod notices;
-pub mod output;
 pub mod packages;
 pub mod policy;
-pub mod process;
-pub mod prompt;
 mod site;
 
 pub use self::code::{Code, Status};

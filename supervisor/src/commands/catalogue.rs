@@ -67,7 +67,10 @@ fn show_catalogues(catalogues: &[Summary], format: Format) -> Result {
         if catalogues.is_empty() {
             return format!("No catalogue has been added. The public one is fetched when it is first needed: {PUBLIC}");
         }
-        output::table(["CATALOGUE", "MANAGERS", "SOURCES", "WITHDRAWAL LIST", "FETCHED"], catalogues.iter().map(row))
+        crate::show::table(
+            ["CATALOGUE", "MANAGERS", "SOURCES", "WITHDRAWAL LIST", "FETCHED"],
+            catalogues.iter().map(row),
+        )
     })
 }
 
@@ -82,6 +85,6 @@ fn show_rows(found: &[Found], format: Format) -> Result {
         if found.is_empty() {
             return "Nothing matches. `aumos-supervisor catalogue refresh` fetches the newest rows.".into();
         }
-        output::table(["ID", "VERSION", "KIND", "PUBLISHER", "DESCRIPTION"], found.iter().map(row))
+        crate::show::table(["ID", "VERSION", "KIND", "PUBLISHER", "DESCRIPTION"], found.iter().map(row))
     })
 }

@@ -8,11 +8,7 @@ use aumos_home::{Code, Error, Result};
 /// A file that a person names, or stdin for `-`.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let limit = LARGEST_IMPORT as u64;
-    let bytes = if path == "-" {
-        aumos_store::read_at_most(std::io::stdin(), limit)
-    } else {
-        aumos_store::read_file(path, limit)
-    };
+    let bytes = crate::process::open_input(path).and_then(|source| aumos_store::read_at_most(source, limit));
 
     bytes.map_err(|error| {
         if aumos_store::is_too_large(&error) {

@@ -69,7 +69,7 @@ fn list_tools(format: Format) -> Result {
             let first_sentence = description.split_inclusive(". ").next().unwrap_or_default();
             [tool["name"].as_str().unwrap_or_default().into(), first_sentence.trim().into()]
         });
-        output::table(["TOOL", "WHAT IT DOES"], rows)
+        crate::show::table(["TOOL", "WHAT IT DOES"], rows)
     })
 }
 

@@ -16,6 +16,6 @@ pub fn run(home: &Home, format: Format) -> Result {
         if listed.is_empty() {
             return "Nothing is installed. Start with `aumos-supervisor catalogue search` or `aumos-supervisor new NAME`.".into();
         }
-        output::table(["INSTANCE", "PACKAGE", "ORIGIN", "PORTFOLIO", "RUNTIME", "STATE"], listed.iter().map(row))
+        crate::show::table(["INSTANCE", "PACKAGE", "ORIGIN", "PORTFOLIO", "RUNTIME", "STATE"], listed.iter().map(row))
     })
 }

@@ -3,10 +3,10 @@
 use std::io::{IsTerminal, Write};
 
 use aumos_amp::text;
+use aumos_home::{Code, Error, Result, credentials};
 use aumos_vault::SecretString;
 
 use crate::output::{self, Format};
-use crate::{Code, Error, Result, credentials};
 
 /// Whether there is a person to ask.
 pub fn has_terminal() -> bool {

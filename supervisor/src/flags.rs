@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::packages::settings::{parse_language, parse_model, parse_timeout};
-use crate::packages::{Named, Settings};
+use aumos_home::packages::settings::{parse_language, parse_model, parse_timeout};
+use aumos_home::packages::{Named, Settings};
 
 /// The package that a command is about.
 #[derive(clap::Args, Clone)]

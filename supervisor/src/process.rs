@@ -1,9 +1,9 @@
-//! The site and the state directory of this very process.
+//! What this process was given: its environment, its state directory and its input.
 
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::{Error, Home, Result, Site};
+use aumos_home::{Error, Home, Result, Site};
 
 /// This process's variables, with its own program as the installed one.
 pub fn site() -> Result<Site> {

@@ -4,9 +4,11 @@ use std::fmt::Write as _;
 use std::io::Write as _;
 
 use aumos_amp::text;
+use aumos_home::{Code, Error, Result};
 use serde::Serialize;
-
-use crate::{Code, Error, Result};
+use tracing_subscriber::fmt::FmtContext;
+use tracing_subscriber::fmt::format::{FormatEvent, FormatFields, Writer};
+use tracing_subscriber::registry::LookupSpan;
 
 /// The `--json` flag of every command that reports.
 #[derive(clap::Args, Clone, Copy, Default)]
@@ -48,21 +50,6 @@ pub fn note(lines: &str) {
     let _ = writeln!(std::io::stderr(), "{}", text::block(lines).trim_end_matches('\n'));
 }
 
-/// Lines up `rows` in columns under `header`.
-pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<[String; N]> = std::iter::once(header.map(String::from))
-        .chain(rows.into_iter().map(|row| row.map(|cell| text::line(&cell))))
-        .collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
-    let mut lines = String::new();
-    for row in &rows {
-        let cells: Vec<String> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        let _ = writeln!(lines, "{}", cells.join("  ").trim_end());
-    }
-    lines
-}
-
 fn write_line(line: &str) -> Result {
     let mut stdout = std::io::stdout().lock();
     writeln!(stdout, "{line}").and_then(|()| stdout.flush()).map_err(Error::io("write to stdout"))
@@ -72,4 +59,27 @@ fn write_line(line: &str) -> Result {
 pub fn error(error: &Error) -> std::process::ExitCode {
     note(&format!("error: {}", error.message));
     std::process::ExitCode::from(error.status as u8)
+}
+
+/// From now on, what a library warns of is printed like any other warning.
+pub fn print_warnings() {
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(tracing::Level::WARN)
+        .event_format(Warning)
+        .init();
+}
+
+struct Warning;
+
+impl<S, N> FormatEvent<S, N> for Warning
+where
+    S: tracing::Subscriber + for<'a> LookupSpan<'a>,
+    N: for<'a> FormatFields<'a> + 'static,
+{
+    fn format_event(&self, context: &FmtContext<S, N>, mut to: Writer, event: &tracing::Event) -> std::fmt::Result {
+        let mut said = String::new();
+        context.format_fields(Writer::new(&mut said), event)?;
+        writeln!(to, "warning: {}", text::block(&said))
+    }
 }
