@@ -3,7 +3,7 @@
 use aumos_home::packages::{self, Listed};
 use aumos_home::{Home, Result};
 
-use crate::output::{self, Format};
+use crate::output::Format;
 
 pub fn run(home: &Home, format: Format) -> Result {
     let listed = packages::list(home, &home.open_fund()?)?;
