@@ -14,54 +14,99 @@ pub(crate) type Result<T> = std::result::Result<T, FundError>;
 /// A value, or why there is none.
 pub(crate) type Known<T> = std::result::Result<T, String>;
 
+/// Why an operation on the fund failed.
 #[derive(Debug, thiserror::Error)]
 pub enum FundError {
+    /// The disk is full.
     #[error("the disk that holds the fund is full, so nothing was changed; free some space and try again")]
     DiskFull,
+    /// Another process held the write lock for two minutes.
     #[error("another process has kept the fund locked for minutes; resume or end it, and try again")]
     Locked,
+    /// The fund is not what was written.
     #[error("the fund's database is damaged ({0}); restore fund.db from a backup")]
     Damaged(rusqlite::Error),
+    /// SQLite, or a file beside the database, failed for another reason.
     #[error("the fund's database failed ({0}); check the state directory's permissions and its disk's free space")]
     Database(rusqlite::Error),
+    /// A later release wrote the fund, its head or an entry.
     #[error("the fund has format {found}, and this program knows only {known}; upgrade aumos-supervisor")]
-    NewerFormat { found: i64, known: i64 },
+    NewerFormat {
+        /// The version that it states.
+        found: i64,
+        /// The latest that this release reads.
+        known: i64,
+    },
+    /// An entry that was needed is missing or altered.
     #[error("the journal is damaged: {0}; run `aumos-supervisor journal verify`")]
     JournalDamaged(Fault),
+    /// An entry's body is not what its kind promises.
     #[error("a record of the fund cannot be read: {0}")]
     Record(#[from] serde_json::Error),
+    /// A file of large Evidence cannot be read or written.
     #[error("cannot use the Evidence file {}: {cause}", path.display())]
-    EvidenceFile { path: std::path::PathBuf, cause: std::io::Error },
+    EvidenceFile {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// The writer that was given an export failed.
     #[error("cannot write the export: {0}")]
     Export(std::io::Error),
+    /// A number would not come back from the journal as it went in.
     #[error(transparent)]
     InexactInteger(#[from] InexactInteger),
+    /// A name, and what it was meant for.
     #[error("{0:?} cannot name {1}; use up to 100 letters, digits and . _ - / that start with a letter or a digit")]
     BadName(String, &'static str),
+    /// The name of a new instance is taken.
     #[error("an instance named {0} is installed already; choose another name with --as")]
     InstanceExists(String),
+    /// No instance has this name or id.
     #[error("there is no instance named {0}; `aumos-supervisor list` shows them")]
     UnknownInstance(String),
+    /// No portfolio has this id.
     #[error("there is no portfolio named {0}; make it with `aumos-supervisor portfolio import FILE --as {0}`")]
     UnknownPortfolio(String),
+    /// No run has this id.
     #[error("there is no run {0}; `aumos-supervisor runs list` shows them")]
     UnknownRun(String),
+    /// An instant that must have passed has not.
     #[error("{0} is in the future; give a time that has passed")]
     InTheFuture(String),
+    /// A proposal breaks its schema in these ways.
     #[error("the proposal does not fit its schema: {}", aumos_amp::schema::summary(.0))]
     InvalidProposal(Vec<Issue>),
+    /// A run seals one judgement.
     #[error("this run has sealed its judgement already")]
     AlreadySealed,
+    /// The run can seal nothing any more.
     #[error("run {0} has ended")]
     RunEnded(String),
+    /// Something is past its stated limit.
     #[error("{what} may take up at most {limit}")]
-    TooLarge { what: &'static str, limit: &'static str },
+    TooLarge {
+        /// The thing, as a noun phrase.
+        what: &'static str,
+        /// The limit, with its unit.
+        limit: &'static str,
+    },
+    /// No orders have this id.
     #[error("there are no orders {0}; `aumos-supervisor orders list --all` shows them")]
     UnknownOrders(String),
+    /// The orders have been answered, or have lapsed.
     #[error("the orders {id} do not wait any more: they are {state}")]
-    NotWaiting { id: String, state: OrderState },
+    NotWaiting {
+        /// Their decision's id.
+        id: String,
+        /// What became of them.
+        state: OrderState,
+    },
+    /// These findings stand in the way of an approval.
     #[error("the orders cannot be approved today: {}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
     NotApprovable(Vec<Finding>),
+    /// The book or a price has moved since these orders were shown.
     #[error("that is not the hash of what would be done now; look again with `aumos-supervisor orders show {0}`")]
     ReviewChanged(String),
     /// A file that cannot be imported. The text names the line, the cause and the remedy.
