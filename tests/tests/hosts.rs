@@ -38,7 +38,8 @@ fn a_rust_host_runs_two_managers_at_once_and_cancels_one() {
             let submit = format!("aumos-supervisor call decision_submit '{}'", wait_proposal());
             let model = Model::start(vec![Step::shell(&submit)]);
 
-            let finished = m.operator(host).args(&names).arg(variable).env(variable, model.url() + path).ok();
+            let finished =
+                m.operator(host).args(&names).arg(variable).env(variable, format!("{}{path}", model.url())).ok();
             let reports: Vec<Value> = finished.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
             let [kept, cancelled] = &reports[..] else { panic!("{finished}") };
             assert_eq!((&kept["outcome"], &kept["runtime"]), (&"decided".into(), &vendor.into()), "{finished}");
