@@ -1,6 +1,10 @@
 //! The command line. Each area of the product brings its own group of commands.
 
-use aumos_home::Result;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use aumos_home::{Code, Error, Result};
+use aumos_run::Report;
 use clap::{Parser, Subcommand};
 
 use crate::commands;
@@ -85,11 +89,27 @@ enum Command {
     Client(crate::commands::inside::Command),
 }
 
-pub fn main() -> Result {
-    let Cli { command } = Cli::try_parse().unwrap_or_else(|error| {
-        commands::run::report_usage_error(&error);
-        error.exit()
-    });
+pub fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().skip(1).take_while(|word| word != "--").collect();
+    let wants_json = words.iter().any(|word| word == "--json" || word == "--events");
+    let ended = match Cli::try_parse() {
+        Ok(Cli { command }) => run(command),
+        Err(error) if wants_json && error.use_stderr() => refuse_usage(&words, &error),
+        Err(error) => error.exit(),
+    };
+    output::finish(ended, wants_json)
+}
+
+/// A host that asked for JSON gets its one object even where the command line could not be read.
+fn refuse_usage(words: &[OsString], error: &clap::Error) -> Result {
+    let error = Error::new(Code::BadUsage, error.to_string().trim_start_matches("error: ").trim_end());
+    if words.first().is_some_and(|word| word == "run" || word == "try") {
+        let _ = output::json_now(&Report::not_started(error.clone()));
+    }
+    Err(error)
+}
+
+fn run(command: Command) -> Result {
     // The service sets up its own logs, and a client is inside a run, where there is no state directory.
     if !matches!(command, Command::Serve(_) | Command::Client(_)) {
         output::print_warnings();

@@ -17,8 +17,5 @@ fn main() -> ExitCode {
     if let Some(status) = aumos_inside::early_entry(&std::env::args_os().collect::<Vec<_>>()) {
         return status;
     }
-    match cli::main() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => output::error(&failure),
-    }
+    cli::main()
 }

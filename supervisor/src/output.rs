@@ -1,11 +1,15 @@
 //! Results go to stdout and progress to stderr. Nothing written here can drive a terminal.
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::Write as _;
+use std::process::ExitCode;
+use std::sync::{Mutex, PoisonError};
 
 use aumos_amp::text;
 use aumos_home::{Code, Error, Result};
 use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use tracing_subscriber::fmt::FmtContext;
 use tracing_subscriber::fmt::format::{FormatEvent, FormatFields, Writer};
 use tracing_subscriber::registry::LookupSpan;
@@ -25,8 +29,57 @@ impl Format {
     }
 }
 
-/// Prints one line of JSON.
+/// What has become of the command's JSON result.
+enum JsonResult {
+    Missing,
+    /// It waits for the command's end, so that a failure can be named in the same object.
+    Held(String),
+    Printed,
+}
+
+static JSON_RESULT: Mutex<JsonResult> = Mutex::new(JsonResult::Missing);
+
+/// Makes `value` the command's result, which [`finish`] prints as one line of JSON.
 pub fn json(value: &impl Serialize) -> Result {
+    replace_result(JsonResult::Held(encode(value)?));
+    Ok(())
+}
+
+/// Prints one line of JSON now. It is for a run, whose own result says how it failed.
+pub fn json_now(value: &impl Serialize) -> Result {
+    replace_result(JsonResult::Printed);
+    write_line(&encode(value)?)
+}
+
+/// Prints the JSON result and any failure, and returns the exit status. With `--json`, a failure is in the JSON too.
+pub fn finish(ended: Result, wants_json: bool) -> ExitCode {
+    let line = match (replace_result(JsonResult::Printed), &ended) {
+        (JsonResult::Missing, Err(error)) if wants_json => Some(with_error("{}".into(), error)),
+        (JsonResult::Held(result), Err(error)) => Some(with_error(result, error)),
+        (JsonResult::Held(result), Ok(())) => Some(result),
+        _ => None,
+    };
+    let printed = line.map_or(Ok(()), |line| write_line(&line));
+
+    let Err(error) = ended.and(printed) else { return ExitCode::SUCCESS };
+    note(&format!("error: {}", error.message));
+    ExitCode::from(error.status as u8)
+}
+
+/// Gives an object the member `error`, unless it has one. A list has no place for it.
+fn with_error(result: String, error: &Error) -> String {
+    let Ok(mut members) = serde_json::from_str::<BTreeMap<String, Box<RawValue>>>(&result) else { return result };
+    if let Ok(named) = to_raw_value(&serde_json::json!({"code": error.code, "message": error.message})) {
+        members.entry("error".into()).or_insert(named);
+    }
+    encode(&members).unwrap_or(result)
+}
+
+fn replace_result(new: JsonResult) -> JsonResult {
+    std::mem::replace(&mut JSON_RESULT.lock().unwrap_or_else(PoisonError::into_inner), new)
+}
+
+fn encode(value: &impl Serialize) -> Result<String> {
     let encoded = serde_json::to_string(value).map_err(|error| Error::new(Code::Io, error))?;
     // JSON lets DEL and the C1 controls through, and some terminals act on them.
     let mut line = String::with_capacity(encoded.len());
@@ -37,7 +90,7 @@ pub fn json(value: &impl Serialize) -> Result {
             line.push(c);
         }
     }
-    write_line(&line)
+    Ok(line)
 }
 
 /// Prints lines for a person. Pass other people's text through [`text::line`] first, where it must stay on one line.
@@ -53,12 +106,6 @@ pub fn note(lines: &str) {
 fn write_line(line: &str) -> Result {
     let mut stdout = std::io::stdout().lock();
     writeln!(stdout, "{line}").and_then(|()| stdout.flush()).map_err(Error::io("write to stdout"))
-}
-
-/// Says why the command failed, and returns its exit status.
-pub fn error(error: &Error) -> std::process::ExitCode {
-    note(&format!("error: {}", error.message));
-    std::process::ExitCode::from(error.status as u8)
 }
 
 /// From now on, what a library warns of is printed like any other warning.

@@ -15,7 +15,7 @@ fn printed(arguments: &[&str]) -> String {
 
 #[test]
 fn the_generated_pages_are_current() {
-    let schemas = ["manifest", "proposal", "run-result", "run-event"]
+    let schemas = ["manifest", "proposal", "invocation", "run-result", "run-event"]
         .map(|name| (format!("schemas/{name}.schema.json"), vec!["schema", name]));
     let pages =
         [("commands.md".into(), vec!["manual"]), ("failure-codes.md".into(), vec!["manual", "--failure-codes"])];

@@ -3,6 +3,7 @@
 //! A host may write one itself. Members that we do not know then travel to the manager in `extra`, except among the
 //! constraints, where a misspelt key would be a limit that silently means nothing.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -14,8 +15,9 @@ use crate::{Action, Asset, AssetClass, EventKind, Money, PROTOCOL, Task, Trigger
 type Extra = Map<String, Value>;
 
 /// One question to a manager, with the book that it is about.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(title = "aumos-supervisor invocation")]
 pub struct Invocation {
     /// Always [`PROTOCOL`].
     #[serde(default = "protocol")]
@@ -24,6 +26,7 @@ pub struct Invocation {
     pub invocation_id: String,
     /// The instant to judge. Nothing later may be shown.
     #[serde(with = "time::wire")]
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub as_of: Timestamp,
     /// The tag of the language that the manager writes in.
     #[serde(default = "english")]
@@ -69,7 +72,7 @@ fn english() -> String {
 }
 
 /// The investor's aim and limits for one portfolio.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Mandate {
     /// The same for all its versions.
@@ -82,6 +85,7 @@ pub struct Mandate {
     pub horizon_days: u32,
     /// When this version came into force.
     #[serde(with = "time::wire")]
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub effective_from: Timestamp,
     /// What the Kernel enforces.
     pub constraints: Constraints,
@@ -91,7 +95,7 @@ pub struct Mandate {
 }
 
 /// Limits are fractions of the portfolio's value. One that is not set is left out, and is never 0.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Constraints {
     /// The currency that the portfolio is valued in.
@@ -151,7 +155,7 @@ impl Constraints {
 }
 
 /// The book, marked in its base currency. While anything is unpriced there is no total and so no weight.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Portfolio {
     /// Its name, which a host may leave out.
@@ -181,7 +185,7 @@ pub struct Portfolio {
 }
 
 /// The balance in one currency.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Cash {
     /// Its ISO 4217 code.
     pub currency: String,
@@ -190,7 +194,7 @@ pub struct Cash {
 }
 
 /// One `base` buys `rate` of `quote`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FxRate {
     /// The currency that is priced.
@@ -201,6 +205,7 @@ pub struct FxRate {
     pub rate: f64,
     /// When it came into force.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "time::wire_option")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub as_of: Option<Timestamp>,
     /// A host's own members.
     #[serde(flatten)]
@@ -208,7 +213,7 @@ pub struct FxRate {
 }
 
 /// One holding, marked.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Position {
     /// What is held.
@@ -230,6 +235,7 @@ pub struct Position {
     pub price: Option<Money>,
     /// The day of that close.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "time::wire_option")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub price_as_of: Option<Timestamp>,
     /// What one unit cost, in its own currency.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -246,7 +252,7 @@ pub struct Position {
 }
 
 /// A holding or a currency that could not be valued.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unpriced {
     /// The holding's symbol, or the currency's code.
     pub symbol: String,
@@ -255,18 +261,19 @@ pub struct Unpriced {
 }
 
 /// The judgement that opened a position.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Origin {
     /// The id under which it was sealed.
     pub decision_id: String,
     /// The instant that it judged.
     #[serde(with = "time::wire")]
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub as_of: Timestamp,
 }
 
 /// Which manager looks after a position.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Assignment {
     /// Whether anyone does, and why not.
@@ -297,7 +304,7 @@ words! {
 }
 
 /// Something that happened, which a manager may want to act on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Event {
     /// Posting the same id again tells nobody twice.
@@ -309,9 +316,11 @@ pub struct Event {
     pub subject: Option<Asset>,
     /// When it happened.
     #[serde(with = "time::wire")]
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub occurred_at: Timestamp,
     /// When the host learnt of it.
     #[serde(with = "time::wire")]
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub detected_at: Timestamp,
     /// What happened, in words.
     pub summary: String,
@@ -330,7 +339,7 @@ pub struct Event {
 }
 
 /// One revision of a thesis.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Thesis {
     /// The same for all its revisions.
@@ -359,6 +368,7 @@ pub struct Thesis {
     pub change_summary: Option<String>,
     /// The instant judged by the run that wrote it.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "time::wire_option")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub as_of: Option<Timestamp>,
     /// Who wrote this revision.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -369,7 +379,7 @@ pub struct Thesis {
 }
 
 /// What one manager has decided before.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct History {
     /// How many judgements there are, listed or not.
@@ -384,7 +394,7 @@ pub struct History {
 }
 
 /// An earlier judgement, and what came of it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PastDecision {
     /// The id under which it was sealed.
@@ -392,6 +402,7 @@ pub struct PastDecision {
     pub decision_id: Option<String>,
     /// The instant that it judged.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "time::wire_option")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub as_of: Option<Timestamp>,
     /// As the manager proposed.
     pub proposed_action: Action,
@@ -418,7 +429,7 @@ pub struct PastDecision {
 }
 
 /// A plan that no longer stands.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EndedPlan {
     /// The id that it was given when it was armed.
@@ -443,18 +454,20 @@ words! {
 }
 
 /// A plan that is armed, and waits for its trigger.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StandingPlan {
     /// Given when it was armed.
     pub plan_id: String,
     /// Only what happens after this can fire it.
     #[serde(with = "time::wire")]
+    #[schemars(with = "String", extend("format" = "date-time"))]
     pub armed_at: Timestamp,
     /// The judgement that armed it.
     pub armed_by_decision_id: String,
     /// When it lapses, if ever.
     #[serde(default, with = "time::wire_option")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub expires_at: Option<Timestamp>,
     /// The name that a price level points at.
     #[serde(default, skip_serializing_if = "Option::is_none")]

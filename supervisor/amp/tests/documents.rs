@@ -1,6 +1,6 @@
 //! Manifests and proposals: what the published schemas accept is what we accept.
 
-use aumos_amp::{Action, CapabilityKind, Manifest, Proposal, manifest_schema, proposal_schema, schema};
+use aumos_amp::{Action, CapabilityKind, Manifest, Proposal, proposal_schema, schema};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

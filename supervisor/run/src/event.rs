@@ -7,6 +7,8 @@ use aumos_amp::{RunId, RuntimeName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Warning;
+
 /// A reader that falls this far behind misses events, and never holds up the run or its timeout.
 const BACKLOG: usize = 1024;
 
@@ -23,6 +25,8 @@ pub enum Event {
         #[schemars(with = "String")]
         r#for: WaitingFor,
     },
+    /// Something is amiss, and the run goes on. The result lists it again.
+    Warning(Warning),
     /// The agent is being started.
     Launched {
         /// The OS account that it runs under.

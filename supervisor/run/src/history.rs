@@ -48,6 +48,7 @@ impl PastRun {
             Some((record, head)) => Report { journal: Some(head), ..Report::from_record(&run, record)? },
             None => as_launched(home, &run)?,
         };
+        report.invocation_id = fund.invocation_id(&run.id)?;
         match fund.sealed(&run.id)? {
             Some(sealed) => (report.proposal, report.ruling) = (Some(sealed.proposal), sealed.ruling),
             None => report.proposal = read::<Refused>(&files.join(UNSEALED_FILE)).map(|refused| refused.proposal),
@@ -73,11 +74,24 @@ pub fn state(run: &Run) -> &'static str {
     run.outcome.map_or("running", |outcome| outcome.as_str())
 }
 
+/// One row of [`list`].
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ListedRun {
+    /// The fund's record of it.
+    #[serde(flatten)]
+    pub run: Run,
+    /// The id of the invocation that it was asked.
+    pub invocation_id: Option<String>,
+}
+
 /// The newest runs first, of one instance or of all.
-pub fn list(home: &Home, instance: Option<&str>, limit: usize) -> Result<Vec<Run>> {
+pub fn list(home: &Home, instance: Option<&str>, limit: usize) -> Result<Vec<ListedRun>> {
     let fund = recovered_fund(home)?;
     let instance = instance.map(|name| fund.instance(name)).transpose()?;
-    Ok(fund.runs(instance.as_ref().map(|instance| instance.id.as_str()), limit)?)
+    let runs = fund.runs(instance.as_ref().map(|instance| instance.id.as_str()), limit)?;
+    runs.into_iter().map(|run| Ok(ListedRun { invocation_id: fund.invocation_id(&run.id)?, run })).collect()
 }
 
 /// The run with this id.

@@ -1,15 +1,16 @@
 //! A request with its fund opened and its instance found: what every stage of a run works from.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use aumos_amp::invocation::Invocation;
-use aumos_amp::time::Timestamp;
+use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{Fund, Instance, Mode};
-use aumos_home::{Home, Result};
+use aumos_home::{Code, Error, Home, Result};
 
 use crate::cancellation::Cancellation;
 use crate::event::EventSender;
-use crate::{Book, Request, recover};
+use crate::{Book, Event, Report, Request, WaitingFor, Warning, recover};
 
 pub(crate) struct Job {
     /// The operator's state directory, for policies, secrets and data sources.
@@ -21,6 +22,7 @@ pub(crate) struct Job {
     pub request: Request,
     pub cancellation: Cancellation,
     pub events: EventSender,
+    opened: Instant,
 }
 
 impl Job {
@@ -34,7 +36,28 @@ impl Job {
             }
         };
         let instance = fund.instance(&request.instance)?;
-        Ok(Self { operator, home, fund, instance, request, cancellation, events })
+        Ok(Self { operator, home, fund, instance, request, cancellation, events, opened: Instant::now() })
+    }
+
+    /// Tells the host now, and in the report.
+    pub fn warn(&self, report: &mut Report, warning: Warning) {
+        self.events.send(Event::Warning(warning.clone()));
+        report.warnings.push(warning);
+    }
+
+    /// Waits a moment for whatever is in the run's way. It fails if the run is cancelled, or has waited too long.
+    pub fn keep_waiting(&self, what: WaitingFor, moment: Duration) -> Result {
+        self.cancellation.wait(&[], moment)?;
+        let Some(limit) = self.request.wait_timeout.filter(|limit| self.opened.elapsed() >= *limit) else {
+            return Ok(());
+        };
+
+        let limit = time::format_duration(limit);
+        let cause = match what {
+            WaitingFor::Instance => format!("{} is still running", self.instance.name),
+            WaitingFor::Account => "too few run accounts are free".into(),
+        };
+        Err(Error::new(Code::Busy, format!("{cause} after {limit}; try again later, or raise --wait-timeout")))
     }
 
     pub fn mode(&self) -> Mode {

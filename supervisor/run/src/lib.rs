@@ -42,14 +42,16 @@ mod scratch;
 pub mod selftest_stamp;
 mod servers;
 mod stages;
+mod warning;
 mod workspace;
 
 pub use self::cancellation::Canceller;
 pub use self::environment::{Prepared, secrets_in};
 pub use self::event::{Event, EventLine, WaitingFor};
 pub use self::handle::{Run, start};
-pub use self::history::{PastRun, cancel, list, show, state};
+pub use self::history::{ListedRun, PastRun, cancel, list, show, state};
 pub use self::recovery::{has_orphans, recover};
 pub use self::report::{Enforcement, Failure, PackageReport, Report, ServerEnforcement};
 pub use self::request::{Book, Request};
 pub use self::scratch::Scratch;
+pub use self::warning::{Warning, WarningCode};

@@ -12,6 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
+use crate::Warning;
+
 /// How a run ended. A field that is null was never reached: nothing is journalled for a run that did not start.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -24,6 +26,8 @@ pub struct Report {
     /// The id for `runs show` and `runs cancel`.
     #[schemars(with = "String")]
     pub run_id: RunId,
+    /// The id of the invocation that it was asked.
+    pub invocation_id: Option<String>,
     /// The name of the instance that ran.
     pub instance: Option<String>,
     /// claude, codex, reference or command.
@@ -43,6 +47,9 @@ pub struct Report {
     /// Why it failed, for every outcome but `decided` and `no-proposal`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// What is amiss, though the run went on.
+    #[serde(default)]
+    pub warnings: Vec<Warning>,
     /// As submitted. For `invalid-proposal`, the last one that was refused.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<Value>,
@@ -148,6 +155,7 @@ impl Report {
         Self {
             schema: 1,
             run_id,
+            invocation_id: None,
             instance: None,
             runtime: None,
             as_of: None,
@@ -155,6 +163,7 @@ impl Report {
             package: None,
             outcome: Outcome::Failed,
             failure: None,
+            warnings: Vec::new(),
             proposal: None,
             ruling: None,
             usage: None,

@@ -37,6 +37,8 @@ pub struct Request {
     pub(crate) as_of: Option<Timestamp>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) wait: bool,
+    pub(crate) wait_timeout: Option<Duration>,
+    pub(crate) once: bool,
     pub(crate) pass_env: Vec<String>,
     pub(crate) command: Vec<String>,
     pub(crate) on_output: Option<OutputReader>,
@@ -76,6 +78,17 @@ impl Request {
     /// Whether to wait for another run of the instance to end. Otherwise this one fails as `busy`.
     pub fn wait(self, wait: bool) -> Self {
         Self { wait, ..self }
+    }
+
+    /// How long to wait for the instance and for accounts, before failing as `busy`. Unless set, there is no limit.
+    pub fn wait_timeout(self, limit: impl Into<Option<Duration>>) -> Self {
+        Self { wait_timeout: limit.into(), ..self }
+    }
+
+    /// For [`Book::Host`]: if the instance has sealed a judgement under this invocation's id, nothing is started, and the
+    /// report is that first run's. It waits for a run that is under way, which may be the first attempt.
+    pub fn once(self, once: bool) -> Self {
+        Self { once, ..self }
     }
 
     /// The names of the site's variables to hand to the agent. The record names them.

@@ -22,6 +22,7 @@ pub struct Schema {
 enum Document {
     Manifest,
     Proposal,
+    Invocation,
     RunResult,
     RunEvent,
 }
@@ -31,6 +32,7 @@ impl Schema {
         let schema = match self.document {
             Document::Manifest => aumos_amp::manifest_schema().clone(),
             Document::Proposal => aumos_amp::proposal_schema().clone(),
+            Document::Invocation => schemars::schema_for!(aumos_amp::invocation::Invocation).into(),
             Document::RunResult => schema_of::<aumos_run::Report>(),
             Document::RunEvent => schema_of::<aumos_run::EventLine>(),
         };

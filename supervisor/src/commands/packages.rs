@@ -28,7 +28,7 @@ pub enum Command {
     Lint(lint::Lint),
     /// Check a package against the 17 rules of AMP/1, over seven invocations. The fund is not touched
     Conformance(Box<conformance::Conformance>),
-    /// Print the JSON Schema of a manifest, a proposal, or what `run --json` and `--events` print
+    /// Print the JSON Schema of a manifest, a proposal, an invocation, or what `run --json` and `--events` print
     Schema(manual::Schema),
     /// Print a shell's completion script
     Completions(manual::Completions),

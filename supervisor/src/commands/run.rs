@@ -30,6 +30,9 @@ pub enum Command {
         /// How long it may take, as in 30m [default: the instance's, or 4h]
         #[arg(long, value_name = "DURATION", value_parser = time::parse_duration)]
         timeout: Option<Duration>,
+        /// If this invocationId is sealed already, print that first result and start nothing. It waits, as --wait does
+        #[arg(long, requires = "invocation")]
+        once: bool,
         #[command(flatten)]
         flags: Flags,
     },
@@ -67,6 +70,9 @@ pub struct Flags {
     /// Wait for a run of the same instance to end, and do not exit 4
     #[arg(long)]
     wait: bool,
+    /// Wait, but exit 4 if the instance or enough run accounts are not free by then
+    #[arg(long, value_name = "DURATION", value_parser = time::parse_duration)]
+    wait_timeout: Option<Duration>,
     /// Hand one of your environment variables to the agent. The record names it
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
@@ -92,7 +98,7 @@ impl Command {
         });
 
         let printed = if flags.json || flags.events {
-            output::json(&report)
+            output::json_now(&report)
         } else if report.journal.is_some() {
             output::text(&show::run::ended(&report, &files, queued_orders))
         } else {
@@ -108,9 +114,12 @@ impl Command {
         let home = process::home()?;
 
         let (request, book) = match self {
-            Self::Run { instance, replay, timeout, .. } => {
+            Self::Run { instance, replay, timeout, once, .. } => {
                 let replayed = flags.as_of.filter(|_| *replay).map(Book::Replay);
-                (Request::new(instance).timeout(*timeout), replayed.or(invocation.map(Book::Host)).unwrap_or_default())
+                (
+                    Request::new(instance).timeout(*timeout).once(*once),
+                    replayed.or(invocation.map(Book::Host)).unwrap_or_default(),
+                )
             }
             Self::Try { directory, settings, .. } => {
                 let scratch = Scratch::with_prices(&home)?;
@@ -121,7 +130,8 @@ impl Command {
         let queued_orders = matches!(book, Book::Live);
 
         let request = request.book(book).task(flags.task).subject(flags.subject.clone()).as_of(flags.as_of);
-        let request = request.wait(flags.wait).pass_env(&flags.pass_env).command(&flags.command);
+        let request = request.wait(flags.wait || flags.wait_timeout.is_some()).wait_timeout(flags.wait_timeout);
+        let request = request.pass_env(&flags.pass_env).command(&flags.command);
         let report = carry_out(&home, request, flags.progress())?;
         Ok(Ended { files: kept_in.run_folder(&report.run_id), report, queued_orders })
     }
@@ -152,14 +162,4 @@ fn read_invocation(path: &Path) -> Result<Box<Invocation>> {
     let bytes = process::open_input(path).and_then(|source| aumos_store::read_at_most(source, LARGEST_INVOCATION));
     let bytes = bytes.map_err(|error| refuse(&error))?;
     Invocation::parse(&bytes).map(Box::new).map_err(|error| refuse(&error))
-}
-
-/// A host that asked for JSON gets its one object even where the command line could not be read.
-pub fn report_usage_error(error: &clap::Error) {
-    let words: Vec<_> = std::env::args_os().skip(1).take_while(|word| word != "--").collect();
-    let is_run = words.first().is_some_and(|word| word == "run" || word == "try");
-    if error.use_stderr() && is_run && words.iter().any(|word| word == "--json" || word == "--events") {
-        let error = Error::new(Code::BadUsage, error.to_string().trim_start_matches("error: ").trim_end());
-        let _ = output::json(&Report::not_started(error));
-    }
 }

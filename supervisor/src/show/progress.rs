@@ -31,7 +31,7 @@ impl Printer {
         match self.progress {
             Progress::Silent => {}
             // A closed stdout cancels the run by itself.
-            Progress::Events => drop(output::json(&EventLine::new(self.run_id.clone(), event))),
+            Progress::Events => drop(output::json_now(&EventLine::new(self.run_id.clone(), event))),
             Progress::ForPeople => self.tell(&event),
         }
     }
@@ -60,6 +60,7 @@ fn sentence(event: &Event) -> Option<String> {
     let sentence = match event {
         Event::Waiting { r#for: WaitingFor::Instance } => "waiting for the instance's other run to end".into(),
         Event::Waiting { .. } => "waiting for a free run account".into(),
+        Event::Warning(warning) => format!("warning: {}", warning.message),
         Event::Launched { account, runtime } => format!("started {runtime} as {account}"),
         Event::Call { tool, error: None, .. } => format!("  gateway: {tool}"),
         Event::Call { tool, error: Some(code), .. } => format!("  gateway: {tool} refused ({code})"),

@@ -4,8 +4,7 @@ use std::fmt::{Display, Write};
 use std::path::Path;
 
 use aumos_amp::{text, time};
-use aumos_fund::Run;
-use aumos_run::{PastRun, Report};
+use aumos_run::{ListedRun, PastRun, Report};
 
 use super::table;
 
@@ -27,8 +26,8 @@ pub fn past(PastRun { run, report, files, .. }: &PastRun) -> String {
     lines
 }
 
-pub fn list(runs: &[Run]) -> String {
-    let row = |run: &Run| {
+pub fn list(runs: &[ListedRun]) -> String {
+    let row = |ListedRun { run, .. }: &ListedRun| {
         let started = time::format(run.started_at);
         [run.id.clone(), run.instance.clone(), started, run.task.to_string(), aumos_run::state(run).into()]
     };
@@ -54,6 +53,9 @@ pub fn summary(report: &Report, outcome: &str) -> String {
         add(&mut lines, "lacking", listed(&enforced.agent.unavailable));
     }
 
+    for warning in &report.warnings {
+        add(&mut lines, "warning", Some(&warning.message));
+    }
     add(&mut lines, "outcome", Some(outcome));
     if let Some(proposal) = &report.proposal {
         // One that was refused may lack either.

@@ -36,6 +36,18 @@ impl Db<'_> {
         self.first("SELECT invocation FROM runs WHERE id = ? AND finished IS NULL", [id], body)
     }
 
+    pub fn invocation_id_of(&self, id: &str) -> Result<Option<String>> {
+        let select = "SELECT invocation_id FROM runs WHERE id = ? AND invocation_id IS NOT NULL";
+        self.first(select, [id], |row| row.get(0))
+    }
+
+    /// The first of an instance's runs that sealed a judgement on this invocation.
+    pub fn run_that_answered(&self, instance_id: &str, invocation_id: &str) -> Result<Option<Run>> {
+        let select =
+            "SELECT body FROM runs WHERE instance = ? AND invocation_id = ? AND sealed IS NOT NULL ORDER BY sealed";
+        self.first(select, [instance_id, invocation_id], Run::read)
+    }
+
     pub fn judgement_of(&self, id: &str) -> Result<Option<(Judgement, Head)>> {
         match self.number("SELECT sealed FROM runs WHERE id = ?", [id])? {
             0 => Ok(None),
@@ -56,8 +68,9 @@ impl Db<'_> {
     }
 
     pub fn insert_run(&self, run: &Run, invocation: &Invocation) -> Result<()> {
-        let row = params![run.id, run.instance_id, run.column(), Json(invocation)];
-        self.execute("INSERT INTO runs (id, instance, body, invocation) VALUES (?, ?, ?, ?)", row).map(drop)
+        let row = params![run.id, run.instance_id, run.column(), Json(invocation), invocation.invocation_id];
+        self.execute("INSERT INTO runs (id, instance, body, invocation, invocation_id) VALUES (?, ?, ?, ?, ?)", row)
+            .map(drop)
     }
 
     pub fn mark_sealed(&self, run: &Run, seq: i64) -> Result<()> {

@@ -1,5 +1,6 @@
 //! What can be done with a [`Fund`](crate::Fund). Each operation is one transaction, with its journal entry.
 
+mod answers;
 mod assignments;
 mod events;
 mod evidence;
@@ -20,6 +21,7 @@ mod seal;
 mod theses;
 mod triggers;
 
+pub use self::answers::Answered;
 pub use self::events::{Audience, NewEvent, Posted};
 pub use self::forward::{Scored, Track};
 pub use self::import::*;

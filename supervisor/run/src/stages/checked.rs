@@ -1,4 +1,4 @@
-//! The first stage: the instance is locked, and its package, policy and secrets are found and in order.
+//! The second stage: the instance's package, policy and secrets are found and in order.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,12 +11,12 @@ use aumos_runtimes::Runtime;
 use aumos_sandbox::Pool;
 use aumos_vault::{ExposeSecret, Mask};
 
+use super::locked::Locked;
 use crate::job::Job;
 use crate::servers::{self, Declared};
-use crate::{Event, Report, WaitingFor, environment, question, selftest_stamp};
+use crate::{Report, environment, question, selftest_stamp};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(4 * 3600);
-const LOCK_RETRY: Duration = Duration::from_millis(50);
 
 /// Every later stage keeps this one, for what was found and for the lock.
 pub(super) struct Checked {
@@ -36,17 +36,13 @@ pub(super) struct Checked {
     pub mask: Mask,
 }
 
-impl Checked {
-    pub fn new(mut job: Job, report: &mut Report) -> Result<Self> {
-        describe(&job, report)?;
+impl Locked {
+    pub fn check(self, _report: &mut Report) -> Result<Checked> {
+        let Self { job, instance_lock } = self;
+        let runtime = Runtime::of(&job.instance, &job.request.command)?;
         let pool = job.operator.pool()?;
         selftest_stamp::require(&job.operator, &pool)?;
         let passed = environment::passed(job.operator.site(), &job.request.pass_env)?;
-
-        // It may have been configured or upgraded while the lock was waited for.
-        let instance_lock = lock_instance(&job)?;
-        job.instance = job.fund.instance(&job.instance.id)?;
-        let runtime = describe(&job, report)?;
 
         let package = packages::load(&job.home, &job.instance)?;
         let lost = || Error::new(Code::BadPackage, "the package has lost its manager; install it again");
@@ -65,7 +61,7 @@ impl Checked {
         let servers = servers::declared(&package, &secrets)?;
         let mask = vault.mask()?.with(secrets.values().map(ExposeSecret::expose_secret));
 
-        Ok(Self {
+        Ok(Checked {
             job,
             pool,
             package,
@@ -79,27 +75,6 @@ impl Checked {
             _instance_lock: instance_lock,
         })
     }
-}
-
-/// Says in the report what is about to run, and returns its runtime.
-fn describe(job: &Job, report: &mut Report) -> Result<Runtime> {
-    report.describe(&job.instance);
-    let runtime = Runtime::of(&job.instance, &job.request.command)?;
-    report.runtime = Some(runtime.name());
-    Ok(runtime)
-}
-
-fn lock_instance(job: &Job) -> Result<InstanceLock> {
-    let is_busy = |taken: &Result<InstanceLock>| taken.as_ref().is_err_and(|error| error.code == Code::Busy);
-    let mut taken = InstanceLock::take(&job.home, &job.instance);
-    if is_busy(&taken) && job.request.wait {
-        job.events.send(Event::Waiting { r#for: WaitingFor::Instance });
-        while is_busy(&taken) {
-            job.cancellation.wait(&[], LOCK_RETRY)?;
-            taken = InstanceLock::take(&job.home, &job.instance);
-        }
-    }
-    taken
 }
 
 fn timeout(job: &Job, policy: &Policy) -> Result<Duration> {

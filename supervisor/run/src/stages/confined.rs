@@ -1,4 +1,4 @@
-//! The third stage: each account is furnished and has its confinement. No package code has run yet.
+//! The fourth stage: each account is furnished and has its confinement. No package code has run yet.
 
 use std::collections::BTreeMap;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -60,6 +60,7 @@ impl Leased {
 
         let invocation = question::invocation(&held.checked.job, held.checked.task)?;
         let prepared = Prepared::new(&held.checked.job.operator, &held.checked.pool, time::format(invocation.as_of))?;
+        report.invocation_id = Some(invocation.invocation_id.clone());
         report.as_of = Some(invocation.as_of);
         report.account = Some(agent.name().into());
 

@@ -1,7 +1,8 @@
-//! The second stage: the run holds all of its accounts, and its runtime is ready to start.
+//! The third stage: the run holds all of its accounts, and its runtime is ready to start.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use aumos_home::Result;
 use aumos_runtimes::Ready;
@@ -42,15 +43,15 @@ impl Checked {
         let has_recipes = workspace::needs_account(&self.package.manifest);
         let count = 1 + server_names.len() + usize::from(has_recipes);
 
-        let (mut has_said, mut not_cancelled) = (false, Ok(()));
+        let (mut has_said, mut may_wait) = (false, Ok(()));
         let leased = self.pool.lease(count, || {
             if !std::mem::replace(&mut has_said, true) {
                 self.job.events.send(Event::Waiting { r#for: WaitingFor::Account });
             }
-            not_cancelled = self.job.cancellation.check();
-            not_cancelled.is_ok()
+            may_wait = self.job.keep_waiting(WaitingFor::Account, Duration::ZERO);
+            may_wait.is_ok()
         });
-        not_cancelled?;
+        may_wait?;
 
         let mut leased = leased?.into_iter();
         let agent = Arc::new(leased.next().expect("the pool leases as many as were asked for"));

@@ -1,4 +1,4 @@
-//! The fourth stage: the run is on record. From here nothing fails, and whatever happens gets an entry in the journal.
+//! The fifth stage: the run is on record. From here nothing fails, and whatever happens gets an entry in the journal.
 
 use aumos_fund::Run;
 use aumos_home::{Error, Result};

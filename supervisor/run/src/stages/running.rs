@@ -1,4 +1,4 @@
-//! The fifth stage: the gateway is served, and the agent runs.
+//! The sixth stage: the gateway is served, and the agent runs.
 
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;

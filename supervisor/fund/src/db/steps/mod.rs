@@ -8,4 +8,5 @@ use crate::model::FundError;
 pub(super) const STEPS: &[Step<FundError>] = &[
     // Format 1.
     Step::Sql(include_str!("tables.sql")),
+    Step::Sql(include_str!("invocation_ids.sql")),
 ];

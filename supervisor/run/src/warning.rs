@@ -1,0 +1,34 @@
+//! What a run says is amiss without failing for it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Something that the operator should know of a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Warning {
+    /// What kind it is. Later releases may add kinds.
+    #[schemars(with = "String")]
+    pub code: WarningCode,
+    /// The cause, and the command that mends it.
+    pub message: String,
+}
+
+/// The kinds of warning. Each is published as its name in lower case with hyphens, and is never renamed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum WarningCode {
+    /// The result is an earlier run's, whose invocation had the same id and other content.
+    InvocationDiffers,
+    /// A later release recorded a kind that this one does not have.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Warning {
+    /// A warning of this kind.
+    pub fn new(code: WarningCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+}
