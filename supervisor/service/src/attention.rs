@@ -1,7 +1,8 @@
 //! "Needs you": what only a person can answer or mend.
 
-use aumos_fund::{Fund, Instance, OrderSet};
-use aumos_home::Result;
+use aumos_fund::{Fund, Instance, OrderSet, Run};
+use aumos_home::notices::Notice;
+use aumos_home::{Home, Result};
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
@@ -14,7 +15,7 @@ use crate::status::{Activity, InstanceStatus, Outlook};
 #[non_exhaustive]
 pub struct Attention {
     /// A published word for its kind, such as `order-waiting`.
-    pub code: &'static str,
+    pub code: String,
     /// The name of the instance that it concerns, if it concerns one.
     pub instance: Option<String>,
     /// The cause and the remedy. Part of it may be a package's or a model's text.
@@ -22,12 +23,13 @@ pub struct Attention {
 }
 
 impl Attention {
-    fn new(code: &'static str, instance: Option<&str>, message: impl Into<String>) -> Self {
-        Self { code, instance: instance.map(Into::into), message: message.into() }
+    fn new(code: impl ToString, instance: Option<&str>, message: impl Into<String>) -> Self {
+        Self { code: code.to_string(), instance: instance.map(Into::into), message: message.into() }
     }
 }
 
 pub(crate) fn gather(
+    home: &Home,
     fund: &Fund,
     outlook: &Outlook,
     instances: &[InstanceStatus],
@@ -38,8 +40,21 @@ pub(crate) fn gather(
     for instance in outlook.roster.by_name().into_iter().filter(|instance| roster::is_wakeable(instance)) {
         all.extend(of_instance(outlook, instance));
     }
+    for notice in home.standing_notices()? {
+        if still_matters(fund, outlook, &notice)? {
+            all.push(Attention::new(notice.kind, notice.instance.as_deref(), notice.message));
+        }
+    }
     all.extend(of_service(outlook));
     Ok(all)
+}
+
+fn still_matters(fund: &Fund, outlook: &Outlook, notice: &Notice) -> Result<bool> {
+    let Some(id) = &notice.instance_id else { return Ok(true) };
+    let is_later_judgement = |run: &Run| run.sealed_at.is_some() && Some(&run.id) != notice.run_id.as_ref();
+    let is_outdated = notice.kind.ends_with_next_judgement()
+        && roster::live_runs_since(fund, id, notice.at)?.iter().any(is_later_judgement);
+    Ok(outlook.roster.instances.contains_key(id) && !is_outdated)
 }
 
 fn service_stopped(outlook: &Outlook, instances: &[InstanceStatus]) -> Option<Attention> {
@@ -77,7 +92,7 @@ fn of_instance(outlook: &Outlook, Instance { id, name, .. }: &Instance) -> Vec<A
 fn of_service(Outlook { state, settings, .. }: &Outlook) -> Vec<Attention> {
     let mut found = Vec::from_iter(state.problems.logins.values().map(|why| Attention::new("login", None, why)));
     if let Some(why) = &state.problems.hook {
-        let message = format!("{why}; notices that wait for it: {}", state.notices.len());
+        let message = format!("{why}; notices that wait for it: {}", state.notices.iter().len());
         found.push(Attention::new("hook-failing", None, message));
     }
     if let Err(error) = settings {

@@ -1,9 +1,11 @@
 //! What the end of a run means for the scheduler and for the hook.
 
-use aumos_amp::time;
-use aumos_fund::Outcome;
+use aumos_amp::{Action, Proposal, time};
+use aumos_fund::{Instance, Outcome, Ruling};
+use aumos_home::notices::{Notice, NoticeKind};
 use aumos_home::{Code, Error};
 use aumos_run::Report;
+use serde::Deserialize;
 
 use crate::scheduler::{Ending, RunFailure};
 
@@ -14,6 +16,37 @@ pub struct EndedRun {
     pub ending: Ending,
     /// What the hook should hear of.
     pub failure: Option<RunFailure>,
+    pub fruitless: Option<Fruitless>,
+}
+
+/// How a run that did not fail still came to nothing.
+pub enum Fruitless {
+    NoProposal,
+    Overruled(Box<Ruling>, Action),
+}
+
+impl Fruitless {
+    fn of(report: &Report) -> Option<Self> {
+        if report.outcome == Outcome::NoProposal {
+            return Some(Self::NoProposal);
+        }
+        let (proposed, ruling) =
+            (Proposal::deserialize(report.proposal.as_ref()?).ok()?.action, report.ruling.as_ref()?);
+        (ruling.action != proposed).then(|| Self::Overruled(Box::new(ruling.clone()), proposed))
+    }
+
+    pub fn notice(&self, instance: &Instance, run_id: &str) -> Notice {
+        let (name, see) = (&instance.name, format!("see `aumos-supervisor runs show {run_id}`"));
+        let notice = match self {
+            Self::NoProposal => Notice::new(NoticeKind::NoProposal, format!("a run of {name} proposed nothing; {see}")),
+            Self::Overruled(ruling, proposed) => {
+                let why = ruling.reasons.first().map_or("", |reason| &reason.message);
+                let message = format!("{name} proposed {proposed}, which was ruled {}: {why:.300}; {see}", ruling.action);
+                Notice::new(NoticeKind::Overruled, message).detail("ruling", ruling)
+            }
+        };
+        notice.about(instance).run(run_id)
+    }
 }
 
 impl EndedRun {
@@ -29,13 +62,19 @@ impl EndedRun {
                 return Self::failed(instance_id, run_id, error);
             }
         };
-        Self { instance_id: instance_id.into(), run_id, ending, failure: None }
+        Self { instance_id: instance_id.into(), run_id, ending, failure: None, fruitless: Fruitless::of(report) }
     }
 
     /// A run whose process ended with no report.
     pub fn unreported(instance_id: &str, run_id: Option<String>, by_service: bool) -> Self {
         if by_service {
-            return Self { instance_id: instance_id.into(), run_id, ending: Ending::Interrupted, failure: None };
+            return Self {
+                instance_id: instance_id.into(),
+                run_id,
+                ending: Ending::Interrupted,
+                failure: None,
+                fruitless: None,
+            };
         }
         Self::failed(
             instance_id,
@@ -53,6 +92,6 @@ impl EndedRun {
             _ => Ending::Failed(failure.clone()),
         };
         let failure = (ending != Ending::Busy).then_some(failure);
-        Self { instance_id: instance_id.into(), run_id, ending, failure }
+        Self { instance_id: instance_id.into(), run_id, ending, failure, fruitless: None }
     }
 }

@@ -9,7 +9,7 @@ use std::sync::mpsc::Sender;
 
 use aumos_amp::manifest::Vendor;
 use aumos_fund::Fund;
-use aumos_home::notices::Notice;
+use aumos_home::notices::{Notice, NoticeKind};
 use aumos_home::{Home, Result};
 use aumos_run::recipes;
 use jiff::{SignedDuration, Timestamp};
@@ -22,6 +22,7 @@ use crate::scheduler::{Ending, Scheduler};
 use crate::settings::Settings;
 use crate::state::State;
 use crate::timer::Timer;
+use crate::watched_file::WatchedFile;
 use crate::woken_run::WokenRun;
 use crate::{chores, hook};
 
@@ -36,8 +37,6 @@ const PRUNING_PERIOD: SignedDuration = SignedDuration::from_hours(24);
 /// The service's own runs are looked at as they end. This is for what other runs left.
 const TASKS_PERIOD: SignedDuration = SignedDuration::from_mins(30);
 const HOOK_RETRY: SignedDuration = SignedDuration::from_mins(5);
-/// While the hook keeps failing, the oldest notices beyond these are dropped.
-const MOST_NOTICES: usize = 200;
 
 pub enum Message {
     Stop,
@@ -66,6 +65,8 @@ pub struct Engine {
     /// Nothing is due before this, unless the fund changes.
     quiet_until: Timestamp,
     prices_may_be_new: bool,
+    notices_file: WatchedFile,
+    has_new_notices: bool,
     /// By instance id.
     runs: BTreeMap<String, ChildHandle>,
     /// The ids of the instances that may have unfinished tasks.
@@ -87,6 +88,8 @@ impl Engine {
             fund_version: fund.data_version()?,
             fund: Arc::new(fund),
             scheduler: Scheduler::new(settings.limits(), state.instances.clone()),
+            notices_file: WatchedFile::new(home.notices_file()),
+            has_new_notices: true,
             stored: state.clone(),
             state,
             home,
@@ -124,15 +127,16 @@ impl Engine {
         self.runs.values().chain(resuming).for_each(|child| child.signal(signal));
     }
 
-    /// With nothing to do, this costs one query that reads no table.
+    /// With nothing to do, this costs a look at one file, and one query that reads no table.
     pub fn step(&mut self) -> Result {
         let now = self.fund.now();
         let woken = self.wake_whoever_is_due(now);
         // Also where that failed, so that the hook still hears what it has to.
         self.resume_tasks(now);
         self.start_chores(now);
+        let collected = self.collect_notices();
         self.call_hook(now);
-        woken
+        woken.and(collected)
     }
 
     fn wake_whoever_is_due(&mut self, now: Timestamp) -> Result {
@@ -186,6 +190,7 @@ impl Engine {
             let run = WokenRun {
                 waits_for_instance: resumer.is_some(),
                 home: self.home.clone(),
+                fund: Arc::clone(&self.fund),
                 instance: self.roster.instances[&id].clone(),
                 cause,
                 events: self.roster.events(&id).into(),
@@ -264,7 +269,7 @@ impl Engine {
     }
 
     fn call_hook(&mut self, now: Timestamp) {
-        if let (Some(command), Some(notice)) = (&self.settings.hook, self.state.notices.front())
+        if let (Some(command), Some(notice)) = (&self.settings.hook, self.state.notices.iter().next())
             && self.hook.start(now)
         {
             let (home, command, notice) = (self.home.clone(), command.clone(), Box::new(notice.clone()));
@@ -305,7 +310,7 @@ impl Engine {
         if let Err(why) = &result {
             tracing::warn!(event, run_id, why, "the hook failed, and will be called again");
             // A notice that the hook chokes on must not keep the others from it.
-            self.state.notices.rotate_left(self.state.notices.len().min(1));
+            self.state.notices.defer_first();
         } else {
             tracing::info!(event, run_id, "hook called");
             self.state.notices.retain(|waiting| waiting.id != notice.id);
@@ -314,13 +319,16 @@ impl Engine {
         self.state.problems.hook = result.err();
     }
 
-    fn settle(&mut self, EndedRun { instance_id, run_id, ending, failure }: EndedRun) {
+    fn settle(&mut self, EndedRun { instance_id, run_id, ending, failure, fruitless }: EndedRun) {
         if let Some(instance) = self.roster.instances.get(&instance_id) {
             if ending == Ending::Judged {
                 self.state.problems.logins.remove(&instance.runtime);
             }
+            if let (Some(fruitless), Some(run_id)) = (fruitless, &run_id) {
+                self.home.raise(fruitless.notice(instance, run_id));
+            }
             if let Some(failure) = failure {
-                self.queue_for_hook(hook::run_failed(&instance.name, run_id.as_deref(), &failure));
+                self.queue_for_hook(hook::run_failed(instance, run_id.as_deref(), &failure));
             }
         }
         self.scheduler.finish(&instance_id, self.fund.now(), ending);
@@ -328,8 +336,11 @@ impl Engine {
 
     /// Also those of runs that somebody else started.
     fn announce_orders(&mut self) -> Result {
-        if self.settings.hook.is_none() {
-            (self.state.notices, self.state.problems.hook) = Default::default();
+        self.state.notices.retain(|notice| self.settings.hook_wants(notice.kind));
+        if self.state.notices.iter().len() == 0 {
+            self.state.problems.hook = None;
+        }
+        if !self.settings.hook_wants(NoticeKind::OrderWaiting) {
             return Ok(());
         }
 
@@ -343,11 +354,23 @@ impl Engine {
     }
 
     fn queue_for_hook(&mut self, notice: Notice) {
-        if self.state.notices.len() == MOST_NOTICES {
-            self.state.notices.pop_front();
+        if self.settings.hook_wants(notice.kind) {
+            self.state.notices.push(notice);
+            self.hook.make_due();
         }
-        self.state.notices.push_back(notice);
-        self.hook.make_due();
+    }
+
+    /// Takes over what any process has raised. Each notice is on the disk here before it is forgotten there.
+    fn collect_notices(&mut self) -> Result {
+        self.has_new_notices |= self.notices_file.has_changed();
+        if self.has_new_notices {
+            self.home.clone().hand_over_notices(|raised| {
+                raised.into_iter().for_each(|notice| self.queue_for_hook(notice));
+                self.store()
+            })?;
+            self.has_new_notices = false;
+        }
+        Ok(())
     }
 
     /// The vendors that some manager will need.

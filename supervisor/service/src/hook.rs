@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use aumos_amp::time;
-use aumos_fund::OrderSet;
+use aumos_fund::{Instance, OrderSet};
 use aumos_home::Home;
 use aumos_home::notices::{Notice, NoticeKind};
 use nix::sys::signal::{Signal, killpg};
@@ -26,16 +26,16 @@ pub fn order_waits(orders: &OrderSet) -> Notice {
         format!("{instance} proposes {action}, which waits for you until {until}; see `aumos-supervisor orders list`");
 
     let mut notice = Notice::new(NoticeKind::OrderWaiting, message).run(&orders.run_id).detail("order", orders);
-    notice.instance = Some(instance.clone());
+    (notice.instance, notice.instance_id) = (Some(instance.clone()), Some(orders.instance_id.clone()));
     notice
 }
 
-pub fn run_failed(instance: &str, run_id: Option<&str>, failure: &RunFailure) -> Notice {
-    let message = format!("a run of {instance} failed: {}", failure.message);
+pub fn run_failed(instance: &Instance, run_id: Option<&str>, failure: &RunFailure) -> Notice {
+    let message = format!("a run of {} failed: {}", instance.name, failure.message);
     let failure = json!({"code": failure.code, "message": failure.message});
 
-    let mut notice = Notice::new(NoticeKind::RunFailed, message).detail("failure", &failure);
-    (notice.instance, notice.run_id) = (Some(instance.into()), run_id.map(Into::into));
+    let mut notice = Notice::new(NoticeKind::RunFailed, message).about(instance).detail("failure", &failure);
+    notice.run_id = run_id.map(Into::into);
     notice
 }
 

@@ -31,6 +31,7 @@ mod state;
 mod status;
 mod systemd;
 mod timer;
+mod watched_file;
 mod woken_run;
 
 pub use self::attention::Attention;

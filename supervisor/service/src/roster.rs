@@ -63,11 +63,13 @@ pub fn pause(home: &Home, name: &str) -> Result<Instance> {
     Ok(home.open_fund()?.update_instance(name, |instance| instance.paused = true)?)
 }
 
-/// Lets the service wake an instance again, and has it try a failing one at once.
+/// Lets the service wake an instance again, and has it try a failing one at once. Its notices count as read.
 pub fn resume(home: &Home, name: &str) -> Result<Instance> {
     let fund = home.open_fund()?;
     let now = fund.now();
-    Ok(fund.update_instance(name, |instance| (instance.paused, instance.awake_since) = (false, now))?)
+    let instance = fund.update_instance(name, |instance| (instance.paused, instance.awake_since) = (false, now))?;
+    home.withdraw_all(&instance);
+    Ok(instance)
 }
 
 /// The attempts of an earlier service whose runs are over, as the fund has them. `is_ours` says which are not such.
@@ -107,7 +109,7 @@ pub fn credit_runs_by_hand(fund: &Fund, scheduler: &mut Scheduler) -> Result {
 }
 
 /// Newest first.
-fn live_runs_since(fund: &Fund, instance_id: &str, since: Timestamp) -> Result<Vec<Run>> {
+pub fn live_runs_since(fund: &Fund, instance_id: &str, since: Timestamp) -> Result<Vec<Run>> {
     let mut runs = fund.runs(Some(instance_id), RECENT_RUNS)?;
     runs.retain(|run| run.mode == Mode::Live && run.started_at >= since);
     Ok(runs)

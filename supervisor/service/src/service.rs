@@ -1,7 +1,5 @@
 //! The service's loop, and how it stops or steps aside for a new release.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
@@ -14,6 +12,7 @@ use crate::engine::{Engine, Message};
 use crate::presence::ServiceLock;
 use crate::settings::{Overrides, Settings};
 use crate::systemd::Notifier;
+use crate::watched_file::WatchedFile;
 
 /// The loop looks at the wall clock this often. A timer set for the next wake would stand still during a sleep.
 const BEAT: Duration = Duration::from_secs(1);
@@ -143,26 +142,5 @@ impl Stopper {
     pub fn stop(&self) {
         // A service that is gone has stopped already.
         let _ = self.0.send(Message::Stop);
-    }
-}
-
-/// Tells whether a file has been written or replaced.
-pub(crate) struct WatchedFile {
-    path: PathBuf,
-    /// Its inode, length and time of change, if it exists.
-    seen: Option<(u64, u64, i64, i64)>,
-}
-
-impl WatchedFile {
-    pub fn new(path: PathBuf) -> Self {
-        let mut watched = Self { path, seen: None };
-        watched.has_changed();
-        watched
-    }
-
-    /// Since the last call.
-    pub fn has_changed(&mut self) -> bool {
-        let found = self.path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
-        std::mem::replace(&mut self.seen, found) != found
     }
 }

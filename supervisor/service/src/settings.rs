@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
+use aumos_home::notices::NoticeKind;
 use aumos_home::{Code, Error, Home, Result};
 use serde::Deserialize;
 
@@ -20,6 +21,7 @@ pub struct Settings {
     /// For 0, for ever.
     pub keep_transcripts_days: u16,
     pub hook: Option<String>,
+    hook_events: Vec<NoticeKind>,
     pub pass_env: Vec<String>,
 }
 
@@ -31,6 +33,8 @@ impl Default for Settings {
             plan_wakes_per_day: 24,
             keep_transcripts_days: 90,
             hook: None,
+            // A hook that was written when there were no other kinds must never be surprised by one.
+            hook_events: vec![NoticeKind::OrderWaiting, NoticeKind::RunFailed],
             pass_env: Vec::new(),
         }
     }
@@ -44,6 +48,8 @@ pub struct Overrides {
     pub max_runs: Option<u16>,
     /// A shell command to call with each notice.
     pub hook: Option<String>,
+    /// The kinds of notice that the hook is called with, unless this is empty.
+    pub hook_events: Vec<NoticeKind>,
     /// The site's variables to hand to every agent, beside those that the file names.
     pub pass_env: Vec<String>,
 }
@@ -67,6 +73,9 @@ impl Settings {
 
         settings.max_runs = overrides.max_runs.unwrap_or(settings.max_runs);
         settings.hook = overrides.hook.clone().or(settings.hook).filter(|hook| !hook.trim().is_empty());
+        if !overrides.hook_events.is_empty() {
+            settings.hook_events.clone_from(&overrides.hook_events);
+        }
         settings.pass_env.extend_from_slice(&overrides.pass_env);
         Ok(settings)
     }
@@ -86,6 +95,10 @@ impl Settings {
             return Err("max_runs and plan_wakes_per_day must be 1 or more; to stop a manager, use `pause`".into());
         }
         Ok(settings)
+    }
+
+    pub fn hook_wants(&self, kind: NoticeKind) -> bool {
+        self.hook.is_some() && self.hook_events.contains(&kind)
     }
 
     pub fn limits(&self) -> Limits {
@@ -114,6 +127,7 @@ mod tests {
             ("max-runs = 2", "unknown field `max-runs`"),
             ("max_runs = 0", "1 or more"),
             ("version = 2\nnew_key = 1", "it has version 2"),
+            ("hook_events = ['overuled']", "`overruled`"),
             ("\nhook = notify", "line 2"),
         ] {
             assert!(Settings::parse(text.as_bytes()).unwrap_err().contains(cause), "{text}");

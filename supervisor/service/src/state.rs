@@ -1,9 +1,9 @@
 //! `service/state.json`: what the service must still know after a restart. Only the service writes it.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use aumos_home::notices::Notice;
+use aumos_home::notices::Queue;
 use aumos_home::{Code, Error, Home, Result, Status};
 use aumos_store::{JsonFileError, JsonFormat};
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ const FORMAT: JsonFormat = JsonFormat::version(1);
 pub struct State {
     pub instances: Standings,
     /// What the hook has yet to be told, oldest first.
-    pub notices: VecDeque<Notice>,
+    pub notices: Queue,
     /// The waiting orders that have had their notice.
     pub announced_orders: BTreeSet<String>,
     pub problems: Problems,

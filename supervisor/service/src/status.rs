@@ -109,7 +109,7 @@ impl Status {
 
         let instances = outlook.roster.by_name().into_iter().map(|instance| outlook.status_of(fund, instance));
         let instances = instances.collect::<Result<Vec<_>>>()?;
-        let attention = attention::gather(fund, &outlook, &instances, zone)?;
+        let attention = attention::gather(home, fund, &outlook, &instances, zone)?;
         Ok(Self { schema: 1, service: outlook.service, instances, attention })
     }
 }

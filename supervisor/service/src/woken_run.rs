@@ -2,11 +2,11 @@
 //! run costs the service nothing. The child cancels itself when its stdout closes, so it does not outlive the service.
 
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use aumos_amp::invocation::Event;
 use aumos_amp::{Asset, Task, text};
-use aumos_fund::Instance;
+use aumos_fund::{Fund, Instance};
 use aumos_home::{Home, Result, packages};
 use aumos_run::{EventLine, Report};
 use serde_json::json;
@@ -17,6 +17,7 @@ use crate::scheduler::Cause;
 
 pub struct WokenRun {
     pub home: Home,
+    pub fund: Arc<Fund>,
     pub instance: Instance,
     pub cause: Cause,
     pub events: Vec<Event>,
@@ -30,11 +31,13 @@ impl WokenRun {
     pub fn carry_out(self, child: &ChildHandle) -> EndedRun {
         let (id, run_id) = (&self.instance.id, OnceLock::new());
         let reported = self.follow(child, &run_id);
-        let ended = match &reported {
+        let mut ended = match &reported {
             Ok(Some(report)) => EndedRun::reported(id, report, child.was_signalled()),
             Ok(None) => EndedRun::unreported(id, run_id.into_inner(), child.was_signalled()),
             Err(error) => EndedRun::failed(id, None, error.clone()),
         };
+        // A run that failed before it started has an id, and no record that anybody could look up by it.
+        ended.run_id.take_if(|run_id| self.fund.run(run_id).is_err());
 
         let (instance, run_id) = (self.instance.name.as_str(), ended.run_id.as_deref());
         let report = reported.ok().flatten();

@@ -2,6 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
+use aumos_home::notices::NoticeKind;
 use aumos_home::{Error, Home, Result};
 use aumos_service::{Exit, Overrides, Service, Stopper};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -15,6 +16,9 @@ pub struct Command {
     /// A shell command to call, with JSON on its stdin, when an order waits or a run fails
     #[arg(long, value_name = "COMMAND")]
     hook: Option<String>,
+    /// The kinds of notice that the hook is called with [default: order-waiting,run-failed]
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    hook_events: Vec<NoticeKind>,
     /// Hand one of the service's environment variables to every agent
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
@@ -27,7 +31,10 @@ impl Command {
     pub fn run(self, home: &Home) -> Result {
         start_log(self.json);
         let mut overrides = Overrides::default();
-        (overrides.max_runs, overrides.hook, overrides.pass_env) = (self.max_runs, self.hook, self.pass_env);
+        overrides.max_runs = self.max_runs;
+        overrides.hook = self.hook;
+        overrides.hook_events = self.hook_events;
+        overrides.pass_env = self.pass_env;
 
         let service = Service::start(home.clone(), overrides)?;
         stop_on_signals(service.stopper())?;
