@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::network::NetworkMode;
 use crate::policy::Policy;
 use crate::syscall::Answer;
 
@@ -57,6 +58,10 @@ impl Policy {
                 note(now < was, format!("landlock.{name}: {was} to {now}"));
             }
         }
+        let [now, was] = [self, base].map(|policy| policy.network_mode(NetworkMode::Open));
+        if now != was {
+            note(now > was, format!("network.at_most: {was} to {now}"));
+        }
         match (&self.tcp, &base.tcp) {
             (Some(now), None) => {
                 note(false, format!("may connect to TCP ports {:?} only", Vec::from_iter(&now.connect)))
@@ -87,6 +92,7 @@ impl Policy {
             allowed.extend(rule.pass_paths.iter().map(|name| format!("read what the operator's {name} names{under}")));
             allowed.extend(rule.set.iter().map(|(name, value)| format!("see {name}={value}{under}")));
         }
+        allowed.extend(self.allowed_hosts().map(|entry| format!("connect to {entry}")));
         let fork = self.fork.as_ref().filter(|fork| fork.enabled);
         allowed.extend(fork.map(|_| "fork items from a template".into()));
         let in_template = fork.iter().flat_map(|fork| fork.syscalls.values());
@@ -128,12 +134,14 @@ mod tests {
             limits.processes = 2000
             paths.data = { paths = ["/srv"], access = ["write"], why = "x" }
             environment.key = { pass = ["KEY"], why = "x" }
+            network.allow = ["localhost:5000"]
             syscalls.reserving.answer = "allow"
         "#;
         let expected = [
             "landlock.maximum_abi: 10 to 5",
             "limits.processes: 1024 to 2000",
             "may call fallocate",
+            "may connect to localhost:5000",
             "may see the operator's KEY",
             "may write /srv",
             "no longer refuses fallocate",

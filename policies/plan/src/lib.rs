@@ -11,13 +11,19 @@
 
 #![forbid(unsafe_code)]
 
+mod address;
+mod brokered;
 mod compare;
+mod network;
 mod plan;
 mod policy;
 mod syscall;
 mod template;
 
+pub use address::{is_loopback_host, is_public, is_public_host};
+pub use brokered::NetworkLevel;
 pub use compare::{Change, Direction};
+pub use network::{Allow, Host, NetworkMode, reached_by};
 pub use plan::{Facts, Grant, Plan, Variable};
 pub use policy::{Access, Landlock, Limits, Policy, PolicyError, Profile, Tcp, WEB_ONLY};
 pub use syscall::{Answer, Condition, SyscallRule};

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::network::{Allow, Network, NetworkMode};
 use crate::syscall::SyscallRule;
 use crate::template;
 
@@ -94,6 +95,8 @@ pub struct Policy {
     /// Absent, any port is open to a profile whose system calls allow sockets.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tcp: Option<Tcp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    network: Option<Network>,
     #[serde(default)]
     pub(crate) environment: BTreeMap<String, EnvironmentRule>,
     /// How much a run may use.
@@ -262,6 +265,16 @@ impl Policy {
         Some(template)
     }
 
+    /// The mode that a run of an instance which is set to `wanted` gets under this policy.
+    pub fn network_mode(&self, wanted: NetworkMode) -> NetworkMode {
+        self.network.as_ref().map_or(wanted, |network| network.at_most.min(wanted))
+    }
+
+    /// The hosts that this policy allows to every instance.
+    pub fn allowed_hosts(&self) -> impl Iterator<Item = &Allow> {
+        self.network.iter().flat_map(|network| &network.allow)
+    }
+
     /// Every variable that a run can get from this policy.
     pub fn variable_names(&self) -> impl Iterator<Item = &str> {
         let set = self.environment.values().flat_map(|rule| rule.set.keys()).map(String::as_str);
@@ -288,6 +301,9 @@ impl Policy {
                 return Err(invalid("tcp", "ports can be limited from Landlock ABI 4; set `landlock.minimum_abi = 4`"));
             }
             check_rule("tcp", &tcp.why, Ok(()))?;
+        }
+        if let Some(network) = &self.network {
+            check_rule("network", &network.why, Ok(()))?;
         }
         if let Some((name, _)) = self.limits.named().iter().find(|(_, value)| *value == Some(0)) {
             return Err(invalid(&format!("limits.{name}"), "it must be at least 1"));
@@ -423,6 +439,8 @@ mod tests {
             ("[syscalls.files]\nwhen = [{ arg = 9, is = [1] }]", "arg"),
             ("[environment.locale]\npass = [\"A=B\"]", "A=B"),
             ("[tcp]\nconnect = [443]\nwhy = \"web\"", "minimum_abi = 4"),
+            ("[network]\nallow = [\"localhost\"]", "needs its port"),
+            ("[network]\nat_most = \"closed\"", "listed"),
             ("[landlock]\nminimum_abi = 0", "minimum_abi"),
         ] {
             assert!(refusal(text).contains(named), "{text}: {}", refusal(text));

@@ -13,6 +13,9 @@ pub enum NetError {
     /// The variable with this name holds a proxy of another kind. Going round it may be against the site's rules.
     #[error("{0} must be an http:// or https:// proxy")]
     BadProxy(&'static str),
+    /// `AUMOS_VPN_RANGES` holds this, which is no range of addresses.
+    #[error("AUMOS_VPN_RANGES holds {0:?}; give ranges such as 198.18.0.0/15, with commas between them")]
+    BadRange(String),
     /// The host has an address outside the [`crate::Reach`] that was asked for.
     #[error("the address is not allowed")]
     OutOfReach,

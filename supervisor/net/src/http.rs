@@ -3,6 +3,8 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
+use aumos_plan::is_public;
+use ipnet::IpNet;
 use rustls::pki_types::CertificateDer;
 use ureq::config::Config;
 use ureq::http::Uri;
@@ -11,7 +13,6 @@ use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 use ureq::{Agent, Proxy};
 
-use crate::address::is_public;
 use crate::error::NetError;
 
 /// Which addresses a request may go to.
@@ -27,19 +28,20 @@ pub enum Reach {
 }
 
 impl Reach {
-    pub(crate) fn includes(self, address: IpAddr) -> bool {
+    /// Whether a name may resolve to `address`.
+    pub(crate) fn includes(self, address: IpAddr, vpn: &[IpNet]) -> bool {
         match self {
-            Self::Public => is_public(address),
+            Self::Public => is_public(address) || vpn.iter().any(|range| range.contains(&address)),
             Self::Loopback => address.is_loopback(),
             Self::Any => true,
         }
     }
 }
 
-pub(crate) fn agent(roots: &[CertificateDer<'static>], proxy: Option<Proxy>, reach: Reach) -> Agent {
+pub(crate) fn agent(roots: &[CertificateDer<'static>], proxy: Option<Proxy>, reach: Reach, vpn: &[IpNet]) -> Agent {
     let roots = roots.iter().map(|root| Certificate::from_der(root).to_owned()).collect();
     // Behind a proxy it is the proxy that is resolved. It is the site's own, and usually has a private address.
-    let resolver = Within(if proxy.is_some() { Reach::Any } else { reach });
+    let resolver = Within(if proxy.is_some() { Reach::Any } else { reach }, vpn.into());
     let config = Agent::config_builder()
         .http_status_as_error(false)
         // A redirect could take a credential to a host that nobody declared.
@@ -52,12 +54,12 @@ pub(crate) fn agent(roots: &[CertificateDer<'static>], proxy: Option<Proxy>, rea
 
 /// Checks the very addresses that are then connected to, so a name cannot answer the check and the connection apart.
 #[derive(Debug)]
-struct Within(Reach);
+struct Within(Reach, Vec<IpNet>);
 
 impl Resolver for Within {
     fn resolve(&self, uri: &Uri, config: &Config, timeout: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
         let addresses = DefaultResolver::default().resolve(uri, config, timeout)?;
-        let allowed = addresses.iter().all(|address| self.0.includes(address.ip()));
+        let allowed = addresses.iter().all(|address| self.0.includes(address.ip(), &self.1));
         if allowed { Ok(addresses) } else { Err(ureq::Error::Other(Box::new(NetError::OutOfReach))) }
     }
 }

@@ -17,14 +17,15 @@
 
 #![forbid(unsafe_code)]
 
-mod address;
+mod dial;
 mod error;
 mod http;
 mod outbound;
 mod proxy;
 mod trust;
 
-pub use address::{is_loopback_host, is_public, is_public_host};
+pub use aumos_plan::{is_loopback_host, is_public, is_public_host};
+pub use dial::{connect_any, loopback_pair, read_head};
 pub use error::NetError;
 pub use http::Reach;
 pub use outbound::Outbound;

@@ -14,10 +14,10 @@ pub(crate) struct SiteProxy {
 impl SiteProxy {
     /// The proxy that the first of `names` to be set gives.
     pub fn from_variables(
-        names: [&'static str; 4],
+        names: &[&'static str],
         variable: impl Fn(&str) -> Option<String>,
     ) -> Result<Option<Self>, NetError> {
-        let Some((name, url)) = names.into_iter().find_map(|name| Some((name, variable(name)?))) else {
+        let Some((name, url)) = names.iter().copied().find_map(|name| Some((name, variable(name)?))) else {
             return Ok(None);
         };
         let usable = |proxy: &Proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https);

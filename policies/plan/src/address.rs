@@ -33,6 +33,8 @@ pub fn is_public(address: IpAddr) -> bool {
             address.octets(),
             [0 | 10 | 127 | 224.., ..]
                 | [100, 64..=127, ..]
+                // Azure's agent and metadata endpoint, which only looks public.
+                | [168, 63, 129, 16]
                 | [169, 254, ..]
                 | [172, 16..=31, ..]
                 | [192, 0, 0, _]
