@@ -10,7 +10,7 @@ use std::process::Stdio;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use aumos_plan::{Facts, Plan};
+use aumos_plan::{Facts, NetworkLevel, Plan};
 
 use crate::child::{Child, Command, Descriptor};
 use crate::confinement::Confinement;
@@ -19,8 +19,9 @@ use crate::error::Error;
 use crate::frame::{self, Frame};
 use crate::os;
 use crate::program::Program;
-use crate::protocol::{self, CopyMode, Greeting, Reply, Request, Source, Spawn};
+use crate::protocol::{self, CopyMode, Greeting, Reply, Request, Source, Spawn, Way};
 use crate::slot::{Layout, Slot};
+use crate::traffic::Egress;
 
 const LAUNCHER: &str = "/usr/local/libexec/aumos/aumos-launcher";
 const LAUNCHER_REFUSED: i32 = 126;
@@ -106,7 +107,28 @@ impl Account {
 
     /// Compiles `plan`. Call it when every file that it grants is in place, since one that is missing grants nothing.
     pub fn confine(&self, plan: &Plan) -> Result<Confinement, Error> {
-        let reply = self.ask(&Request::Confine(Box::new(plan.clone())), &[], &[])?;
+        self.confine_with(plan, Egress::Open)
+    }
+
+    /// The best way in which this machine can bring the connections of `plan` to a broker, if it has one. Call it
+    /// before anything is started under this account.
+    pub fn network_level(&self, plan: &Plan) -> Result<Option<NetworkLevel>, Error> {
+        match self.ask(&Request::CanIntercept, &[], &[])?.message {
+            Reply::CanIntercept(true) => Ok(Some(NetworkLevel::Notification)),
+            Reply::CanIntercept(false) => Ok(os::can_limit_tcp(plan).then_some(NetworkLevel::Proxy)),
+            _ => Err(unexpected()),
+        }
+    }
+
+    /// [`Self::confine`], with connections that leave by `egress`. Unless that is open, `plan` is to be
+    /// [`Plan::brokered`].
+    pub fn confine_with(&self, plan: &Plan, egress: Egress) -> Result<Confinement, Error> {
+        let (way, line) = match &egress {
+            Egress::Open => (Way::Open, None),
+            Egress::Notification(line) => (Way::Notification, Some(line.as_fd())),
+            Egress::Proxy(port) => (Way::Proxy(*port), None),
+        };
+        let reply = self.ask(&Request::Confine(Box::new(plan.clone()), way), &[], line.as_slice())?;
         let Reply::Confined { id, mut enforced } = reply.message else { return Err(unexpected()) };
 
         // The first plan's limits hold for the whole account.

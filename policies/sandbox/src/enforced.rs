@@ -68,6 +68,8 @@ pub enum Protection {
     LandlockTcpPorts,
     /// System calls are filtered.
     Seccomp,
+    /// Connections leave only through the broker.
+    NetworkBroker,
     /// The keeper measures the account's memory and folders.
     MeasuredTotals,
     /// The kernel bounds the account's memory and processes as a whole.
@@ -93,6 +95,7 @@ impl Protection {
             Self::LandlockUnixSockets => "landlock-unix-sockets",
             Self::LandlockTcpPorts => "landlock-tcp-ports",
             Self::Seccomp => "seccomp",
+            Self::NetworkBroker => "network-broker",
             Self::MeasuredTotals => "measured-totals",
             Self::Cgroup => "cgroup",
             Self::Seatbelt => "seatbelt",

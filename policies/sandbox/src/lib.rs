@@ -32,13 +32,14 @@ mod program;
 mod protocol;
 mod slot;
 mod sys;
+mod traffic;
 
 #[cfg(target_os = "linux")]
 mod linux;
 #[cfg(target_os = "linux")]
 use linux as os;
 #[cfg(target_os = "linux")]
-pub use linux::{landlock_abi, seccomp_filters};
+pub use linux::{landlock_abi, seccomp_filters, splice};
 #[cfg(any(target_os = "macos", test))]
 mod macos;
 #[cfg(target_os = "macos")]
@@ -50,7 +51,10 @@ pub use confinement::Confinement;
 pub use enforced::{Enforced, Protection};
 pub use error::Error;
 pub use fuzzing::decode_for_fuzzing;
+#[cfg(target_os = "linux")]
+pub use fuzzing::parse_address_for_fuzzing;
 pub use pool::Pool;
 pub use program::{Program, open_to_all};
 pub use protocol::{CopyMode, Exit};
 pub use slot::Layout;
+pub use traffic::{Egress, KeeperLine, Traffic, Verdict};

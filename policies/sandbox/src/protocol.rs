@@ -21,7 +21,7 @@ pub(crate) struct Greeting {
 
 impl Greeting {
     /// Raise it with every change to a message below.
-    pub const CURRENT: Self = Self { protocol: 2 };
+    pub const CURRENT: Self = Self { protocol: 3 };
 }
 
 /// Whether a run may change a file that is put in its folder.
@@ -55,7 +55,9 @@ pub(crate) enum Request {
     Listen {
         path: String,
     },
-    Confine(Box<Plan>),
+    /// Asks whether this machine lets the keeper answer socket calls.
+    CanIntercept,
+    Confine(Box<Plan>, Way),
     /// Comes with the child's status socket, then one descriptor for each [`Source::Sent`].
     Spawn(Spawn),
     /// Ends every process, wipes the folder and exits.
@@ -73,6 +75,15 @@ pub(crate) struct Spawn {
     pub descriptors: Vec<Source>,
 }
 
+/// A [`crate::Egress`], as it is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Way {
+    Open,
+    /// The line to the broker comes with the request.
+    Notification,
+    Proxy(u16),
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Source {
     Sent,
@@ -86,6 +97,7 @@ pub(crate) enum Reply {
     /// Follows the greeting: the account has no process, and its folder is new.
     Vacant,
     Done,
+    CanIntercept(bool),
     Confined {
         id: usize,
         enforced: Enforced,

@@ -45,7 +45,8 @@ pub(crate) fn receive_with_descriptors(stream: &UnixStream, buffer: &mut [u8]) -
 
 /// Runs `child` in a new process, which exits with the status that it returns. For the keeper and probes alone.
 pub(crate) fn fork(child: impl FnOnce() -> i32) -> nix::Result<Pid> {
-    // SAFETY: neither has started a thread, so the child inherits no held lock and may allocate.
+    // SAFETY: the only other threads are those that answer socket calls. The child takes none of their locks, and the C
+    // library keeps its allocator usable across a fork.
     match unsafe { nix::unistd::fork() }? {
         ForkResult::Parent { child } => Ok(child),
         ForkResult::Child => {

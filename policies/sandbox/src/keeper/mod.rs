@@ -1,8 +1,9 @@
-//! The keeper: one unprivileged, single-threaded process for each leased account.
+//! The keeper: one unprivileged process for each leased account.
 //!
 //! Its effective ids are the run account's, so it owns that account's files and can signal its processes. Its real and
 //! saved ids are another reserved account's, so those processes cannot signal or limit it. It runs no package code.
 //! Stdin is its socket to the supervisor, and stdout is the account's lock, held until it exits.
+//! One thread does all that is here. Others answer the run's socket calls, and this one never waits for them.
 
 mod folder;
 mod spawn;
@@ -183,8 +184,14 @@ impl Keeper {
             Request::Listen { path } => {
                 *listener = Some(UnixListener::bind(self.root.join(&path)).map_err(cannot(format!("bind {path}")))?);
             }
-            Request::Confine(plan) => {
-                let (confinement, mut enforced) = spawn::Compiled::compile(&plan)?;
+            Request::CanIntercept if self.children.is_empty() => {
+                return os::Interceptor::is_possible().map(Reply::CanIntercept);
+            }
+            Request::CanIntercept => {
+                return Err(Fault::bad_request("a process was started before the network's probe"));
+            }
+            Request::Confine(plan, way) => {
+                let (confinement, mut enforced) = spawn::Compiled::compile(&plan, way, descriptors.pop())?;
                 self.watch.hold_to(&plan.limits, &mut enforced);
                 self.confinements.push(confinement);
                 return Ok(Reply::Confined { id: self.confinements.len() - 1, enforced });

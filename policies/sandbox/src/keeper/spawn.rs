@@ -5,6 +5,7 @@ use std::ffi::CString;
 use std::fs::OpenOptions;
 use std::os::fd::{AsFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use aumos_plan::{Limits, Plan};
 use nix::errno::Errno;
@@ -13,7 +14,7 @@ use nix::unistd::{Pid, chdir, execve, setsid};
 
 use crate::enforced::{Enforced, Protection};
 use crate::fault::{Fault, cannot};
-use crate::protocol::{Exit, Source, Spawn};
+use crate::protocol::{Exit, Source, Spawn, Way};
 use crate::{frame, os, sys};
 
 const LARGEST_STACK: u64 = 64 << 20;
@@ -21,11 +22,13 @@ const LARGEST_STACK: u64 = 64 << 20;
 /// A plan, ready to be applied in each child.
 pub(super) struct Compiled {
     kernel: os::Rules,
+    /// Present where the keeper answers socket calls.
+    interceptor: Option<os::Interceptor>,
     limits: Limits,
 }
 
 impl Compiled {
-    pub fn compile(plan: &Plan) -> Result<(Self, Enforced), Fault> {
+    pub fn compile(plan: &Plan, way: Way, broker: Option<OwnedFd>) -> Result<(Self, Enforced), Fault> {
         let mut enforced = Enforced {
             policy: plan.policy_hash.clone(),
             landlock_abi: 0,
@@ -35,8 +38,17 @@ impl Compiled {
         };
         enforced.note(Protection::Account, true);
         enforced.note(Protection::Rlimits, true);
-        let kernel = os::Rules::compile(plan, &mut enforced)?;
-        Ok((Self { kernel, limits: plan.limits }, enforced))
+        let kernel = os::Rules::compile(plan, way, &mut enforced)?;
+
+        let interceptor = match (way, broker) {
+            (Way::Notification, Some(broker)) => Some(os::Interceptor::new(plan, broker)?),
+            (Way::Notification, None) => return Err(Fault::bad_request("no line to the broker came with it")),
+            (Way::Open | Way::Proxy(_), _) => None,
+        };
+        if way != Way::Open {
+            enforced.note(Protection::NetworkBroker, true);
+        }
+        Ok((Self { kernel, interceptor, limits: plan.limits }, enforced))
     }
 }
 
@@ -66,8 +78,14 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Compiled]) -> Resu
         })?);
     }
 
+    let mut to_interceptor = None;
+    if let Some(interceptor) = &confinement.interceptor {
+        let program = candidates(spawn).into_iter().find(|path| Path::new(&spawn.directory).join(path).is_file());
+        to_interceptor = Some(UnixStream::from(lifted(interceptor.await_child(program)?.into())?));
+    }
+
     let pid = sys::fork(|| {
-        let exit = match confine(spawn, confinement, &descriptors) {
+        let exit = match confine(spawn, confinement, &descriptors, to_interceptor.as_ref()) {
             Ok(()) => execute(spawn).map_or_else(|why| Exit::NotStarted(why.to_string()), |never| match never {}),
             Err(why) => Exit::NotConfined(why.to_string()),
         };
@@ -77,7 +95,12 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Compiled]) -> Resu
     Ok((pid.map_err(cannot("start a process"))?, status))
 }
 
-fn confine(spawn: &Spawn, confinement: &Compiled, descriptors: &[OwnedFd]) -> Result<(), Fault> {
+fn confine(
+    spawn: &Spawn,
+    confinement: &Compiled,
+    descriptors: &[OwnedFd],
+    to_interceptor: Option<&UnixStream>,
+) -> Result<(), Fault> {
     // A session of its own has no controlling terminal.
     setsid().map_err(cannot("start a session"))?;
     sys::restore_signals();
@@ -87,6 +110,9 @@ fn confine(spawn: &Spawn, confinement: &Compiled, descriptors: &[OwnedFd]) -> Re
     confinement.kernel.restrict_paths()?;
     for (number, descriptor) in (0..).zip(descriptors) {
         sys::place(descriptor, number).map_err(cannot("hand over a descriptor"))?;
+    }
+    if let Some((interceptor, socket)) = confinement.interceptor.as_ref().zip(to_interceptor) {
+        interceptor.enter(socket)?;
     }
     set_limits(&confinement.limits)?;
     confinement.kernel.restrict_calls()
@@ -122,18 +148,22 @@ fn execute(spawn: &Spawn) -> Result<Infallible, Fault> {
     let environment = spawn.environment.iter().map(|(name, value)| c_string(format!("{name}={value}")));
     let environment = environment.collect::<Result<Vec<_>, _>>()?;
 
-    let candidates: Vec<String> = match spawn.environment.get("PATH") {
-        Some(path) if !spawn.program.contains('/') => {
-            path.split(':').map(|dir| format!("{dir}/{}", spawn.program)).collect()
-        }
-        _ => vec![spawn.program.clone()],
-    };
     let mut cause = Errno::ENOENT;
-    for candidate in candidates {
+    for candidate in candidates(spawn) {
         let Err(error) = execve(&c_string(candidate)?, &args, &environment);
         if error != Errno::ENOENT && error != Errno::ENOTDIR {
             cause = error;
         }
     }
     Err(failed(cause.desc()))
+}
+
+/// Where the program may be, in the order of the PATH.
+fn candidates(spawn: &Spawn) -> Vec<String> {
+    match spawn.environment.get("PATH") {
+        Some(path) if !spawn.program.contains('/') => {
+            path.split(':').map(|dir| format!("{dir}/{}", spawn.program)).collect()
+        }
+        _ => vec![spawn.program.clone()],
+    }
 }

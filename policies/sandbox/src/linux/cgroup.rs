@@ -14,6 +14,7 @@ const MOUNT: &str = "/sys/fs/cgroup";
 const OPERATORS_LEAF: &str = "supervisor";
 /// Room for the keeper, which shares the cgroup with what it starts.
 const KEEPER_MIB: u64 = 32;
+const KEEPER_THREADS: u64 = 80;
 
 /// Removed when dropped, which is after its keeper has exited.
 pub(crate) struct Cgroup(PathBuf);
@@ -28,7 +29,7 @@ impl Cgroup {
         let memory =
             limits.total_memory_mib.map_or("max".into(), |mib| ((u64::from(mib) + KEEPER_MIB) << 20).to_string());
         fs::write(group.0.join("memory.max"), memory)?;
-        fs::write(group.0.join("pids.max"), (u64::from(limits.processes) + 1).to_string())?;
+        fs::write(group.0.join("pids.max"), (u64::from(limits.processes) + KEEPER_THREADS).to_string())?;
         let swap = group.0.join("memory.swap.max");
         if swap.exists() {
             fs::write(swap, "0")?;

@@ -14,6 +14,7 @@ use nix::sys::stat::{Mode, SFlag, fstat};
 use super::sys::landlock_abi;
 use crate::enforced::{Enforced, Protection};
 use crate::fault::{Fault, cannot};
+use crate::protocol::Way;
 
 const NEWEST_KNOWN: u8 = ABI::V10 as u8;
 
@@ -28,9 +29,20 @@ const FEATURES: [(Protection, u8); 7] = [
     (Protection::LandlockUnixSockets, 9),
 ];
 
-pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCreated, Fault> {
+const FIRST_WITH_TCP: u8 = 4;
+
+fn abi_for(plan: &Plan) -> u8 {
+    landlock_abi().min(plan.landlock.maximum_abi).min(NEWEST_KNOWN)
+}
+
+/// Whether a process under `plan` can be held to certain TCP ports.
+pub(crate) fn can_limit_tcp(plan: &Plan) -> bool {
+    abi_for(plan) >= FIRST_WITH_TCP
+}
+
+pub(super) fn compile(plan: &Plan, way: Way, enforced: &mut Enforced) -> Result<RulesetCreated, Fault> {
     let (needed, found) = (plan.landlock.minimum_abi, landlock_abi());
-    let used = found.min(plan.landlock.maximum_abi).min(NEWEST_KNOWN);
+    let used = abi_for(plan);
     if found == 0 {
         return Err(Fault::Unsupported(format!(
             "the policy needs Landlock ABI {needed} and this kernel offers none; \
@@ -47,8 +59,13 @@ pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCre
         enforced.note(feature, used >= since);
     }
 
+    let (refused_tcp, open_ports) = tcp_rules(plan, way);
+    if way != Way::Open || plan.tcp.is_some() {
+        enforced.note(Protection::LandlockTcpPorts, !refused_tcp.is_empty());
+    }
+
     let abi = ABI::from(i32::from(used));
-    let mut ruleset = create(plan, abi).map_err(refused)?;
+    let mut ruleset = create(abi, refused_tcp).map_err(refused)?;
     for grant in &plan.grants {
         let opened = match open(grant.path.as_str(), OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty()) {
             // What the account cannot reach needs no grant, and leaving one out can only narrow.
@@ -62,21 +79,29 @@ pub(super) fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<RulesetCre
             ruleset = ruleset.add_rule(PathBeneath::new(opened, access)).map_err(refused)?;
         }
     }
-    if let Some(tcp) = &plan.tcp {
-        for port in &tcp.connect {
-            ruleset = ruleset.add_rule(NetPort::new(*port, AccessNet::ConnectTcp)).map_err(refused)?;
-        }
-        enforced.note(Protection::LandlockTcpPorts, true);
+    for port in open_ports {
+        ruleset = ruleset.add_rule(NetPort::new(port, AccessNet::ConnectTcp)).map_err(refused)?;
     }
     Ok(ruleset)
 }
 
-/// A ruleset that refuses everything that `abi` can refuse.
-fn create(plan: &Plan, abi: ABI) -> Result<RulesetCreated, RulesetError> {
+/// What a process may not do with TCP, and the ports that it may connect to all the same.
+fn tcp_rules(plan: &Plan, way: Way) -> (BitFlags<AccessNet>, Vec<u16>) {
+    match (way, &plan.tcp) {
+        // A second fence: the keeper binds and connects for it.
+        (Way::Notification, _) if can_limit_tcp(plan) => (AccessNet::BindTcp | AccessNet::ConnectTcp, Vec::new()),
+        (Way::Notification, _) | (Way::Open, None) => (BitFlags::EMPTY, Vec::new()),
+        (Way::Proxy(port), _) => (AccessNet::ConnectTcp.into(), vec![port]),
+        (Way::Open, Some(tcp)) => (AccessNet::ConnectTcp.into(), tcp.connect.iter().copied().collect()),
+    }
+}
+
+/// A ruleset that refuses `tcp`, and all that `abi` can refuse of files, signals and abstract sockets.
+fn create(abi: ABI, tcp: BitFlags<AccessNet>) -> Result<RulesetCreated, RulesetError> {
     let mut ruleset =
         Ruleset::default().set_compatibility(CompatLevel::HardRequirement).handle_access(AccessFs::from_all(abi))?;
-    if plan.tcp.is_some() {
-        ruleset = ruleset.handle_access(AccessNet::ConnectTcp)?;
+    if !tcp.is_empty() {
+        ruleset = ruleset.handle_access(tcp)?;
     }
     if abi >= ABI::V6 {
         ruleset = ruleset.scope(Scope::AbstractUnixSocket | Scope::Signal)?;

@@ -6,6 +6,7 @@ mod landlock;
 pub(crate) mod probe;
 mod processes;
 mod seccomp;
+pub(crate) mod sockets;
 mod sys;
 
 use std::os::fd::OwnedFd;
@@ -15,11 +16,14 @@ use seccompiler::BpfProgram;
 
 pub(crate) use self::cgroup::Cgroup;
 pub(crate) use self::identity::{become_account, become_keeper};
+pub(crate) use self::landlock::can_limit_tcp;
 pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays};
 pub use self::seccomp::seccomp_filters;
-pub use self::sys::landlock_abi;
+pub(crate) use self::sockets::Interceptor;
+pub use self::sys::{landlock_abi, splice};
 use crate::enforced::{Enforced, Protection};
 use crate::fault::Fault;
+use crate::protocol::Way;
 
 /// A plan in the kernel's terms, compiled once in the keeper and applied in each child.
 pub(crate) struct Rules {
@@ -28,9 +32,9 @@ pub(crate) struct Rules {
 }
 
 impl Rules {
-    pub fn compile(plan: &Plan, enforced: &mut Enforced) -> Result<Self, Fault> {
+    pub fn compile(plan: &Plan, way: Way, enforced: &mut Enforced) -> Result<Self, Fault> {
         let rules = Self {
-            paths: landlock::compile(plan, enforced)?,
+            paths: landlock::compile(plan, way, enforced)?,
             calls: seccomp::compile(plan).map_err(Fault::Unsupported)?,
         };
         enforced.note(Protection::Seccomp, true);

@@ -14,5 +14,5 @@ mod sys;
 #[cfg(target_os = "macos")]
 pub(crate) use self::{
     processes::{Cgroup, become_account, become_keeper, held_by_account, sweep_descendants, sweep_strays},
-    rules::Rules,
+    rules::{Interceptor, Rules, can_limit_tcp},
 };

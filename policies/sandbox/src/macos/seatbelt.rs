@@ -40,13 +40,17 @@ const PROCESSES: &str = r#"; The policy allows child processes.
 const SIGNALS: &str =
     "; The policy allows signals. The keeper is outside this sandbox.\n(allow signal (target same-sandbox))\n";
 
-const NETWORK: &str = r#"; The policy allows sockets: name resolution and certificate checks come with them.
+const CERTIFICATES: &str = r#"; The policy allows sockets, and certificate checks come with them.
+(allow mach-lookup (global-name "com.apple.trustd" "com.apple.trustd.agent"))
+"#;
+
+const OPEN_NETWORK: &str = r#"; The network is open, so the run resolves names itself.
 (allow network-bind network-inbound (local ip "*:*"))
 (allow network-outbound (remote udp "*:*"))
 (allow network-outbound (remote unix-socket (path-literal "/private/var/run/mDNSResponder")))
 (allow system-socket (require-all (socket-domain AF_SYSTEM) (socket-protocol 2)))
 (allow sysctl-read (sysctl-name-prefix "net.routetable."))
-(allow mach-lookup (global-name "com.apple.trustd" "com.apple.trustd.agent" "com.apple.networkd"))
+(allow mach-lookup (global-name "com.apple.networkd"))
 (allow mach-lookup (global-name "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))
 "#;
 
@@ -55,20 +59,28 @@ const TERMINALS: &str = r#"; Terminals of its own making, which on macOS are not
 (allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 "#;
 
-/// `resolve` follows links, and gives nothing for a path that does not exist.
-pub(super) fn profile(plan: &Plan, resolve: impl Fn(&Path) -> Option<PathBuf>) -> Result<String, String> {
+/// With a `proxy_port`, that port of loopback is all of IP that it allows. `resolve` follows links, and gives nothing for
+/// a path that does not exist.
+pub(super) fn profile(
+    plan: &Plan,
+    proxy_port: Option<u16>,
+    resolve: impl Fn(&Path) -> Option<PathBuf>,
+) -> Result<String, String> {
     let mut text = String::from(FOUNDATION);
     let has_network = allows(plan, "socket") && allows(plan, "connect");
     let has_terminals = plan.grants.iter().any(|grant| grant.path == "/dev/pts");
     for (allowed, rules) in [
         (allows(plan, "fork"), PROCESSES),
         (allows(plan, "kill"), SIGNALS),
-        (has_network, NETWORK),
+        (has_network, CERTIFICATES),
+        (has_network && proxy_port.is_none(), OPEN_NETWORK),
         (has_terminals, TERMINALS),
     ] {
         text += if allowed { rules } else { "" };
     }
-    if has_network {
+    if let Some(port) = proxy_port.filter(|_| has_network) {
+        text += &format!("; The broker.\n(allow network-outbound (remote tcp \"localhost:{port}\"))\n");
+    } else if has_network {
         let ports = plan.tcp.as_ref().map_or(vec!["*".into()], |tcp| tcp.connect.iter().map(u16::to_string).collect());
         text.extend(ports.iter().map(|port| format!("(allow network-outbound (remote tcp \"*:{port}\"))\n")));
     }
@@ -168,7 +180,7 @@ mod tests {
     }
 
     fn allowed(plan: &Plan, operation: &str) -> Vec<Vec<String>> {
-        let forms = forms(&profile(plan, on_a_mac).unwrap());
+        let forms = forms(&profile(plan, None, on_a_mac).unwrap());
         assert_eq!(forms[..2], [["version", "1"], ["deny", "default"]]);
         forms
             .into_iter()
@@ -227,10 +239,21 @@ mod tests {
     }
 
     #[test]
+    fn a_brokered_run_has_one_port_and_no_resolver() {
+        let on_ip = |proxy_port| {
+            let forms = forms(&profile(&plan(Profile::Agent, "/opt/node"), proxy_port, on_a_mac).unwrap());
+            let is_on_ip = |word: &String| ["ip", "tcp", "udp"].contains(&word.as_str()) || word.contains("DNS");
+            forms.into_iter().filter(|form| form.iter().any(is_on_ip)).collect::<Vec<_>>()
+        };
+        assert!(on_ip(None).len() > 3);
+        assert_eq!(on_ip(Some(4001)), [["allow", "network-outbound", "remote", "tcp", "localhost:4001"]]);
+    }
+
+    #[test]
     fn a_path_stays_a_path() {
         let odd = r#"/opt/a\")) (allow default) ;한글"#;
         let plan_with_odd = plan(Profile::Recipe, odd);
         assert!(may(&plan_with_odd, "process-exec", odd) && allowed(&plan_with_odd, "default").is_empty());
-        assert!(profile(&plan(Profile::Recipe, "/opt/a\nb"), on_a_mac).is_err());
+        assert!(profile(&plan(Profile::Recipe, "/opt/a\nb"), None, on_a_mac).is_err());
     }
 }
