@@ -50,6 +50,12 @@ enum Command {
     /// See, approve or reject the orders that managers' judgements imply
     #[command(subcommand)]
     Orders(commands::orders::Command),
+    /// List or cancel the plans by which managers wake themselves
+    #[command(subcommand)]
+    Plans(commands::plans::Command),
+    /// Read why managers hold what they hold
+    #[command(subcommand)]
+    Theses(commands::theses::Command),
     /// Write one HTML page of the forward record, pending orders and recent runs
     Report(commands::report::Command),
     /// Check or export the hash-chained record of everything that was decided
@@ -130,6 +136,8 @@ fn run(command: Command) -> Result {
         Command::Portfolio(command) => command.run(&home()?.open_fund()?),
         Command::Prices(command) => command.run(&home()?.open_fund()?),
         Command::Orders(command) => command.run(&home()?.open_fund()?),
+        Command::Plans(command) => command.run(&home()?.open_fund()?),
+        Command::Theses(command) => command.run(&home()?.open_fund()?),
         Command::Report(command) => command.run(&home()?),
         Command::Journal(command) => command.run(&home()?.open_fund()?),
         Command::Runs(command) => command.run(),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use aumos_amp::RunId;
+use aumos_amp::{Action, RunId};
 use aumos_fund::{Fund, Outcome, Run};
 use aumos_home::{Code, Error, Home, Result};
 use serde::de::DeserializeOwned;
@@ -84,14 +84,29 @@ pub struct ListedRun {
     pub run: Run,
     /// The id of the invocation that it was asked.
     pub invocation_id: Option<String>,
+    /// The action that the manager proposed, if it sealed a judgement.
+    pub proposed_action: Option<Action>,
+    /// The action that the Kernel ruled.
+    pub action: Option<Action>,
 }
 
-/// The newest runs first, of one instance or of all.
+impl ListedRun {
+    pub(crate) fn of(fund: &Fund, run: Run) -> Result<Self> {
+        let sealed = fund.sealed(&run.id)?;
+        Ok(Self {
+            invocation_id: fund.invocation_id(&run.id)?,
+            proposed_action: sealed.as_ref().and_then(|sealed| Action::deserialize(&sealed.proposal["action"]).ok()),
+            action: sealed.and_then(|sealed| sealed.ruling).map(|ruling| ruling.action),
+            run,
+        })
+    }
+}
+
+/// The newest runs first, of all instances or of one, which may have been removed.
 pub fn list(home: &Home, instance: Option<&str>, limit: usize) -> Result<Vec<ListedRun>> {
     let fund = recovered_fund(home)?;
-    let instance = instance.map(|name| fund.instance(name)).transpose()?;
-    let runs = fund.runs(instance.as_ref().map(|instance| instance.id.as_str()), limit)?;
-    runs.into_iter().map(|run| Ok(ListedRun { invocation_id: fund.invocation_id(&run.id)?, run })).collect()
+    let runs = instance.map_or_else(|| fund.runs(None, limit), |name| fund.runs_named(name, limit))?;
+    runs.into_iter().map(|run| ListedRun::of(&fund, run)).collect()
 }
 
 /// The run with this id.

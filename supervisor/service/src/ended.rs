@@ -41,7 +41,8 @@ impl Fruitless {
             Self::NoProposal => Notice::new(NoticeKind::NoProposal, format!("a run of {name} proposed nothing; {see}")),
             Self::Overruled(ruling, proposed) => {
                 let why = ruling.reasons.first().map_or("", |reason| &reason.message);
-                let message = format!("{name} proposed {proposed}, which was ruled {}: {why:.300}; {see}", ruling.action);
+                let message =
+                    format!("{name} proposed {proposed}, which was ruled {}: {why:.300}; {see}", ruling.action);
                 Notice::new(NoticeKind::Overruled, message).detail("ruling", ruling)
             }
         };

@@ -45,7 +45,7 @@ pub enum Command {
         /// The person who rejects [default: your user name]
         #[arg(long, value_name = "NAME")]
         approver: Option<String>,
-        /// Why, for the journal
+        /// Why. The journal keeps it, and the manager reads it in its next run
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
         #[command(flatten)]

@@ -10,7 +10,7 @@ use crate::show;
 pub enum Command {
     /// List runs, the newest first
     List {
-        /// Only this instance's
+        /// Only this instance's, even if it has been removed
         instance: Option<String>,
         /// How many to list
         #[arg(long, default_value_t = 20)]

@@ -28,6 +28,11 @@ pub fn percent(fraction: Option<f64>) -> String {
     fraction.map_or(UNKNOWN.into(), |fraction| format!("{:.2}%", fraction * 100.0))
 }
 
+/// At most `length` characters of a text, and a mark where there was more.
+pub fn excerpt(text: &str, length: usize) -> String {
+    text.char_indices().nth(length).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))
+}
+
 /// `2026-09-01`, in UTC.
 pub fn day(time: Timestamp) -> String {
     time.strftime("%F").to_string()

@@ -6,6 +6,7 @@ pub mod data;
 pub mod figures;
 pub mod imports;
 pub mod orders;
+pub mod plans;
 pub mod policy;
 pub mod portfolio;
 pub mod progress;
@@ -14,5 +15,6 @@ pub mod report;
 pub mod run;
 pub mod status;
 mod table;
+pub mod theses;
 
 pub use self::table::table;

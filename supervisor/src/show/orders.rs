@@ -102,7 +102,7 @@ fn row(trade: &Trade) -> [String; 9] {
 }
 
 /// Wraps each item itself: a line that the terminal wrapped would start without its bar.
-fn quoted(items: &[String]) -> String {
+pub(super) fn quoted(items: &[String]) -> String {
     const COLUMNS: usize = 72;
     const MOST_LINES: usize = 60;
     // A terminal may draw a character of ambiguous width wide, and a mark that has no width as a box of its own.
@@ -129,6 +129,6 @@ fn quoted(items: &[String]) -> String {
     }
 
     let cut = (lines.len() > MOST_LINES)
-        .then(|| format!("  ({} more lines are in `orders show --json`)\n", lines.len() - MOST_LINES));
+        .then(|| format!("  ({} more lines are shown with --json)\n", lines.len() - MOST_LINES));
     lines.iter().take(MOST_LINES).map(|line| format!("  | {line}\n")).chain(cut).collect()
 }

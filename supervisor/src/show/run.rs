@@ -27,11 +27,16 @@ pub fn past(PastRun { run, report, files, .. }: &PastRun) -> String {
 }
 
 pub fn list(runs: &[ListedRun]) -> String {
-    let row = |ListedRun { run, .. }: &ListedRun| {
+    let row = |ListedRun { run, proposed_action, action, .. }: &ListedRun| {
+        let action = match action.zip(*proposed_action) {
+            Some((ruled, proposed)) if ruled != proposed => format!("{ruled} (proposed {proposed})"),
+            Some((ruled, _)) => ruled.to_string(),
+            None => super::figures::UNKNOWN.into(),
+        };
         let started = time::format(run.started_at);
-        [run.id.clone(), run.instance.clone(), started, run.task.to_string(), aumos_run::state(run).into()]
+        [run.id.clone(), run.instance.clone(), started, run.task.to_string(), aumos_run::state(run).into(), action]
     };
-    table(["RUN", "INSTANCE", "STARTED", "TASK", "OUTCOME"], runs.iter().map(row))
+    table(["RUN", "INSTANCE", "STARTED", "TASK", "OUTCOME", "ACTION"], runs.iter().map(row))
 }
 
 /// A line for each thing that the run reached.

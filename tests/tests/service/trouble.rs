@@ -67,6 +67,59 @@ fn only_a_sealed_judgement_uses_an_event_up() {
 }
 
 #[test]
+fn a_run_that_fails_before_it_starts_reaches_the_hook_with_no_run_id_and_a_later_failure_with_one() {
+    machine(|m| {
+        m.package("fragile").install(&["--runtime", "claude"]);
+        m.write(".aumos/service.toml", KEEPING_HOOK);
+        m.supervisor(["event", "news", "Go.", "--instance", "fragile"]).ok();
+        let service = Service::start(m);
+        let early = await_notices(m, 1).remove(0);
+        assert_eq!((&early["failure"]["code"], &early["runId"]), (&json!("login-missing"), &Value::Null));
+        assert_eq!(runs(m, "fragile").len(), 0);
+        wait_until("status shows it", || attention(m, "failing").is_some_and(|why| why.contains("login-missing")));
+
+        service.end(Signal::SIGTERM);
+        let model = Model::start([Step::UsageLimit { resets_at: Timestamp::now().as_second() + 7200 }]);
+        let _service = Service::with_model(m, &model);
+        m.supervisor(["resume", "fragile"]).ok();
+        let late = await_notices(m, 2).remove(1);
+        m.supervisor(["runs", "show", late["runId"].as_str().unwrap()]).ok().says("usage limit");
+    });
+}
+
+#[test]
+fn a_run_that_proposes_nothing_or_is_overruled_shows_in_status_and_reaches_only_a_hook_that_asks() {
+    machine(|m| {
+        m.package("wayward").install(&["--runtime", "claude"]);
+        m.write(".aumos/service.toml", KEEPING_HOOK);
+        let model = Model::start([Step::text("I have nothing to say.")]);
+        let service = Service::with_model(m, &model);
+        m.supervisor(["event", "news", "Go.", "--instance", "wayward"]).ok();
+        wait_until("status shows it", || attention(m, "no-proposal").is_some());
+        m.supervisor(["status"]).ok().says("Needs you").says("a run of wayward proposed nothing");
+        service.catch_up();
+        assert!(!m.home().join("notices").exists(), "a hook that did not ask was called");
+
+        m.write(".aumos/service.toml", format!("{KEEPING_HOOK}hook_events = ['no-proposal', 'overruled']\n"));
+        service.await_logged("settings read again", 1);
+        m.supervisor(["resume", "wayward"]).ok();
+        let silent = await_notices(m, 1).remove(0);
+        assert_eq!((&silent["event"], &silent["runId"]), (&json!("no-proposal"), &runs(m, "wayward")[1]["runId"]));
+
+        m.supervisor(["portfolio", "mandate", "default", "--max-position-weight", "5%"]).ok();
+        model.set_script(vec![Step::gateway("decision_submit", crate::book_support::buy("AAPL", 0.5))]);
+        m.supervisor(["resume", "wayward"]).ok();
+        let overruled = await_notices(m, 2).remove(1);
+        assert_eq!((&overruled["event"], &overruled["ruling"]["action"]), (&json!("overruled"), &json!("WAIT")));
+        m.supervisor(["runs", "show", overruled["runId"].as_str().unwrap()]).ok();
+        assert!(attention(m, "overruled").unwrap().contains("proposed BUY, which was ruled WAIT"));
+
+        judge(m, "wayward", json!({}));
+        assert_eq!(status(m)["attention"], json!([]));
+    });
+}
+
+#[test]
 fn a_usage_limit_is_waited_out_by_every_manager_of_that_vendor() {
     machine(|m| {
         for id in ["first", "second"] {

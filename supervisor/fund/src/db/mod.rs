@@ -12,6 +12,7 @@ mod journal;
 mod ledger;
 mod notes;
 mod orders;
+mod overview;
 mod plans;
 mod portfolios;
 mod prices;

@@ -66,8 +66,12 @@ impl Fund {
 impl Db<'_> {
     /// Costs the same however long the history is.
     fn history(&self, instance: &Instance, horizon: Timestamp, as_of: Timestamp, events: &[Event]) -> Result<History> {
+        // Orders can wait through more judgements than are listed, and their rejection must still be heard.
+        let latest = self.latest_decisions(instance, horizon, RECENT_DECISIONS)?;
+        let rejected = self.newly_rejected(instance, horizon, as_of)?;
+
         let mut recent_decisions = Vec::new();
-        for seq in self.latest_decisions(instance, horizon, RECENT_DECISIONS)? {
+        for &seq in latest.iter().chain(rejected.iter().filter(|seq| !latest.contains(seq))) {
             let (judgement, _) = self.entry::<Judgement>(seq)?;
             let proposal = judgement.proposal()?;
             let Judgement { run, ruling, .. } = judgement;
@@ -76,6 +80,7 @@ impl Db<'_> {
                 let woke = events.iter().any(|event| event.plan_id.as_ref() == Some(&plan.plan_id));
                 plan.review = woke.then(|| "this-run".into());
             }
+            let orders_reason = self.orders_reason(&ruling.decision_id, as_of)?;
             recent_decisions.push(PastDecision {
                 orders_state: self.orders_state(&ruling.decision_id, as_of)?.map(|state| state.to_string()),
                 decision_id: Some(ruling.decision_id),
@@ -86,7 +91,7 @@ impl Db<'_> {
                 conclusion: Some(proposal.rationale.conclusion),
                 ruling_reasons: ruling.reasons.into_iter().map(|reason| reason.message).collect(),
                 armed,
-                extra: serde_json::Map::new(),
+                extra: orders_reason.map(|reason| ("ordersReason".into(), reason.into())).into_iter().collect(),
             });
         }
 
