@@ -1,7 +1,6 @@
 //! Results go to stdout and progress to stderr. Nothing written here can drive a terminal.
 
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
@@ -81,16 +80,7 @@ fn replace_result(new: JsonResult) -> JsonResult {
 
 fn encode(value: &impl Serialize) -> Result<String> {
     let encoded = serde_json::to_string(value).map_err(|error| Error::new(Code::Io, error))?;
-    // JSON lets DEL and the C1 controls through, and some terminals act on them.
-    let mut line = String::with_capacity(encoded.len());
-    for c in encoded.chars() {
-        if c.is_control() {
-            let _ = write!(line, "\\u{:04x}", u32::from(c));
-        } else {
-            line.push(c);
-        }
-    }
-    Ok(line)
+    Ok(text::json(&encoded).into_owned())
 }
 
 /// Prints lines for a person. Pass other people's text through [`text::line`] first, where it must stay on one line.

@@ -12,6 +12,7 @@
 #![forbid(unsafe_code)]
 
 mod code;
+pub mod controls;
 pub mod credentials;
 pub mod data;
 mod error;

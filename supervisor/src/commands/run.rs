@@ -41,7 +41,7 @@ pub enum Command {
         /// A package's directory
         directory: PathBuf,
         #[command(flatten)]
-        settings: SettingsFlags,
+        settings: Box<SettingsFlags>,
         #[command(flatten)]
         flags: Flags,
     },

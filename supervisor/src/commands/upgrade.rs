@@ -40,7 +40,7 @@ impl Upgrade {
         let (name, origin) = (upgrade.old.name.clone(), upgrade.sheet.origin.label());
         let what = format!("{} {}", upgrade.new.package.id, upgrade.new.package.version);
         if upgrade.needs_consent() {
-            let settings = show::consent::rows(&settings::describe(&upgrade.new));
+            let settings = show::consent::rows(&settings::describe(&upgrade.new, &upgrade.controls));
             let changes = show::consent::changes(&upgrade.changes, &upgrade.old.package.version);
             let screen = format!("{}\nIt will run as:\n{settings}\n{changes}", show::consent::sheet(&upgrade.sheet));
             prompt::consent(&screen, &format!("Move {name} to {what}?"), yes, format)?;

@@ -33,6 +33,12 @@ impl Db<'_> {
             .try_for_each(|event| self.execute(update, params![At(as_of), instance_id, event.event_id]).map(drop))
     }
 
+    /// Marks every event that is pending for an instance as answered now.
+    pub fn use_up_all(&self, instance_id: &str) -> Result<()> {
+        let update = "UPDATE events SET used = ? WHERE instance = ? AND used IS NULL";
+        self.execute(update, params![At(self.now), instance_id]).map(drop)
+    }
+
     /// The ids of the instances that an event was delivered to.
     pub fn told_of(&self, event_id: &str) -> Result<Vec<String>> {
         self.all("SELECT instance FROM events WHERE id = ?", [event_id], |row| row.get(0))

@@ -3,7 +3,9 @@
 mod assignments;
 mod bodies;
 pub(crate) mod contents;
+mod controls;
 mod decisions;
+mod declarations;
 mod events;
 mod evidence;
 mod fund;
@@ -21,6 +23,7 @@ mod sql;
 mod steps;
 mod theses;
 
+pub(crate) use self::declarations::Declared;
 pub use self::fund::Fund;
 pub(crate) use self::fund::whole_milliseconds;
 pub(crate) use self::orders::StoredOrders;

@@ -9,6 +9,7 @@ use aumos_package::PackageError;
 use super::resolve::{Named, Resolved, store};
 use super::settings::Settings;
 use super::sheet::Sheet;
+use crate::controls::Controls;
 use crate::{Code, Error, Home, Result};
 
 /// What an operator chooses when installing. Whatever is left out follows from the package.
@@ -31,6 +32,8 @@ pub struct Install {
     pub sheet: Sheet,
     /// The instance as it will be.
     pub instance: Instance,
+    /// What its runs will be held to.
+    pub controls: Controls,
     resolved: Resolved,
 }
 
@@ -49,14 +52,16 @@ impl Install {
         instance.schedule.clone_from(&resolved.manifest.schedule);
         request.settings.apply(&resolved, &mut instance)?;
         fund.check_new_instance(&instance.name, &instance.portfolio)?;
-        Ok(Self { sheet, instance, resolved })
+
+        let controls = request.settings.controls.applied_to(Controls::defaults(fund)?)?;
+        Ok(Self { sheet, instance, controls, resolved })
     }
 
     /// Installs it, durably, and hands back the instance and its sheet.
     pub fn commit(self, home: &Home, fund: &Fund) -> Result<(Instance, Sheet)> {
-        let Self { sheet, instance, resolved } = self;
+        let Self { sheet, instance, controls, resolved } = self;
         resolved.staged.sync()?;
-        resolved.keep(home, fund, || Ok(fund.add_instance(&instance)?))?;
+        resolved.keep(home, fund, || Ok(fund.add_instance_with(&instance, &controls.to_stored())?))?;
         Ok((instance, sheet))
     }
 }
@@ -77,7 +82,13 @@ pub fn install_scratch(
     let resolved = Resolved::copy_of(scratch, directory)?;
     let mut instance = first_instance(&resolved);
     settings.apply(&resolved, &mut instance)?;
-    resolved.keep(scratch, fund, || Ok(fund.add_instance(&instance)?))?;
+
+    // Trying a package makes no fund where the operator has none.
+    let has_fund = operator.path().join("fund.db").exists();
+    let defaults = if has_fund { Controls::defaults(&operator.open_fund()?)? } else { Controls::default() };
+    let controls = settings.controls.applied_to(defaults)?;
+
+    resolved.keep(scratch, fund, || Ok(fund.add_instance_with(&instance, &controls.to_stored())?))?;
     Ok(instance)
 }
 

@@ -9,6 +9,7 @@ use serde::{Serialize, Serializer};
 use super::origin::Origin;
 use super::resolve::{check_withdrawals, delete_unused, installed, store};
 use super::settings::Settings;
+use crate::controls::Controls;
 use crate::{Code, Error, Home, InstanceLock, Result, credentials};
 
 /// An instance, and whether it can run.
@@ -18,6 +19,8 @@ pub struct Listed {
     /// The instance as it is stored.
     #[serde(flatten)]
     pub instance: Instance,
+    /// What its runs are held to.
+    pub controls: Controls,
     /// Where its package came from. In JSON that is part of the instance.
     #[serde(skip)]
     pub origin: Origin,
@@ -56,6 +59,26 @@ impl Serialize for State {
     }
 }
 
+/// An instance with all its settings.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Configured {
+    /// The instance as it is stored.
+    pub instance: Instance,
+    /// What its runs are held to.
+    pub controls: Controls,
+}
+
+/// The settings of a whole state directory.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct AllConfigured {
+    /// What a new instance starts with.
+    pub defaults: Controls,
+    /// Every instance, by name.
+    pub instances: Vec<Configured>,
+}
+
 /// Every instance, by name.
 pub fn list(home: &Home, fund: &Fund) -> Result<Vec<Listed>> {
     let listed = |instance: Instance| {
@@ -65,23 +88,63 @@ pub fn list(home: &Home, fund: &Fund) -> Result<Vec<Listed>> {
             Ok(notices) if notices.iter().any(|notice| notice.code == "warned") => State::Warned,
             Ok(_) => State::Ready,
         };
-        Ok(Listed { origin: Origin::of(&instance.package)?, state, instance })
+        Ok(Listed { origin: Origin::of(&instance.package)?, controls: Controls::of(fund, &instance)?, state, instance })
     };
     fund.instances()?.into_iter().map(listed).collect()
 }
 
-/// Changes the instance `name` as `settings` say, and returns it as it then is.
-pub fn configure(home: &Home, fund: &Fund, name: &str, settings: &Settings) -> Result<Instance> {
+/// Changes the instance `name` as `settings` say, and moves it to `portfolio` if one is given, unless it is running.
+pub fn configure(
+    home: &Home,
+    fund: &Fund,
+    name: &str,
+    settings: &Settings,
+    portfolio: Option<&str>,
+) -> Result<Configured> {
     // Keeps an upgrade from changing the package that the settings are being checked against.
     let store = store(home)?;
     let _no_upgrade = store.lock()?;
 
     let mut instance = fund.instance(name)?;
-    if *settings == Settings::default() {
-        return Ok(instance);
+    let controls = settings.controls.applied_to(Controls::of(fund, &instance)?)?;
+    let portfolio = portfolio.filter(|portfolio| *portfolio != instance.portfolio);
+    if *settings == Settings::default() && portfolio.is_none() {
+        return Ok(Configured { instance, controls });
     }
-    settings.apply(&installed(home, &instance)?, &mut instance)?;
-    save(fund, instance)
+
+    // Controls can be tightened whatever has become of the package.
+    if !settings.changes_only_controls() {
+        settings.apply(&installed(home, &instance)?, &mut instance)?;
+    }
+
+    // A run that is going would seal its judgement on the portfolio that it began with.
+    let _not_running = portfolio.map(|_| InstanceLock::take(home, &instance)).transpose()?;
+    instance.portfolio = portfolio.map_or(instance.portfolio, String::from);
+    Ok(Configured { instance: save(fund, instance, &controls)?, controls })
+}
+
+/// Changes the controls of every instance, and the defaults for new ones, in one step.
+pub fn configure_all(home: &Home, fund: &Fund, settings: &Settings) -> Result<AllConfigured> {
+    if !settings.changes_only_controls() {
+        let message = "--all takes --network, --allow, --token, --run-budget, --month-budget and --wakes-per-day; \
+                       the other settings are each instance's own";
+        return Err(Error::new(Code::BadUsage, message));
+    }
+    let store = store(home)?;
+    let _no_other_change = store.lock()?;
+
+    let defaults = settings.controls.applied_to(Controls::defaults(fund)?)?;
+    let mut instances = Vec::new();
+    for instance in fund.instances()? {
+        let controls = settings.controls.applied_to(Controls::of(fund, &instance)?)?;
+        instances.push(Configured { instance, controls });
+    }
+
+    if *settings != Settings::default() {
+        let stored: Vec<_> = instances.iter().map(|one| (one.instance.id.clone(), one.controls.to_stored())).collect();
+        fund.replace_controls(&defaults.to_stored(), &stored)?;
+    }
+    Ok(AllConfigured { defaults, instances })
 }
 
 /// Deletes an instance with its folder and credentials, unless it is running. Its runs and judgements stay on record.
@@ -103,13 +166,14 @@ pub fn remove(home: &Home, fund: &Fund, instance: &Instance) -> Result {
     delete_unused(&lock, fund)
 }
 
-/// Stores the package and settings of `changed`.
-pub(super) fn save(fund: &Fund, changed: Instance) -> Result<Instance> {
-    Ok(fund.update_instance(&changed.id.clone(), |now| *now = with_state_of(now, changed))?)
+/// Stores the package and settings of `changed`, and its controls.
+pub(super) fn save(fund: &Fund, changed: Instance, controls: &Controls) -> Result<Instance> {
+    let id = changed.id.clone();
+    Ok(fund.update_instance_with(&id, &controls.to_stored(), |now| *now = with_state_of(now, changed))?)
 }
 
 /// The package and settings of `changed`, with whatever runs and the service keep taken from `other`.
 pub(super) fn with_state_of(other: &Instance, changed: Instance) -> Instance {
-    let Instance { package, manager, runtime, model, config, language, schedule, timeout_seconds, .. } = changed;
-    Instance { package, manager, runtime, model, config, language, schedule, timeout_seconds, ..other.clone() }
+    let &Instance { paused, on_host_book, awake_since, .. } = other;
+    Instance { paused, on_host_book, awake_since, ..changed }
 }

@@ -14,7 +14,7 @@ mod sheet;
 mod upgrade;
 
 pub use self::install::{Install, InstallRequest, choose_manager, install_scratch};
-pub use self::instances::{Listed, State, configure, list, remove};
+pub use self::instances::{AllConfigured, Configured, Listed, State, configure, configure_all, list, remove};
 pub use self::origin::{AUTHORED, DOWNLOADED, Origin, origin_label};
 pub use self::resolve::{Named, Resolved, installed, load, resolve};
 pub use self::scaffold::{Scaffolded, scaffold};

@@ -12,6 +12,7 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::sheet::Row;
+use crate::controls::{Budget, ControlChanges, Controls};
 use crate::{Code, Error, Result};
 
 /// Clears a setting.
@@ -37,9 +38,15 @@ pub struct Settings {
     pub time_zone: Option<String>,
     /// What [`parse_timeout`] returns.
     pub timeout: Option<Duration>,
+    /// Its network, token, budgets and wakes.
+    pub controls: ControlChanges,
 }
 
 impl Settings {
+    pub(super) fn changes_only_controls(&self) -> bool {
+        *self == Self { controls: self.controls.clone(), ..Self::default() }
+    }
+
     /// Changes `instance` as these say, and then checks all its settings against `package`.
     pub(super) fn apply(&self, package: &Package, instance: &mut Instance) -> Result {
         let runtime = self.runtime.as_deref().map(str::to_lowercase);
@@ -154,7 +161,7 @@ pub fn read_json(file: &Path, limit: u64) -> std::result::Result<Value, String> 
 }
 
 /// The settings of `instance`, as rows of a screen.
-pub fn describe(instance: &Instance) -> Vec<Row> {
+pub fn describe(instance: &Instance, controls: &Controls) -> Vec<Row> {
     let Instance { name, manager, portfolio, runtime, .. } = instance;
     let model = instance.model.as_ref().map(|model| format!(", model {model}")).unwrap_or_default();
     let mut rows = vec![
@@ -168,6 +175,23 @@ pub fn describe(instance: &Instance) -> Vec<Row> {
     rows.extend(timeout.map(|timeout| Row::new("Timeout", time::format_duration(timeout))));
     rows.extend(instance.schedule.iter().map(|entry| Row::new("Schedule", describe_schedule(entry))));
     rows.extend(instance.schedule.is_empty().then(|| Row::new("Schedule", NONE)));
+    rows.extend(describe_controls(controls));
+    rows
+}
+
+/// `controls` in the words of their flags, as rows of a screen.
+pub fn describe_controls(controls: &Controls) -> Vec<Row> {
+    let or_none = |budget: Option<Budget>| budget.map_or(NONE.into(), String::from);
+    let wakes = controls.wakes_per_day.map_or("as the service allows".into(), |wakes| wakes.to_string());
+
+    let mut rows = vec![Row::new("Network", controls.network.to_string())];
+    rows.extend(controls.allow.iter().map(|entry| Row::new("Allow", entry.to_string())));
+    rows.extend([
+        Row::new("Token", controls.token.to_string()),
+        Row::new("Run budget", or_none(controls.run_budget)),
+        Row::new("Month budget", or_none(controls.month_budget)),
+        Row::new("Wakes a day", wakes),
+    ]);
     rows
 }
 

@@ -14,6 +14,7 @@ use super::origin::Origin;
 use super::resolve::{Named, Resolved, installed, store};
 use super::settings::Settings;
 use super::sheet::{Row, Sheet};
+use crate::controls::Controls;
 use crate::{Code, Error, Home, InstanceLock, Result};
 
 /// What an operator chooses when upgrading. Whatever is left out stays as it is.
@@ -38,6 +39,9 @@ pub struct Upgrade {
     pub old: Instance,
     /// The instance as it will be.
     pub new: Instance,
+    /// What its runs will be held to.
+    pub controls: Controls,
+    old_controls: Controls,
     /// How the two differ.
     pub changes: Changes,
     result: UpgradeResult,
@@ -101,6 +105,8 @@ impl Upgrade {
         let manager = request.manager.as_ref().unwrap_or(&old.manager);
         new.manager.clone_from(&choose_manager(&resolved.manifest, Some(manager))?.id);
         request.settings.apply(&resolved, &mut new)?;
+        let old_controls = Controls::of(fund, &old)?;
+        let controls = request.settings.controls.applied_to(old_controls.clone())?;
 
         let installed = installed(home, &old).ok();
         let result = match (new.package.digest == old.package.digest, installed.is_some()) {
@@ -118,7 +124,7 @@ impl Upgrade {
         let after = sheet.consented();
         let files = old_bytes.map(|package| resolved.changes_since(package)).unwrap_or_default();
         let changes = Changes { added: missing_from(&before, &after), removed: missing_from(&after, &before), files };
-        Ok(Self { sheet, old, new, changes, result, resolved })
+        Ok(Self { sheet, old, new, controls, old_controls, changes, result, resolved })
     }
 
     /// Whether there is anything to agree to: other bytes, or the same ones on another's word.
@@ -128,17 +134,17 @@ impl Upgrade {
 
     /// Makes the change, durably, unless the instance is running or has been changed since it was prepared.
     pub fn commit(self, home: &Home, fund: &Fund) -> Result<Upgraded> {
-        let Self { sheet, old, new, changes, result, resolved } = self;
+        let Self { sheet, old, new, controls, old_controls, changes, result, resolved } = self;
         // A run reads the old snapshot for as long as it lasts.
         let _not_running = InstanceLock::take(home, &old)?;
         resolved.staged.sync()?;
 
         let instance = resolved.keep(home, fund, || {
-            if with_state_of(&old, fund.instance(&old.id)?) != old {
+            if with_state_of(&old, fund.instance(&old.id)?) != old || Controls::of(fund, &old)? != old_controls {
                 let message = format!("{} was changed meanwhile; upgrade it again", old.name);
                 return Err(Error::new(Code::InstanceChanged, message));
             }
-            save(fund, new)
+            save(fund, new, &controls)
         })?;
         Ok(Upgraded { result, instance, from: old.package, changes, notices: sheet.notices })
     }

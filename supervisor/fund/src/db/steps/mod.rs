@@ -9,4 +9,5 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     // Format 1.
     Step::Sql(include_str!("tables.sql")),
     Step::Sql(include_str!("invocation_ids.sql")),
+    Step::Sql(include_str!("controls.sql")),
 ];
