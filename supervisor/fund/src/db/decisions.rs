@@ -16,10 +16,9 @@ impl Db<'_> {
         self.execute(insert, row).map(drop)
     }
 
-    /// The journal entry and the asOf of each, oldest first.
-    pub fn decisions(&self) -> Result<Vec<(i64, Timestamp)>> {
-        let select = "SELECT seq, as_of FROM decisions ORDER BY as_of, seq";
-        self.all(select, [], |row| Ok((row.get(0)?, row.get::<_, At>(1)?.0)))
+    /// The journal entry of each, oldest first.
+    pub fn decisions(&self) -> Result<Vec<i64>> {
+        self.all("SELECT seq FROM decisions ORDER BY as_of, seq", [], |row| row.get(0))
     }
 
     /// The journal entries of an instance's judgements on its portfolio up to `at`, newest first.
@@ -27,6 +26,13 @@ impl Db<'_> {
         let select = "SELECT seq FROM decisions WHERE instance = ? AND scope = ? AND as_of <= ?
                       ORDER BY as_of DESC, seq DESC LIMIT ?";
         self.all(select, params![instance.id, instance.portfolio, At(at), limit], |row| row.get(0))
+    }
+
+    /// The journal entries of the judgements that the instance of `run` made on its book after entry `seq`, oldest first.
+    pub fn decisions_after(&self, run: &Run, seq: i64) -> Result<Vec<i64>> {
+        let select =
+            "SELECT seq FROM decisions WHERE instance = ? AND scope = ? AND as_of >= ? AND seq > ? ORDER BY as_of, seq";
+        self.all(select, params![run.instance_id, run.scope, At(run.as_of), seq], |row| row.get(0))
     }
 
     /// How many judgements an instance had made on its portfolio by `at`. It counts only those since, which are few.

@@ -1,5 +1,6 @@
 //! The SQLite file: opening it, its journal, and the statements that read and write each table.
 
+mod actions;
 mod assignments;
 mod bodies;
 pub(crate) mod contents;
@@ -23,10 +24,11 @@ mod sql;
 mod steps;
 mod theses;
 
+pub(crate) use self::actions::Profile;
 pub(crate) use self::declarations::Declared;
 pub use self::fund::Fund;
 pub(crate) use self::fund::whole_milliseconds;
-pub(crate) use self::orders::StoredOrders;
+pub(crate) use self::orders::{StoredAnswer, StoredOrders};
 pub(crate) use self::plans::{StoredPlan, WatchedPlan};
 pub(crate) use self::prices::Imported;
 pub(crate) use self::sql::{At, Db, Json, body};

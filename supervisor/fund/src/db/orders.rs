@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
 
 use super::sql::{At, Db, Json};
-use crate::model::{Answer, FundError, OrderState, Result, Run};
+use crate::model::{Answer, FundError, OrderState, PriceBasis, Result, Run};
 
 const COLUMNS: &str = "id, seq, lapses, closed, state, body";
 
@@ -16,7 +17,25 @@ pub(crate) struct StoredOrders {
     /// When they stopped being pending.
     pub closed: Option<Timestamp>,
     pub state: OrderState,
+    pub body: StoredAnswer,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct StoredAnswer {
+    #[serde(flatten)]
     pub answer: Answer,
+    /// The approval's journal entry, and for each trade the close that priced it. Format 1 kept neither.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub approval: Option<i64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bases: Vec<PriceBasis>,
+}
+
+impl From<Answer> for StoredAnswer {
+    fn from(answer: Answer) -> Self {
+        Self { answer, ..Self::default() }
+    }
 }
 
 impl StoredOrders {
@@ -27,7 +46,7 @@ impl StoredOrders {
             lapses: row.get::<_, At>(2)?.0,
             closed: row.get::<_, Option<At>>(3)?.map(|closed| closed.0),
             state: row.get::<_, Json<_>>(4)?.0,
-            answer: row.get::<_, Json<_>>(5)?.0,
+            body: row.get::<_, Json<_>>(5)?.0,
         })
     }
 
@@ -35,7 +54,7 @@ impl StoredOrders {
     pub fn state_at(&self, at: Timestamp) -> OrderState {
         if self.closed.is_some_and(|closed| closed <= at) {
             self.state
-        } else if self.answer.answered_at.is_some_and(|approved| approved <= at) {
+        } else if self.body.answer.answered_at.is_some_and(|approved| approved <= at) {
             OrderState::HandedOver
         } else if self.lapses <= at {
             OrderState::Lapsed
@@ -104,7 +123,13 @@ impl Db<'_> {
         Ok(self.stored_orders("id = ?", [decision_id])?.pop().map(|stored| stored.state_at(at)))
     }
 
-    pub fn store_answer(&self, id: &str, state: OrderState, closed: Option<Timestamp>, answer: &Answer) -> Result<()> {
+    pub fn store_answer(
+        &self,
+        id: &str,
+        state: OrderState,
+        closed: Option<Timestamp>,
+        answer: &StoredAnswer,
+    ) -> Result<()> {
         let row = params![Json(state), closed.map(At), Json(answer), id];
         self.execute("UPDATE orders SET state = ?, closed = ?, body = ? WHERE id = ?", row).map(drop)
     }

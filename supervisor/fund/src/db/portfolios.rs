@@ -14,6 +14,11 @@ impl Db<'_> {
         found.ok_or_else(|| FundError::UnknownPortfolio(id.into()))
     }
 
+    /// That of a portfolio that exists.
+    pub fn base_currency(&self, id: &str) -> Result<Option<String>> {
+        self.first("SELECT body ->> 'baseCurrency' FROM portfolios WHERE id = ?", [id], |row| row.get(0))
+    }
+
     pub fn portfolios(&self) -> Result<Vec<Portfolio>> {
         self.all("SELECT body FROM portfolios ORDER BY id", [], Portfolio::read)
     }
@@ -28,6 +33,10 @@ impl Db<'_> {
         self.execute("UPDATE portfolios SET revision = revision + 1 WHERE id = ?", [portfolio]).map(drop)
     }
 
+    pub fn revise_all(&self) -> Result<()> {
+        self.execute("UPDATE portfolios SET revision = revision + 1", []).map(drop)
+    }
+
     pub fn revision(&self, portfolio: &str) -> Result<i64> {
         self.number("SELECT revision FROM portfolios WHERE id = ?", [portfolio])
     }
@@ -35,6 +44,11 @@ impl Db<'_> {
     pub fn store_mandate(&self, portfolio: &str, mandate: &Mandate) -> Result<()> {
         let row = params![portfolio, mandate.version, At(mandate.effective_from), Json(mandate)];
         self.execute("INSERT INTO mandates (portfolio, version, at, body) VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    /// Every version, oldest first.
+    pub fn mandates(&self, portfolio: &str) -> Result<Vec<Mandate>> {
+        self.all("SELECT body FROM mandates WHERE portfolio = ? ORDER BY version", [portfolio], body)
     }
 
     pub fn mandate(&self, portfolio: &str, at: Timestamp) -> Result<Mandate> {

@@ -1,4 +1,4 @@
-//! Imported prices: daily bars, exchange rates, splits and dividends.
+//! Imported prices: daily bars and exchange rates.
 
 use jiff::Timestamp;
 use rusqlite::params;
@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 
 use super::sql::{At, Db, Json, body};
 use crate::model::amounts::{product, quotient};
-use crate::model::{Bar, CorporateAction, DAY, Known, Listing, Match, Rate, Result, Series};
+use crate::model::{Bar, DAY, Known, Listing, Match, Rate, Result};
 
 /// Reads imported prices. The inner error of each answer says why there is none.
 pub(crate) struct Imported<'a>(pub &'a Db<'a>);
@@ -28,45 +28,12 @@ impl Imported<'_> {
         self.0.all("SELECT body, id FROM series WHERE symbol = ?", [listing.key()], |row| Ok((row.get(1)?, body(row)?)))
     }
 
-    /// The newest `limit` bars that start from `from` to `to`.
-    pub fn bars(&self, listing: &Listing, from: Timestamp, to: Timestamp, limit: i64) -> Answer<Series> {
-        let (id, known) = match self.series(listing)? {
-            Ok(found) => found,
-            Err(reason) => return Ok(Err(reason)),
-        };
+    /// The newest `limit` bars that start from `from` to `to`, oldest first.
+    pub fn bars(&self, series: i64, from: Timestamp, to: Timestamp, limit: i64) -> Result<Vec<Bar>> {
         let select = "SELECT body FROM bars WHERE series = ? AND start BETWEEN ? AND ? ORDER BY start DESC LIMIT ?";
-        let mut bars: Vec<Bar> = self.0.all(select, params![id, At(from), At(to), limit], body)?;
+        let mut bars: Vec<Bar> = self.0.all(select, params![series, At(from), At(to), limit], body)?;
         bars.reverse();
-        Ok(Ok(Series { currency: known.currency.unwrap_or_default(), bars }))
-    }
-
-    /// The splits and dividends that take effect after `since` and by `until`, in order.
-    pub fn actions(
-        &self,
-        listing: &Listing,
-        since: Timestamp,
-        until: Timestamp,
-    ) -> Result<Vec<(Timestamp, CorporateAction)>> {
-        let Ok((id, known)) = self.series(listing)? else { return Ok(Vec::new()) };
-        let select = "SELECT amount, at, kind FROM actions WHERE series = ? AND at > ? AND at <= ? ORDER BY at, kind";
-        self.0.all(select, params![id, At(since), At(until)], |row| {
-            let action = match row.get_ref(2)?.as_str()? {
-                "split" => CorporateAction::Split(body(row)?),
-                _ => CorporateAction::Dividend {
-                    per_unit: body(row)?,
-                    currency: known.currency.clone().unwrap_or_default(),
-                },
-            };
-            Ok((row.get::<_, At>(1)?.0, action))
-        })
-    }
-
-    /// How many units one unit at `since` has become by `until`.
-    pub fn split_between(&self, listing: &Listing, since: Timestamp, until: Timestamp) -> Result<Decimal> {
-        Ok(self.actions(listing, since, until)?.iter().fold(Decimal::ONE, |units, (_, action)| match action {
-            CorporateAction::Split(ratio) => units.saturating_mul(*ratio),
-            CorporateAction::Dividend { .. } => units,
-        }))
+        Ok(bars)
     }
 
     /// The newest rate of the pair, either way round, or else the cross through a currency that both are quoted against.

@@ -4,6 +4,7 @@
 mod arming;
 mod citations;
 pub(crate) mod limits;
+pub(crate) mod lots;
 mod targets;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -5,9 +5,9 @@ use aumos_amp::{Action, Asset, AssetClass, Target};
 use rust_decimal::Decimal;
 
 use super::Case;
-use super::limits::{Exposure, breaches};
+use super::limits::{Exposure, Weights, breaches};
 use crate::model::amounts::{DUST, float, percent, weight};
-use crate::model::{Finding, Listing, Match, Order, Side, check_symbol};
+use crate::model::{ByAsset, Finding, Listing, Match, Order, Side, check_symbol, other_holdings};
 
 const MOST_TARGETS: usize = 1000;
 
@@ -16,7 +16,9 @@ const LARGEST_WEIGHT: f64 = 10.0;
 
 /// The book, with the targets written into it.
 struct Aim {
-    book: Vec<Exposure>,
+    book: ByAsset<Exposure>,
+    /// The weights of bonds and options, which are neither cash nor for sale.
+    others: Vec<Decimal>,
     /// For each position, whether a target names it.
     named: Vec<bool>,
     cash: Option<Decimal>,
@@ -45,11 +47,12 @@ pub(super) fn orders(case: &Case, notes: &mut Vec<Finding>) -> Result<Vec<Order>
         Some(reason) => aim.exits_only(case).ok_or_else(|| vec![reason])?,
         None => {
             aim.raise_cash(notes).map_err(|reason| vec![reason])?;
-            let breached = breaches(case.constraints, &aim.book);
+            let book = Weights { positions: aim.book.into_vec(), others: aim.others };
+            let breached = breaches(case.constraints, &book);
             if !breached.is_empty() {
                 return Err(breached);
             }
-            let moved = aim.book.iter().filter(|position| (position.after - position.before).abs() > DUST);
+            let moved = book.positions.iter().filter(|position| (position.after - position.before).abs() > DUST);
             moved.map(|position| order(position, Some(position.before))).collect()
         }
     };
@@ -81,7 +84,8 @@ impl Aim {
     fn read(portfolio: &Portfolio, targets: &[&Target]) -> Result<Self, Vec<Finding>> {
         let held =
             portfolio.positions.iter().map(|held| Exposure::held(held.into(), weight(held.weight.unwrap_or(0.0))));
-        let mut aim = Self { book: held.collect(), named: vec![false; portfolio.positions.len()], cash: None };
+        let others = other_holdings(portfolio).iter().filter_map(|other| other.weight).map(weight).collect();
+        let mut aim = Self { book: held.collect(), others, named: vec![false; portfolio.positions.len()], cash: None };
         let mut refused = Vec::new();
         for target in targets {
             let wanted = match target {
@@ -101,8 +105,9 @@ impl Aim {
             }
         }
         // A host may list its cash among the positions. Here cash is what the others leave.
-        let rows = aim.book.into_iter().zip(aim.named);
-        (aim.book, aim.named) = rows.filter(|(row, _)| row.asset.class != Some(AssetClass::Cash)).unzip();
+        let rows = aim.book.into_vec().into_iter().zip(aim.named);
+        let (book, named): (Vec<_>, _) = rows.filter(|(row, _)| row.asset.class != Some(AssetClass::Cash)).unzip();
+        (aim.book, aim.named) = (book.into_iter().collect(), named);
         if refused.is_empty() { Ok(aim) } else { Err(refused) }
     }
 
@@ -116,13 +121,12 @@ impl Aim {
                 format!("{asset} is cash, which only cash-weight can target"),
             ));
         }
-        let index = match listing.find(self.book.iter().map(|position| &position.asset)) {
+        let index = match self.book.find(&listing) {
             Match::One(index) => index,
             Match::Several(names) => return Err(Finding::new("ambiguous-asset", listing.ambiguous(&names))),
             Match::None => {
-                self.book.push(Exposure::held(listing.clone(), Decimal::ZERO));
                 self.named.push(true);
-                self.book.len() - 1
+                self.book.push(Exposure::held(listing.clone(), Decimal::ZERO))
             }
         };
         let position = &mut self.book[index];
@@ -138,7 +142,7 @@ impl Aim {
         /// Weights written to four places need not add up exactly.
         const ROUNDING: Decimal = Decimal::from_parts(5, 0, 0, false, 4);
         let Some(wanted) = self.cash else { return Ok(()) };
-        let left = Decimal::ONE - self.book.iter().map(|position| position.after).sum::<Decimal>();
+        let left = Decimal::ONE - self.book.iter().map(|position| &position.after).chain(&self.others).sum::<Decimal>();
         let unnamed =
             self.book.iter_mut().zip(&self.named).filter(|(row, named)| !**named && row.after > Decimal::ZERO);
         let sellable: Vec<&mut Exposure> = unnamed.map(|(row, _)| row).collect();
@@ -161,10 +165,10 @@ impl Aim {
 
     /// Leaving a long position breaches nothing, so it needs no weights.
     fn exits_only(&self, case: &Case) -> Option<Vec<Order>> {
-        let is_long = |position: &Exposure| {
-            let mut held = case.book.positions.iter().filter(|held| position.asset.could_be(&Listing::from(*held)));
-            held.next().is_some_and(|held| held.quantity.or(held.weight).is_some_and(|size| size > 0.0))
-        };
+        let long =
+            case.book.positions.iter().filter(|held| held.quantity.or(held.weight).is_some_and(|size| size > 0.0));
+        let long: ByAsset<Exposure> = long.map(|held| Exposure::held(held.into(), Decimal::ZERO)).collect();
+        let is_long = |position: &Exposure| long.find(&position.asset) != Match::None;
         let named = self.book.iter().zip(&self.named).filter(|(_, named)| **named);
         let exits =
             named.map(|(position, _)| (position.after.is_zero() && is_long(position)).then(|| order(position, None)));

@@ -21,6 +21,11 @@ pub(crate) fn quotient(a: Decimal, b: Decimal) -> Option<Decimal> {
     Some(exact.round_sf(12).unwrap_or(exact).normalize())
 }
 
+/// A quantity after a split. Rounding makes 300 shares exactly 100 after one for three.
+pub(crate) fn scaled(quantity: Decimal, ratio: Decimal) -> Decimal {
+    quantity.saturating_mul(ratio).round_dp(12).normalize()
+}
+
 /// `part` as a weight of `whole`.
 pub(crate) fn share(part: Decimal, whole: Decimal) -> Decimal {
     part.checked_div(whole).unwrap_or_default().clamp(-LARGEST, LARGEST).round_dp(12).normalize()
@@ -43,17 +48,17 @@ pub(crate) fn percent(weight: Decimal) -> String {
 
 /// An amount, rounded to its currency's own unit.
 pub(crate) fn money(amount: Decimal, currency: &str) -> Money {
-    scaled(amount, currency, Money::default_exponent(currency))
+    in_units(amount, currency, Money::default_exponent(currency))
 }
 
 /// A price, with as many more places as it has and a JSON integer can hold.
 pub fn price_as_money(price: Decimal, currency: &str) -> Money {
     let fewest = Money::default_exponent(currency);
-    let fitting = (fewest..=price.normalize().scale().min(12)).rev().map(|places| scaled(price, currency, places));
+    let fitting = (fewest..=price.normalize().scale().min(12)).rev().map(|places| in_units(price, currency, places));
     fitting.into_iter().find(|money| money.minor_units.abs() < 1 << 53).unwrap_or_else(|| money(price, currency))
 }
 
-fn scaled(amount: Decimal, currency: &str, places: u32) -> Money {
+fn in_units(amount: Decimal, currency: &str, places: u32) -> Money {
     let units = amount.saturating_mul(Decimal::from(10_i64.pow(places))).round();
     Money {
         currency: currency.into(),

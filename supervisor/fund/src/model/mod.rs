@@ -1,15 +1,21 @@
 //! Plain types and errors. Nothing here reads a clock of the fund's, a database or a price source.
 
+mod account;
+mod actions;
 pub(crate) mod amounts;
+mod by_asset;
 mod chain;
+mod days;
 mod digest;
 mod error;
 mod evidence;
 mod finding;
 mod instance;
 mod judgement;
+mod jumps;
 mod ledger;
 mod listing;
+mod marked;
 mod names;
 mod note;
 mod orders;
@@ -17,12 +23,20 @@ mod portfolio;
 mod price;
 mod ruling;
 mod run;
+mod spelling;
+mod statement;
 mod theses;
+mod timeline;
+mod venue;
 
 pub use aumos_amp::new_id;
 
+pub use self::actions::{ActionKind, CorporateAction, IMPORTED};
+pub(crate) use self::actions::{DatedAction, ratio, split_since};
 pub use self::amounts::price_as_money;
+pub(crate) use self::by_asset::ByAsset;
 pub use self::chain::{Fault, Head, Verification};
+pub(crate) use self::days::{DAY, bar_day, statement_day, utc_day, utc_midnight};
 pub(crate) use self::digest::{digest, sha256};
 pub use self::error::FundError;
 pub(crate) use self::error::{Known, Result};
@@ -31,18 +45,25 @@ pub use self::finding::Finding;
 pub use self::instance::{Instance, PackageRef};
 pub(crate) use self::judgement::{Allocation, Judgement};
 pub use self::judgement::{Envelope, Sealed};
-pub(crate) use self::ledger::Fill;
+pub use self::jumps::SuspectedSplit;
+pub(crate) use self::jumps::suspected_splits;
+pub(crate) use self::ledger::credit;
 pub use self::ledger::{Balances, Holding, Ledger};
-pub use self::listing::{Listing, region};
-pub(crate) use self::listing::{Match, check_symbol, symbol_key, without_suffix};
+pub use self::listing::Listing;
+pub(crate) use self::listing::{Match, excluded_keys, parse_exclusion};
+pub use self::marked::{MarkedOther, is_value_stated, other_holdings};
+pub(crate) use self::marked::{OTHER_HOLDINGS, VALUE_STATED};
 pub(crate) use self::names::check_name;
 pub use self::note::{Note, Shelf};
+pub(crate) use self::orders::left_of;
 pub use self::orders::{Answer, OrderSet, OrderState, Trade};
 pub use self::portfolio::{DEFAULT_PORTFOLIO, Portfolio};
-pub use self::price::{
-    Bar, IMPORTED, NO_BARS, Passed, PriceError, PriceSource, Priced, Quote, Rate, Selection, Series,
-};
-pub(crate) use self::price::{CorporateAction, DAY};
+pub use self::price::{Bar, NO_BARS, Passed, PriceError, PriceSource, Priced, Quote, Rate, Selection, Series};
 pub use self::ruling::{ArmedPlan, Order, Ruling, Side};
 pub use self::run::{Mode, Outcome, Run};
+pub(crate) use self::spelling::{check_symbol, mandate_key, symbol_key};
+pub use self::statement::OtherHolding;
+pub(crate) use self::statement::{Entries, Fill, PriceBasis, Restatement, Snapshot, StatedPrice, Statement};
 pub use self::theses::Theses;
+pub(crate) use self::timeline::{ActionsByAsset, Timeline};
+pub use self::venue::region;

@@ -8,9 +8,10 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::finding::Finding;
-use super::ledger::{Balances, Fill};
+use super::ledger::Balances;
 use super::listing::Listing;
 use super::ruling::{Order, Side};
+use super::statement::{Fill, PriceBasis};
 
 /// Where a judgement's orders stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,9 +23,9 @@ pub enum OrderState {
     Filled,
     /// Approved, for the investor or the host to place.
     HandedOver,
-    /// Handed over, and followed by an import.
+    /// Handed over, and shown by imports to have been placed.
     Settled,
-    /// A person said no.
+    /// A person said no, or cancelled them after they were handed over.
     Rejected,
     /// Their time ran out, or their manager made newer ones or was removed.
     Lapsed,
@@ -92,7 +93,7 @@ pub struct Answer {
     /// What was approved, sells first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub trades: Vec<Trade>,
-    /// For each trade, by how much the settling import changed that holding.
+    /// For each trade, by how much imports have changed its holding since.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub observed: Vec<Decimal>,
 }
@@ -107,7 +108,7 @@ pub struct Trade {
     pub side: Side,
     /// The holding that the order meant, or else the order's own asset.
     pub asset: Listing,
-    /// Zero where the book is at the target already, or less than one unit from it.
+    /// Zero where no whole lot would bring the book nearer to the target.
     pub quantity: Decimal,
     /// What would reach the target exactly.
     pub unrounded_quantity: Decimal,
@@ -130,14 +131,44 @@ pub struct Trade {
     pub flags: Vec<Finding>,
 }
 
+/// A trade counts as placed once less than this share of it is missing, since people round what they type.
+const NEAR_ENOUGH: Decimal = Decimal::from_parts(1, 0, 0, false, 2);
+
+/// What is still to be placed of `change`, once its holding has changed by `observed`. Below zero is a sale.
+pub(crate) fn left_of(change: Decimal, observed: Decimal) -> Decimal {
+    let left = change - observed;
+    let open = left.is_sign_negative() == change.is_sign_negative() && left.abs() >= change.abs() * NEAR_ENOUGH;
+    if open && !change.is_zero() { left.normalize() } else { Decimal::ZERO }
+}
+
+impl Answer {
+    /// For each trade of handed-over orders, the quantity that no import has shown yet.
+    pub fn remaining(&self) -> Vec<Decimal> {
+        let observed = self.observed.iter().copied().chain(std::iter::repeat(Decimal::ZERO));
+        self.trades.iter().zip(observed).map(|(trade, observed)| left_of(trade.change(), observed).abs()).collect()
+    }
+}
+
 impl Trade {
-    pub(crate) fn fill(&self) -> Option<Fill> {
-        let quantity = if self.side == Side::Buy { self.quantity } else { -self.quantity };
-        (!quantity.is_zero()).then(|| Fill {
+    fn change(&self) -> Decimal {
+        if self.side == Side::Buy { self.quantity } else { -self.quantity }
+    }
+
+    pub(crate) fn fill(&self, at: Timestamp, seq: i64, basis: PriceBasis) -> Fill {
+        Fill {
+            at,
+            seq,
             asset: self.asset.clone(),
-            quantity,
+            quantity: self.change(),
             price: self.price,
             cash: self.cash.clone(),
-        })
+            basis,
+        }
+    }
+}
+
+impl AsRef<Listing> for Trade {
+    fn as_ref(&self) -> &Listing {
+        &self.asset
     }
 }

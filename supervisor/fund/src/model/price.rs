@@ -1,13 +1,14 @@
 //! Prices and rates, and the sources that give them.
 
 use aumos_amp::{Asset, time};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
+use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
+use super::actions::{CorporateAction, IMPORTED};
+use super::days::DAY;
 use super::error::FundError;
-
-pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
 
 /// One day's prices, unadjusted. An imported bar may have only its close.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +74,11 @@ pub trait PriceSource: Send + Sync {
     fn fx_rate(&self, _base: &str, _quote: &str, _as_of: Timestamp) -> Result<Option<Rate>, String> {
         Ok(None)
     }
+
+    /// The splits and dividends of `assets`, all of which it covers, whose ex-dates are from `from` to `to`.
+    fn corporate_actions(&self, _assets: &[Asset], _from: Date, _to: Date) -> Result<Vec<CorporateAction>, String> {
+        Ok(Vec::new())
+    }
 }
 
 /// An answer, and who gave it.
@@ -97,6 +103,12 @@ pub struct Selection {
     pub requested: Option<String>,
     /// The sources that were asked before it, and did not answer.
     pub passed: Vec<Passed>,
+}
+
+impl Selection {
+    pub(crate) fn is_imported(&self) -> bool {
+        self.source_id == IMPORTED
+    }
 }
 
 /// A source that did not answer.
@@ -137,16 +149,5 @@ pub enum PriceError {
     Fund(#[from] FundError),
 }
 
-/// The id under which imported prices answer.
-pub const IMPORTED: &str = "imported";
-
 /// Why a source that answered was passed over all the same.
 pub const NO_BARS: &str = "it has no readable bar in that window";
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum CorporateAction {
-    /// New units for each old one. It takes effect as its ex-date begins.
-    Split(Decimal),
-    /// It is credited when the close of its ex-date becomes readable, which is when the mark falls by it.
-    Dividend { per_unit: Decimal, currency: String },
-}

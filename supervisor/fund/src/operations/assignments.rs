@@ -14,7 +14,7 @@ impl Fund {
             if let Some(elsewhere) = instance.as_ref().filter(|instance| instance.portfolio != portfolio) {
                 return Err(FundError::Refused(format!("{} is installed on {}", elsewhere.name, elsewhere.portfolio)));
             }
-            let ledger = db.ledger(portfolio, db.now, Vec::new())?;
+            let ledger = db.ledger(portfolio, db.now)?;
             let held = match ledger.find(asset) {
                 Match::One(index) => ledger.holdings[index].asset.clone(),
                 Match::None => return Err(FundError::Refused(format!("{portfolio} holds no {asset}"))),

@@ -1,20 +1,14 @@
 //! The forward record: each judgement, scored by what the book that it chose went on to do.
-//!
-//! A judgement leaves the book at some weights, and a WAIT or a WATCH leaves it at those that it had. Its score is the
-//! return of those weights, held untouched from its asOf to the horizon, in the base currency, with splits and dividends.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use aumos_amp::{Action, Asset, AssetClass, time};
+use aumos_amp::{Action, Asset, RuntimeName, time};
 use jiff::Timestamp;
-use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::mark::Valuer;
-use super::market::Market;
+use super::scoring::Period;
 use crate::db::Fund;
-use crate::model::amounts::{float, share, weight};
-use crate::model::{Allocation, DAY, Holding, Judgement, Known, Ledger, Listing, PackageRef, Result};
+use crate::model::{Allocation, DAY, Judgement, Listing, Mode, Order, PackageRef, Portfolio, Result};
 
 /// The judgements of one version of one package.
 #[derive(Debug, Serialize)]
@@ -26,7 +20,7 @@ pub struct Track {
     pub mean_score: Option<f64>,
     /// Their mean edge.
     pub mean_edge: Option<f64>,
-    /// How many judgements have passed their horizon, and could be scored.
+    /// How many judgements have passed their horizon, could be scored, and are not [left out](LeftOut).
     pub scored: usize,
     /// Oldest first.
     pub judgements: Vec<Scored>,
@@ -57,7 +51,7 @@ pub struct Scored {
     pub backdated: bool,
     /// The horizon has not passed, and the returns are those so far.
     pub open: bool,
-    /// The return of the book as ruled.
+    /// The return of the book after the trades that approval would have made.
     pub score: Option<f64>,
     /// `score`, less the return of the book left alone.
     pub edge: Option<f64>,
@@ -67,111 +61,175 @@ pub struct Scored {
     pub unscored: Option<String>,
 }
 
+/// Why a judgement counts in no mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum LeftOut {
+    /// It was sealed more than a day after its asOf.
+    Backdated,
+    /// The reference runtime or the operator's own command made it, and not the package's manager.
+    NotAModel,
+}
+
+/// One scored judgement, and whose it is.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Score {
+    /// The judgement and its returns.
+    #[serde(flatten)]
+    pub scored: Scored,
+    /// The id of the instance that made it.
+    pub instance_id: String,
+    /// The portfolio that the instance was installed on.
+    pub portfolio: String,
+    /// What the instance ran.
+    pub package: PackageRef,
+    /// Why it counts in no mean, whatever its score.
+    pub left_out: Option<LeftOut>,
+}
+
+impl Score {
+    /// Its score and its edge, if they count in a mean.
+    pub fn counted(&self) -> Option<(f64, f64)> {
+        self.scored.score.zip(self.scored.edge).filter(|_| !self.scored.open && self.left_out.is_none())
+    }
+}
+
+/// As much of a judgement as it takes to score it.
+struct Judged {
+    seq: i64,
+    score: Score,
+    orders: Vec<Order>,
+    mandate_version: u32,
+    book: JudgedBook,
+    end: Timestamp,
+}
+
+enum JudgedBook {
+    Unpriced,
+    Embedded,
+    /// A host's, of which only the weights are kept.
+    Host(Allocation),
+}
+
 impl Fund {
-    /// Scores every judgement, replays and trials aside, over `horizon_days`.
+    /// Scores every judgement, replays and trials aside, over `horizon_days`, and sums them up by package version.
     pub fn forward_record(&self, horizon_days: u16) -> Result<Vec<Track>> {
+        let mut versions: BTreeMap<(String, String), Vec<Score>> = BTreeMap::new();
+        for score in self.scores(horizon_days)? {
+            versions.entry((score.package.id.clone(), score.package.version.clone())).or_default().push(score);
+        }
+        Ok(versions.into_values().filter_map(summed_up).collect())
+    }
+
+    /// The same judgements one by one, oldest first.
+    pub fn scores(&self, horizon_days: u16) -> Result<Vec<Score>> {
         let now = self.now();
-        let decisions = self.read(|db| db.decisions())?;
-        let portfolios = self.portfolios()?;
-        let since = decisions.first().map_or(now, |(_, as_of)| *as_of);
-        let markets: HashMap<&str, Market> = portfolios
-            .iter()
-            .map(|portfolio| (&*portfolio.id, self.market(&portfolio.id).remembering(since, now)))
-            .collect();
-        let mut tracks: BTreeMap<(String, String), Track> = BTreeMap::new();
-        for (seq, as_of) in decisions {
+        let mut by_portfolio: BTreeMap<String, Vec<Judged>> = BTreeMap::new();
+        for seq in self.read(|db| db.decisions())? {
             let (judgement, _) = self.read(|db| db.entry::<Judgement>(seq))?;
-            let Some(market) = markets.get(&*judgement.run.portfolio) else { continue };
-            let end = as_of.checked_add(DAY * i32::from(horizon_days)).unwrap_or(Timestamp::MAX);
-            let scored = score(&judgement, market, end, now)?;
-            let package = judgement.run.package;
-            let track = tracks.entry((package.id.clone(), package.version.clone()));
-            let empty = Track { package, mean_score: None, mean_edge: None, scored: 0, judgements: Vec::new() };
-            track.or_insert(empty).judgements.push(scored);
+            let judged = Judged::new(seq, judgement, horizon_days, now)?;
+            by_portfolio.entry(judged.score.portfolio.clone()).or_default().push(judged);
         }
-        Ok(tracks.into_values().map(summed_up).collect())
-    }
-}
 
-fn summed_up(track: Track) -> Track {
-    let closed = track.judgements.iter().filter(|judgement| !judgement.open);
-    let (scores, edges): (Vec<f64>, Vec<f64>) =
-        closed.filter_map(|judgement| judgement.score.zip(judgement.edge)).unzip();
-    let mean = |of: &[f64]| (!of.is_empty()).then(|| of.iter().sum::<f64>() / of.len() as f64);
-    Track { mean_score: mean(&scores), mean_edge: mean(&edges), scored: scores.len(), ..track }
-}
-
-fn score(judgement: &Judgement, market: &Market, end: Timestamp, now: Timestamp) -> Result<Scored> {
-    let Judgement { run, ruling, allocation, .. } = judgement;
-    let proposal = judgement.proposal()?;
-    let (mut returns, mut subject_return) = (Err("the book was not wholly priced at the time".into()), None);
-    if let Some(Allocation { base_currency, weights }) = allocation {
-        let at = |time| Valuer::new(market, base_currency, time);
-        let mut period = Period { market, start: at(run.as_of), end: at(end.min(now).max(run.as_of)) };
-        let left_alone = period.weighted(weights.iter().cloned())?;
-        let changes =
-            ruling.orders.iter().map(|order| (order.into(), order.target_weight - order.from_weight.unwrap_or(0.0)));
-        let edge = period.weighted(changes)?;
-        returns = left_alone.and_then(|left_alone| edge.map(|edge| (left_alone + edge, edge)));
-        if let Some(subject) = &proposal.subject {
-            subject_return = period.growth(&subject.into())?.ok().map(float);
+        let mut all = Vec::new();
+        for portfolio in self.portfolios()? {
+            let mut judgements = by_portfolio.remove(&portfolio.id).unwrap_or_default();
+            self.score(&portfolio, &mut judgements, now)?;
+            all.append(&mut judgements);
         }
-    }
-    Ok(Scored {
-        decision_id: ruling.decision_id.clone(),
-        run_id: run.id.clone(),
-        instance: run.instance.clone(),
-        as_of: run.as_of,
-        proposed_action: proposal.action,
-        action: ruling.action,
-        subject: proposal.subject,
-        conclusion: proposal.rationale.conclusion,
-        backdated: run.sealed_at.is_some_and(|sealed| sealed.duration_since(run.as_of) > DAY),
-        open: end > now,
-        score: returns.as_ref().ok().map(|(score, _)| float(score.round_dp(8))),
-        edge: returns.as_ref().ok().map(|(_, edge)| float(edge.round_dp(8))),
-        subject_return,
-        unscored: returns.err(),
-    })
-}
-
-struct Period<'a> {
-    market: &'a Market<'a>,
-    start: Valuer<'a>,
-    end: Valuer<'a>,
-}
-
-impl Period<'_> {
-    fn weighted(&mut self, weights: impl Iterator<Item = (Listing, f64)>) -> Result<Known<Decimal>> {
-        let mut sum = Decimal::ZERO;
-        for (asset, of_book) in weights {
-            match self.growth(&asset)? {
-                Ok(growth) => sum = sum.saturating_add(growth.saturating_mul(weight(of_book))),
-                unknown => return Ok(unknown),
-            }
-        }
-        Ok(Ok(sum))
+        all.sort_by_key(|judged| (judged.score.scored.as_of, judged.seq));
+        Ok(all.into_iter().map(|judged| judged.score).collect())
     }
 
-    /// The return of one unit, carried through the period by the very code that carries the book.
-    fn growth(&mut self, asset: &Listing) -> Result<Known<Decimal>> {
-        let mut ledger = Ledger::default();
-        if asset.class == Some(AssetClass::Cash) {
-            ledger.credit(&asset.symbol, Decimal::ONE);
-        } else {
-            // An old close would score as no change at all, so it counts as missing.
-            for valuer in [&mut self.start, &mut self.end] {
-                if !valuer.unit(asset)?.is_ok_and(|unit| valuer.at.duration_since(unit.dated) <= DAY * 10) {
-                    return Ok(Err(format!("{asset} has no price in the ten days to {}", valuer.at.strftime("%F"))));
+    /// Goes through one portfolio's ledger once, stopping at each of its judgements.
+    fn score(&self, portfolio: &Portfolio, judgements: &mut [Judged], now: Timestamp) -> Result<()> {
+        let Some(since) = judgements.first().map(|first| first.score.scored.as_of) else { return Ok(()) };
+        let market = self.market(&portfolio.id).remembering(since, now);
+        let assets: BTreeSet<Listing> = judgements.iter().flat_map(Judged::assets).collect();
+        market.fetch_actions(assets.iter().map(|asset| (asset, since)))?;
+        let mut timeline = market.timeline(since, now)?;
+        let mandates = self.read(|db| db.mandates(&portfolio.id))?;
+
+        for Judged { seq, score: Score { scored, .. }, orders, mandate_version, book, end } in judgements {
+            let base = match &*book {
+                JudgedBook::Unpriced => continue,
+                JudgedBook::Embedded => &portfolio.base_currency,
+                JudgedBook::Host(allocation) => &allocation.base_currency,
+            };
+            let mut period = Period::new(&market, base, scored.as_of, *end);
+            let (book, limits) = match &*book {
+                JudgedBook::Host(allocation) => (period.book_of(allocation)?, None),
+                _ => {
+                    let mandate = mandates.iter().rfind(|mandate| mandate.version == *mandate_version);
+                    (Ok(timeline.advance_to(scored.as_of, *seq)), mandate.map(|mandate| &mandate.constraints))
                 }
+            };
+
+            let returns = book.map_or_else(|reason| Ok(Err(reason)), |book| period.returns(book, orders, limits))?;
+            (scored.score, scored.edge) = returns.as_ref().ok().map(|returns| (returns.score, returns.edge)).unzip();
+            scored.unscored = returns.err();
+            if let Some(subject) = &scored.subject {
+                scored.subject_return = period.growth(subject)?.ok();
             }
-            ledger.holdings.push(Holding { asset: asset.clone(), quantity: Decimal::ONE, average_cost: None });
         }
-        let before = self.start.value(&ledger)?.total();
-        let carried = self.market.fund.read(|db| db.carry_forward(ledger, self.start.at, self.end.at, Vec::new()))?;
-        let values = before.zip(self.end.value(&carried)?.total());
-        Ok(values
-            .map(|(before, after)| share(after - before, before))
-            .ok_or_else(|| format!("{asset} has no exchange rate")))
+        Ok(())
     }
+}
+
+impl Judged {
+    fn new(seq: i64, judgement: Judgement, horizon_days: u16, now: Timestamp) -> Result<Self> {
+        let proposal = judgement.proposal()?;
+        let Judgement { run, ruling, allocation, mandate_version, .. } = judgement;
+        let horizon = run.as_of.checked_add(DAY * i32::from(horizon_days)).unwrap_or(Timestamp::MAX);
+        let backdated = run.sealed_at.is_some_and(|sealed| sealed.duration_since(run.as_of) > DAY);
+        let by_model = !matches!(run.runtime.parse(), Ok(RuntimeName::Reference | RuntimeName::Command));
+
+        let scored = Scored {
+            decision_id: ruling.decision_id,
+            run_id: run.id,
+            instance: run.instance,
+            as_of: run.as_of,
+            proposed_action: proposal.action,
+            action: ruling.action,
+            subject: proposal.subject,
+            conclusion: proposal.rationale.conclusion,
+            backdated,
+            open: horizon > now,
+            score: None,
+            edge: None,
+            subject_return: None,
+            unscored: Some("the book was not wholly priced at the time".into()),
+        };
+        let left_out = backdated.then_some(LeftOut::Backdated).or((!by_model).then_some(LeftOut::NotAModel));
+        let score =
+            Score { scored, instance_id: run.instance_id, portfolio: run.portfolio, package: run.package, left_out };
+        let book = match allocation {
+            None => JudgedBook::Unpriced,
+            Some(allocation) if run.mode == Mode::Host => JudgedBook::Host(allocation),
+            Some(_) => JudgedBook::Embedded,
+        };
+        Ok(Self { seq, score, orders: ruling.orders, mandate_version, book, end: horizon.min(now).max(run.as_of) })
+    }
+
+    /// Those that it names, beside what the ledger holds.
+    fn assets(&self) -> impl Iterator<Item = Listing> {
+        let of_host = if let JudgedBook::Host(allocation) = &self.book { &allocation.weights[..] } else { &[] };
+        let named = self.orders.iter().map(Listing::from).chain(self.score.scored.subject.iter().map(Listing::from));
+        named.chain(of_host.iter().map(|(asset, _)| asset.clone()))
+    }
+}
+
+fn summed_up(judgements: Vec<Score>) -> Option<Track> {
+    let (scores, edges): (Vec<f64>, Vec<f64>) = judgements.iter().filter_map(Score::counted).unzip();
+    let mean = |of: &[f64]| (!of.is_empty()).then(|| of.iter().sum::<f64>() / of.len() as f64);
+    Some(Track {
+        package: judgements.first()?.package.clone(),
+        mean_score: mean(&scores),
+        mean_edge: mean(&edges),
+        scored: scores.len(),
+        judgements: judgements.into_iter().map(|score| score.scored).collect(),
+    })
 }

@@ -1,62 +1,120 @@
-//! What a portfolio holds at an instant: its last snapshot, and the fills, splits and dividends since.
+//! What a portfolio holds at an instant, read from its [`Timeline`], and the statements that go into it.
 
-use std::collections::BTreeSet;
-
+use aumos_amp::time;
 use jiff::Timestamp;
+use serde_json::json;
 
-use crate::db::{Db, Fund, Imported};
-use crate::model::{CorporateAction, Fill, Ledger, Listing, Result};
+use super::market::Market;
+use crate::db::{Db, Fund};
+use crate::model::{ActionsByAsset, Entries, Fill, Ledger, Listing, Result, Snapshot, Statement, Timeline};
 
 impl Fund {
-    /// What a portfolio held at `at`, exactly.
+    /// What a portfolio held at `at`, exactly. It may ask a broker login for splits and dividends.
     pub fn ledger(&self, portfolio: &str, at: Timestamp) -> Result<Ledger> {
-        self.read(|db| db.ledger(portfolio, at, Vec::new()))
+        Ok(self.market(portfolio).timeline(at, at)?.advance(at).ledger)
+    }
+
+    /// Brings the splits and dividends of what a portfolio holds up to date, ahead of a transaction that reads its book.
+    pub(crate) fn fetch_actions(&self, portfolio: &str) -> Result<()> {
+        let now = self.now();
+        let entries = self.read(|db| db.entries(portfolio, now, now))?;
+        self.market(portfolio).fetch_actions(entries.assets()).map(drop)
+    }
+}
+
+impl Market<'_> {
+    /// The portfolio's history, for looking at instants from `from` to `to`.
+    pub(crate) fn timeline(&self, from: Timestamp, to: Timestamp) -> Result<Timeline> {
+        let entries = self.fund.read(|db| db.entries(self.portfolio, from, to))?;
+        self.fetch_actions(entries.assets())?;
+        self.replay(entries)
+    }
+
+    /// The same, from entries that have been read and whose actions have been fetched.
+    pub(super) fn replay(&self, entries: Entries) -> Result<Timeline> {
+        let actions = self.actions_of(entries.assets().map(|(asset, _)| asset))?;
+        Ok(Timeline::new(entries, actions))
+    }
+
+    /// What `statement` has become by `until`, if `fills` were made at `since` and nothing else was done. The actions of
+    /// its assets must have been fetched.
+    pub(crate) fn carry(
+        &self,
+        statement: Statement,
+        since: Timestamp,
+        until: Timestamp,
+        fills: &[Fill],
+    ) -> Result<Statement> {
+        let held = statement.ledger.holdings.iter().map(|holding| &holding.asset);
+        let actions = self.actions_of(held.chain(fills.iter().map(|fill| &fill.asset)))?;
+        Ok(Timeline::supposing(statement, since, fills, actions).advance(until))
+    }
+
+    /// What becomes of `statement` from `since` on, if it is left alone.
+    pub(crate) fn untouched(&self, statement: Statement, since: Timestamp) -> Result<Timeline> {
+        let held = || statement.ledger.holdings.iter().map(|holding| &holding.asset);
+        self.fetch_actions(held().map(|asset| (asset, since)))?;
+        let actions = self.actions_of(held())?;
+        Ok(Timeline::supposing(statement, since, &[], actions))
+    }
+
+    fn actions_of<'a>(&self, assets: impl Iterator<Item = &'a Listing>) -> Result<ActionsByAsset> {
+        let mut actions = ActionsByAsset::new();
+        for asset in assets {
+            let known = self.profile(asset)?.actions.clone();
+            if !known.is_empty() {
+                actions.insert(asset.clone(), known);
+            }
+        }
+        Ok(actions)
     }
 }
 
 impl Db<'_> {
-    /// The ledger at `at`, as it would be had the `supposed` fills happened too.
-    pub fn ledger(&self, portfolio: &str, at: Timestamp, supposed: Vec<(Timestamp, Fill)>) -> Result<Ledger> {
-        let Some(snapshot) = self.snapshot(portfolio, at)? else { return Ok(Ledger::default()) };
-        let mut fills = self.fills_since(portfolio, &snapshot, at)?;
-        fills.extend(supposed);
-        self.carry_forward(snapshot.ledger, snapshot.at, at, fills)
-    }
-
-    /// Takes `ledger` from `since` to `until`, through `fills` and whatever its holdings split or paid on the way.
-    pub fn carry_forward(
-        &self,
-        mut ledger: Ledger,
-        since: Timestamp,
-        until: Timestamp,
-        fills: Vec<(Timestamp, Fill)>,
-    ) -> Result<Ledger> {
-        enum Step<'a> {
-            Action(Listing, CorporateAction),
-            Fill(&'a Fill),
-        }
-        let held = ledger.holdings.iter().map(|holding| &holding.asset);
-        let mut steps = Vec::new();
-        for asset in held.chain(fills.iter().map(|(_, fill)| &fill.asset)).collect::<BTreeSet<_>>() {
-            let actions = Imported(self).actions(asset, since, until)?;
-            steps.extend(actions.into_iter().map(|(at, action)| (at, Step::Action(asset.clone(), action))));
-        }
-        steps.extend(fills.iter().map(|(at, fill)| (*at, Step::Fill(fill))));
-        steps.sort_by_key(|(at, _)| *at);
-        for (_, step) in steps {
-            match step {
-                Step::Action(asset, action) => ledger.undergo(&asset, &action),
-                Step::Fill(fill) => ledger.fill(fill),
+    /// As [`Market::timeline`], with the splits and dividends that the fund holds already.
+    pub fn timeline(&self, portfolio: &str, from: Timestamp, to: Timestamp) -> Result<Timeline> {
+        let entries = self.entries(portfolio, from, to)?;
+        let base = self.base_currency(portfolio)?;
+        let mut actions = ActionsByAsset::new();
+        for (asset, _) in entries.assets() {
+            if !actions.contains_key(asset) {
+                actions.insert(asset.clone(), self.profile(asset, base.as_deref())?.actions);
             }
         }
-        Ok(ledger)
+        Ok(Timeline::new(entries, actions))
     }
 
-    pub fn record_snapshot(&self, portfolio: &str, at: Timestamp, ledger: &Ledger) -> Result<()> {
-        let body = serde_json::json!({"portfolio": portfolio, "asOf": aumos_amp::time::format(at), "ledger": ledger});
-        // The entry's number orders the snapshot among fills of the same millisecond.
+    /// The whole book at `at`.
+    pub fn statement(&self, portfolio: &str, at: Timestamp) -> Result<Statement> {
+        Ok(self.timeline(portfolio, at, at)?.advance(at))
+    }
+
+    pub fn ledger(&self, portfolio: &str, at: Timestamp) -> Result<Ledger> {
+        Ok(self.statement(portfolio, at)?.ledger)
+    }
+
+    /// Records all that one account held at `at`, or with no account all that the portfolio did. Returns its entry.
+    pub fn record_statement(
+        &self,
+        portfolio: &str,
+        at: Timestamp,
+        account: Option<&str>,
+        statement: &Statement,
+    ) -> Result<i64> {
+        let mut body = json!({"portfolio": portfolio, "asOf": time::format(at), "ledger": statement});
+        if let Some(account) = account {
+            body["account"] = account.into();
+        }
         let seq = self.append("snapshot", body)?.seq;
-        self.insert_snapshot(portfolio, at, seq, ledger)?;
-        self.revise(portfolio)
+        self.insert_snapshot(portfolio, at, seq, account, statement)?;
+        self.revise(portfolio)?;
+        Ok(seq)
+    }
+
+    /// Takes a snapshot out of the ledger. The journal keeps it.
+    pub fn withdraw_statement(&self, portfolio: &str, snapshot: &Snapshot) -> Result<()> {
+        self.delete_snapshot(portfolio, snapshot)?;
+        self.revise(portfolio)?;
+        self.append("snapshot-withdrawn", json!({"portfolio": portfolio, "snapshot": snapshot.seq})).map(drop)
     }
 }

@@ -1,6 +1,8 @@
 //! The one rule for what an asset or a currency was worth at an instant. The book is marked by it, and the market tools
 //! answer by it.
 
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aumos_amp::Asset;
@@ -8,25 +10,35 @@ use jiff::{SignedDuration, Timestamp};
 use rust_decimal::Decimal;
 
 use super::remembered::Remembered;
-use crate::db::{Fund, Imported};
+use crate::db::{Fund, Imported, Profile};
 use crate::model::{
-    DAY, FundError, IMPORTED, Listing, NO_BARS, Passed, PriceError, PriceSource, Priced, Quote, Rate, Selection, Series,
+    DAY, FundError, IMPORTED, Known, Listing, NO_BARS, Passed, PriceError, PriceSource, Priced, Quote, Rate, Selection,
+    Series,
 };
 
 /// How far back a source is asked for its last close: past any exchange's longest holiday.
-const LOOKBACK: SignedDuration = SignedDuration::from_hours(24 * 14);
+pub(super) const LOOKBACK: SignedDuration = SignedDuration::from_hours(24 * 14);
 
 /// One portfolio's sources in their order: its connections, and then imported prices.
 pub struct Market<'a> {
     pub(crate) fund: &'a Fund,
-    sources: std::cell::OnceCell<Vec<Arc<dyn PriceSource>>>,
-    portfolio: &'a str,
+    pub(super) portfolio: &'a str,
+    sources: OnceCell<Vec<Arc<dyn PriceSource>>>,
+    memory: RefCell<Memory>,
+}
+
+/// What one operation of the fund has looked up. The public methods use none of it, so they are never out of date.
+#[derive(Default)]
+struct Memory {
+    profiles: BTreeMap<Listing, Arc<Profile>>,
+    /// Why a source did not give its splits and dividends, by its id.
+    failures: BTreeMap<String, String>,
 }
 
 impl Fund {
     /// The prices that `portfolio` is marked by.
     pub fn market<'a>(&'a self, portfolio: &'a str) -> Market<'a> {
-        Market { fund: self, sources: std::cell::OnceCell::new(), portfolio }
+        Market { fund: self, portfolio, sources: OnceCell::new(), memory: RefCell::default() }
     }
 }
 
@@ -44,34 +56,7 @@ impl Market<'_> {
 
     /// The last close that was readable at `as_of`. `prefer` names a source to ask first, and excludes none.
     pub fn quote(&self, asset: &Asset, as_of: Timestamp, prefer: Option<&str>) -> Result<Priced<Quote>, PriceError> {
-        self.quote_listing(&asset.into(), as_of, prefer)
-    }
-
-    pub(crate) fn quote_listing(
-        &self,
-        listing: &Listing,
-        as_of: Timestamp,
-        prefer: Option<&str>,
-    ) -> Result<Priced<Quote>, PriceError> {
-        let latest = as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN);
-        self.ask(prefer, |source| {
-            let series = match source {
-                Some(source) => {
-                    // A holding with no class would be taken for a share, and some shares have a coin's symbol.
-                    let known = self.fund.read(|db| Imported(db).series(listing))?;
-                    let listing = Listing {
-                        class: listing.class.or(known.ok().and_then(|(_, known)| known.class)),
-                        ..listing.clone()
-                    };
-                    fetch(source, &listing, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of)
-                }
-                None => Some(self.fund.read(|db| Imported(db).bars(listing, Timestamp::MIN, latest, 1))?),
-            };
-            Ok(series.map(|series| {
-                let Series { currency, mut bars } = series?;
-                Ok(Quote { currency, bar: bars.pop().ok_or("it has no close from an earlier day")? })
-            }))
-        })
+        self.last_close(&self.fund.read(|db| db.profile(&asset.into(), None))?, as_of, prefer)
     }
 
     /// The bars that start from `from` to `to` and were readable at `as_of`.
@@ -83,16 +68,89 @@ impl Market<'_> {
         as_of: Timestamp,
         prefer: Option<&str>,
     ) -> Result<Priced<Series>, PriceError> {
-        let listing = Listing::from(asset);
+        self.bars_of(&self.fund.read(|db| db.profile(&asset.into(), None))?, from, to, as_of, prefer)
+    }
+
+    pub(super) fn last_close(
+        &self,
+        profile: &Profile,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Quote>, PriceError> {
+        let latest = as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN);
+        self.ask(prefer, |source| {
+            let series = match source {
+                Some(source) => {
+                    fetch(source, &profile.asset, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of)
+                }
+                None => Some(self.imported(profile, Timestamp::MIN, latest, 1)?),
+            };
+            Ok(series.map(|series| {
+                let Series { currency, mut bars } = series?;
+                Ok(Quote { currency, bar: bars.pop().ok_or("it has no close from an earlier day")? })
+            }))
+        })
+    }
+
+    pub(super) fn bars_of(
+        &self,
+        profile: &Profile,
+        from: Timestamp,
+        to: Timestamp,
+        as_of: Timestamp,
+        prefer: Option<&str>,
+    ) -> Result<Priced<Series>, PriceError> {
         let latest = to.min(as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN));
         self.ask(prefer, |source| {
             let series = match source {
-                Some(source) => fetch(source, &listing, from, to.min(as_of), as_of),
-                None => Some(self.fund.read(|db| Imported(db).bars(&listing, from, latest, i64::MAX))?),
+                Some(source) => fetch(source, &profile.asset, from, to.min(as_of), as_of),
+                None => Some(self.imported(profile, from, latest, i64::MAX)?),
             };
             let filled = |series: Series| Some(series).filter(|series| !series.bars.is_empty());
             Ok(series.map(|series| filled(series?).ok_or_else(|| NO_BARS.into())))
         })
+    }
+
+    fn imported(
+        &self,
+        profile: &Profile,
+        from: Timestamp,
+        to: Timestamp,
+        limit: i64,
+    ) -> Result<Known<Series>, FundError> {
+        Ok(match &profile.series {
+            Ok((id, known)) => Ok(Series {
+                currency: known.currency.clone().unwrap_or_default(),
+                bars: self.fund.read(|db| Imported(db).bars(*id, from, to, limit))?,
+            }),
+            Err(reason) => Err(reason.clone()),
+        })
+    }
+
+    /// What is known of an asset that the portfolio holds or trades.
+    pub(super) fn profile(&self, asset: &Listing) -> Result<Arc<Profile>, FundError> {
+        if let Some(profile) = self.memory.borrow().profiles.get(asset) {
+            return Ok(profile.clone());
+        }
+        let profile = Arc::new(self.fund.read(|db| db.profile(asset, db.base_currency(self.portfolio)?.as_deref()))?);
+        self.memory.borrow_mut().profiles.insert(asset.clone(), profile.clone());
+        Ok(profile)
+    }
+
+    pub(super) fn forget_profiles(&self) {
+        self.memory.borrow_mut().profiles.clear();
+    }
+
+    pub(super) fn note_failure(&self, source_id: &str, cause: String) {
+        self.memory.borrow_mut().failures.insert(source_id.into(), cause);
+    }
+
+    pub(super) fn failures(&self) -> BTreeMap<String, String> {
+        self.memory.borrow().failures.clone()
+    }
+
+    pub(super) fn sources(&self) -> &[Arc<dyn PriceSource>] {
+        self.sources.get_or_init(|| (self.fund.sources)(self.portfolio))
     }
 
     /// The rate in force at `as_of`.
@@ -122,8 +180,7 @@ impl Market<'_> {
         prefer: Option<&str>,
         question: impl Fn(Option<&dyn PriceSource>) -> Reply<T>,
     ) -> Result<Priced<T>, PriceError> {
-        let sources = self.sources.get_or_init(|| (self.fund.sources)(self.portfolio));
-        let mut order: Vec<_> = sources.iter().map(|source| (source.id(), Some(&**source))).collect();
+        let mut order: Vec<_> = self.sources().iter().map(|source| (source.id(), Some(&**source))).collect();
         order.push((IMPORTED, None));
         if let Some(requested) = prefer.filter(|requested| order.iter().all(|(id, _)| id != requested)) {
             let known = order.iter().map(|(id, _)| id.to_string()).collect();
@@ -148,6 +205,15 @@ impl Market<'_> {
             }
         }
         Err(PriceError::Unanswered(passed))
+    }
+}
+
+/// Parts a source that had no answer, which is an ordinary thing, from a fund that could not be read.
+pub(super) fn known<T>(answer: Result<T, PriceError>) -> Result<Known<T>, FundError> {
+    match answer {
+        Ok(value) => Ok(Ok(value)),
+        Err(PriceError::Fund(error)) => Err(error),
+        Err(unanswered) => Ok(Err(unanswered.to_string())),
     }
 }
 

@@ -1,9 +1,11 @@
 //! What can be done with a [`Fund`](crate::Fund). Each operation is one transaction, with its journal entry.
 
+mod actions;
 mod answers;
 mod assignments;
 mod events;
 mod evidence;
+mod exclusions;
 mod forward;
 mod import;
 mod instances;
@@ -18,13 +20,18 @@ mod plans;
 mod portfolios;
 mod remembered;
 mod runs;
+mod scoring;
 mod seal;
+mod sizing;
 mod theses;
 mod triggers;
+mod valuer;
 
+pub use self::actions::CorporateActions;
 pub use self::answers::Answered;
 pub use self::events::{Audience, NewEvent, Posted};
-pub use self::forward::{Scored, Track};
+pub use self::exclusions::Exclusion;
+pub use self::forward::{LeftOut, Score, Scored, Track};
 pub use self::import::*;
 pub use self::invocation::Question;
 pub use self::market::Market;

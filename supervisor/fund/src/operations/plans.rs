@@ -5,7 +5,7 @@ use aumos_amp::{EventKind, Trigger, invocation};
 use jiff::Timestamp;
 use serde_json::json;
 
-use super::triggers::{Cause, Checker, needs_prices, watched_until, weight_of};
+use super::triggers::{Cause, Checker, Verdict, needs_prices, watched_until, weight_of};
 use crate::db::{Db, Fund, StoredPlan, WatchedPlan};
 use crate::model::{Listing, Result, Ruling, Run, new_id};
 
@@ -56,15 +56,25 @@ impl Fund {
 
     /// A plan fires once, however many processes check it. Where nothing is due, nothing is written.
     fn fire_due(&self, plans: &[WatchedPlan], now: Timestamp) -> Result<Fired> {
-        let mut checker = Checker::new(self, plans, now);
+        let mut checker = Checker::new(self, plans, now)?;
         let mut fired = Fired::default();
         let mut endings = Vec::new();
         for watched in plans.iter().filter(|watched| watched.stored.plan.armed_at < now) {
             let (instance_id, plan) = (&watched.instance_id, &watched.stored.plan);
-            let cause = checker.cause(watched)?.unwrap_or_else(|reason| {
-                fired.unchecked.push((instance_id.clone(), format!("{}: {reason}", plan.intent)));
-                None
-            });
+            let mut unchecked =
+                |reason| fired.unchecked.push((instance_id.clone(), format!("{}: {reason}", plan.intent)));
+            let cause = match checker.check(watched)? {
+                Verdict::True(cause) => Some(cause),
+                Verdict::NotYet => None,
+                Verdict::Unknown(reason) => {
+                    unchecked(reason);
+                    None
+                }
+                Verdict::Held(jump) => {
+                    unchecked(format!("it is held back, since {jump}"));
+                    continue;
+                }
+            };
             if cause.is_some() || plan.expires_at.is_some_and(|expiry| expiry <= now) {
                 endings.push((instance_id, plan, cause));
             }

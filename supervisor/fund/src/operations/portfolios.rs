@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use crate::db::{Db, Fund};
-use crate::model::{DEFAULT_PORTFOLIO, FundError, Known, Ledger, Portfolio, Result, check_name, check_symbol, new_id};
+use crate::model::{
+    DEFAULT_PORTFOLIO, FundError, Known, Ledger, Portfolio, Result, check_name, new_id, parse_exclusion,
+};
 
 /// The dollars that it has always had, so that a run at any asOf finds them.
 const OPENING_CASH: u32 = 100_000;
@@ -48,7 +50,7 @@ impl Db<'_> {
                 let portfolio = Portfolio { id: id.into(), base_currency: "USD".into(), paper: true };
                 self.create_portfolio(&portfolio)?;
                 let opening = Ledger { holdings: Vec::new(), cash: [("USD".into(), OPENING_CASH.into())].into() };
-                self.record_snapshot(id, Timestamp::UNIX_EPOCH, &opening)?;
+                self.record_statement(id, Timestamp::UNIX_EPOCH, None, &opening.into())?;
                 Ok(portfolio)
             }
             found => found,
@@ -89,6 +91,19 @@ impl Db<'_> {
         }
         Ok(new)
     }
+
+    /// Takes the mandate of a holdings file, unless one has been set: a file that is imported again must not undo a limit.
+    /// Returns a note where the file's differs and is not used.
+    pub fn import_mandate(&self, portfolio: &str, changes: &Value) -> Result<Option<String>> {
+        let current = self.mandate(portfolio, Timestamp::MAX)?;
+        if current.version == 1 {
+            return self.change_mandate(portfolio, changes).map(|_| None);
+        }
+        let differs = !amended(&current, changes).is_ok_and(|theirs| theirs == current);
+        Ok(differs.then(|| {
+            format!("the file's mandate differs from that of {portfolio}, which stays; `portfolio mandate {portfolio}` changes it")
+        }))
+    }
 }
 
 fn amended(old: &Mandate, changes: &Value) -> Known<Mandate> {
@@ -105,13 +120,12 @@ fn amended(old: &Mandate, changes: &Value) -> Known<Mandate> {
     }
     let mut new: Mandate =
         serde_path_to_error::deserialize(canonical::with_plain_integers(whole)).map_err(|error| error.to_string())?;
-    // An exclusion that matches no symbol would protect nothing, and say nothing.
+    // An exclusion that is misread would protect nothing, and say nothing.
     for symbol in &mut new.constraints.excluded_symbols {
         *symbol = symbol.trim().to_ascii_uppercase();
-        if symbol.contains(' ') {
-            return Err(format!("{symbol:?} holds a space; list symbols one by one, and write BRK B as BRK.B"));
+        if !old.constraints.excluded_symbols.contains(symbol) {
+            parse_exclusion(symbol)?;
         }
-        check_symbol(symbol.rsplit(':').next().unwrap_or_default())?;
     }
     new.constraints.check().map(|()| new)
 }

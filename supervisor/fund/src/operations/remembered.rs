@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use aumos_amp::Asset;
 use jiff::Timestamp;
+use jiff::civil::Date;
 
-use crate::model::{PriceSource, Rate, Series};
+use crate::model::{CorporateAction, PriceSource, Rate, Series};
 
 pub(crate) struct Remembered {
     source: Arc<dyn PriceSource>,
@@ -29,10 +30,20 @@ impl PriceSource for Remembered {
         self.source.covers(asset)
     }
 
-    /// Answers with the whole window, which the caller cuts.
-    fn bars(&self, asset: &Asset, _: Timestamp, _: Timestamp) -> Result<Series, String> {
-        let mut series = self.series.lock().unwrap_or_else(PoisonError::into_inner);
-        series.entry(asset.clone()).or_insert_with(|| self.source.bars(asset, self.window.0, self.window.1)).clone()
+    fn bars(&self, asset: &Asset, from: Timestamp, to: Timestamp) -> Result<Series, String> {
+        let mut remembered = self.series.lock().unwrap_or_else(PoisonError::into_inner);
+        let whole = remembered.entry(asset.clone()).or_insert_with(|| {
+            let mut series = self.source.bars(asset, self.window.0, self.window.1)?;
+            series.bars.sort_by_key(|bar| bar.start);
+            Ok(series)
+        });
+        let Series { currency, bars } = whole.as_ref().map_err(Clone::clone)?;
+        let wanted = bars[bars.partition_point(|bar| bar.start < from)..].iter().take_while(|bar| bar.start <= to);
+        Ok(Series { currency: currency.clone(), bars: wanted.cloned().collect() })
+    }
+
+    fn corporate_actions(&self, assets: &[Asset], from: Date, to: Date) -> Result<Vec<CorporateAction>, String> {
+        self.source.corporate_actions(assets, from, to)
     }
 
     fn fx_rate(&self, base: &str, quote: &str, as_of: Timestamp) -> Result<Option<Rate>, String> {

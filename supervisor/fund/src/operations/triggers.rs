@@ -1,19 +1,29 @@
 //! Whether a plan's trigger has come true.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use aumos_amp::invocation::StandingPlan;
 use aumos_amp::{Asset, Money, Trigger, invocation, time};
 use jiff::Timestamp;
 use rust_decimal::Decimal;
 
-use super::market::Market;
-use crate::db::{Fund, Imported, WatchedPlan};
+use super::market::{LOOKBACK, Market, known};
+use crate::db::{Fund, WatchedPlan};
 use crate::model::amounts::{amount, percent, weight};
-use crate::model::{DAY, Known, Listing, Match, PriceError, Result};
+use crate::model::{Bar, Known, Listing, Match, Result, SuspectedSplit, bar_day, ratio, split_since};
 
 /// When and why a plan came true.
 pub(crate) type Cause = (Timestamp, String);
+
+/// What checking a plan showed.
+pub(super) enum Verdict {
+    NotYet,
+    True(Cause),
+    /// It could not be checked, for this reason.
+    Unknown(String),
+    /// A jump that may be a split must be settled first. Until then the plan neither fires nor lapses.
+    Held(SuspectedSplit),
+}
 
 pub(super) fn needs_prices(plan: &StandingPlan) -> bool {
     !matches!(plan.trigger, Trigger::AtTime { .. } | Trigger::Event { .. })
@@ -33,20 +43,30 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(fund: &'a Fund, plans: &'a [WatchedPlan], now: Timestamp) -> Self {
-        let priced = || plans.iter().filter(|watched| needs_prices(&watched.stored.plan));
-        let since = priced().map(|watched| watched.stored.plan.armed_at).min().unwrap_or(now);
-        let portfolios: BTreeSet<&str> = priced().map(|watched| watched.portfolio.as_str()).collect();
-        let markets = portfolios.into_iter().map(|id| (id, fund.market(id).remembering(since, now))).collect();
-        Self { fund, now, markets, books: BTreeMap::new() }
+    pub fn new(fund: &'a Fund, plans: &'a [WatchedPlan], now: Timestamp) -> Result<Self> {
+        let mut watched: BTreeMap<&str, Vec<(Listing, Timestamp)>> = BTreeMap::new();
+        for WatchedPlan { portfolio, stored, .. } in plans {
+            if let Trigger::PriceAbove { asset, price } | Trigger::PriceBelow { asset, price } = &stored.plan.trigger {
+                watched.entry(portfolio).or_default().push((priced_in(asset, price), stored.plan.armed_at));
+            }
+        }
+
+        let mut markets = BTreeMap::new();
+        for (portfolio, assets) in watched {
+            let since = assets.iter().map(|(_, armed)| *armed).min().unwrap_or(now);
+            let market = fund.market(portfolio).remembering(since, now);
+            market.fetch_actions(assets.iter().map(|(asset, armed)| (asset, *armed)))?;
+            markets.insert(portfolio, market);
+        }
+        Ok(Self { fund, now, markets, books: BTreeMap::new() })
     }
 
-    pub fn cause(&mut self, watched: &'a WatchedPlan) -> Result<Known<Option<Cause>>> {
+    pub fn check(&mut self, watched: &'a WatchedPlan) -> Result<Verdict> {
         let (portfolio, plan) = (watched.portfolio.as_str(), &watched.stored.plan);
         let (armed, until) = (plan.armed_at, watched_until(plan, self.now));
         match &plan.trigger {
-            Trigger::AtTime { at, .. } => {
-                Ok(Ok((*at <= until).then(|| (*at, format!("{} has come", time::format(*at))))))
+            Trigger::AtTime { at, .. } if *at <= until => {
+                Ok(Verdict::True((*at, format!("{} has come", time::format(*at)))))
             }
             Trigger::PriceAbove { asset, price } => {
                 crossing(&self.markets[portfolio], asset, price, true, armed, until)
@@ -58,10 +78,12 @@ impl<'a> Checker<'a> {
                 if !self.books.contains_key(portfolio) {
                     self.books.insert(portfolio, self.fund.mark(portfolio, until)?);
                 }
-                let drifted = drift(&self.books[portfolio], asset, *beyond, watched.stored.settled);
-                Ok(drifted.map(|reason| reason.map(|reason| (until, reason))))
+                Ok(match drift(&self.books[portfolio], asset, *beyond, watched.stored.settled) {
+                    Ok(reason) => reason.map_or(Verdict::NotYet, |reason| Verdict::True((until, reason))),
+                    Err(reason) => Verdict::Unknown(reason),
+                })
             }
-            Trigger::WeightDrift { .. } | Trigger::Event { .. } => Ok(Ok(None)),
+            Trigger::AtTime { .. } | Trigger::WeightDrift { .. } | Trigger::Event { .. } => Ok(Verdict::NotYet),
         }
     }
 }
@@ -75,24 +97,40 @@ fn crossing(
     above: bool,
     armed: Timestamp,
     until: Timestamp,
-) -> Result<Known<Option<Cause>>> {
-    let asset = Asset { currency: Some(level.currency.clone()), ..asset.clone() };
+) -> Result<Verdict> {
+    let asset = priced_in(asset, level);
+    let profile = market.profile(&asset)?;
     // The window opens early enough to hold a bar, so that an empty one means that there are no prices.
-    let bars = match market.bars(&asset, armed.checked_sub(DAY * 14).unwrap_or(armed), until, until, None) {
+    let bars = match known(market.bars_of(&profile, armed.checked_sub(LOOKBACK).unwrap_or(armed), until, until, None))?
+    {
         Ok(series) => series.value.bars,
-        Err(PriceError::Fund(error)) => return Err(error),
-        Err(unanswered) => return Ok(Err(unanswered.to_string())),
+        Err(reason) => return Ok(Verdict::Unknown(reason)),
     };
-    for bar in bars.iter().filter(|bar| bar.readable_at() > armed) {
-        let split = market.fund.read(|db| Imported(db).split_between(&(&asset).into(), armed, bar.start))?;
-        let close = bar.close.saturating_mul(split);
-        if if above { close >= amount(level) } else { close <= amount(level) } {
+
+    // The level is in the shares of the day on which the plan was armed.
+    let crosses = |bar: &&Bar| {
+        let day = bar_day(bar.start);
+        let later = ratio(profile.actions.iter().filter(|action| action.begins > armed && action.ex_date <= day));
+        let earlier = split_since(&profile.actions, day, armed);
+        let (close, level) = (bar.close.saturating_mul(later), amount(level).saturating_mul(earlier));
+        if above { close >= level } else { close <= level }
+    };
+    let crossed = bars.iter().filter(|bar| bar.readable_at() > armed).find(crosses);
+
+    let jumps = market.suspected_splits(&asset, armed, crossed.map_or(until, Bar::readable_at))?;
+    Ok(match (jumps.into_iter().next(), crossed) {
+        (Some(jump), _) => Verdict::Held(jump),
+        (None, Some(bar)) => {
             let side = if above { "above" } else { "below" };
             let reason = format!("{asset} closed at {} {}, at or {side} {level}", bar.close, level.currency);
-            return Ok(Ok(Some((bar.readable_at(), reason))));
+            Verdict::True((bar.readable_at(), reason))
         }
-    }
-    Ok(Ok(None))
+        (None, None) => Verdict::NotYet,
+    })
+}
+
+fn priced_in(asset: &Asset, level: &Money) -> Listing {
+    Listing { currency: Some(level.currency.clone()), ..asset.into() }
 }
 
 fn drift(book: &invocation::Portfolio, asset: &Asset, beyond: f64, settled: Option<[f64; 2]>) -> Known<Option<String>> {

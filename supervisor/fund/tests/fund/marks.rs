@@ -102,7 +102,7 @@ fn every_judgement_is_scored_by_what_followed_it() {
     let scores =
         |track: usize| Vec::from_iter(tracks[track].judgements.iter().map(|one| (one.action, one.score.zip(one.edge))));
     let held = (Action::Wait, Some((0.024, 0.0)));
-    assert_eq!(scores(0), [held, (Action::Buy, Some((-0.076, -0.1))), held, (Action::Buy, None)]);
+    assert_eq!(scores(0), [held, (Action::Buy, Some((-0.07599, -0.09999))), held, (Action::Buy, None)]);
     assert_eq!((tracks[0].judgements[0].subject_return, tracks[0].scored), (Some(-0.2), 3));
     assert!(tracks[0].judgements[3].unscored.as_ref().unwrap().starts_with("NEW has no price"));
     assert_eq!((scores(1), tracks[1].mean_edge), (vec![(Action::Sell, Some((0.004, -0.02)))], Some(-0.02)));

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::*;
 
 #[test]
-fn sells_go_first_and_round_up_and_buys_round_down() {
+fn sells_go_first_and_a_tie_rounds_to_the_smaller_position() {
     let desk = Desk::paper();
     let ruling = desk.judge("REBALANCE", json!({"targets": [to("CCC", 0.8), to("AAA", 0.0995)]}));
     let review = desk.fund.review(&ruling.orders[1].order_id).unwrap();
@@ -38,8 +38,8 @@ fn a_coin_is_bought_in_fractions_and_a_foreign_share_through_the_marking_rate() 
     assert_eq!([codes(&review.flags), codes(&review.trades[0].flags)], [["stale-rate"], ["stale-price"]]);
     desk.approve(&ruling);
     let ledger = desk.ledger();
-    assert_eq!([ledger.holdings[0].quantity, ledger.holdings[1].quantity], [exact("0.01666666"), exact("89")]);
-    assert_eq!(ledger.cash, [("USD".into(), exact("4016.0004"))].into());
+    assert_eq!([ledger.holdings[0].quantity, ledger.holdings[1].quantity], [exact("0.01666667"), exact("89")]);
+    assert_eq!(ledger.cash, [("USD".into(), exact("4015.9998"))].into());
 }
 
 #[test]

@@ -86,7 +86,7 @@ impl Desk {
 
     pub fn install(&self, name: &str, portfolio: &str) {
         let package = PackageRef { id: name.into(), version: "1.0.0".into(), digest: "0".into(), origin: Value::Null };
-        self.fund.add_instance(&Instance::new(name, package, name, portfolio, "reference")).unwrap();
+        self.fund.add_instance(&Instance::new(name, package, name, portfolio, "claude")).unwrap();
     }
 
     pub fn prices(&self, csv: &str) {

@@ -1,5 +1,7 @@
 //! The fund's format: the steps that make its tables.
 
+mod symbols;
+
 use aumos_store::sqlite::Step;
 
 use crate::model::FundError;
@@ -10,4 +12,6 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     Step::Sql(include_str!("tables.sql")),
     Step::Sql(include_str!("invocation_ids.sql")),
     Step::Sql(include_str!("controls.sql")),
+    Step::Sql(include_str!("ledger.sql")),
+    Step::Code(symbols::rekey),
 ];

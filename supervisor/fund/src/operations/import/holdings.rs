@@ -9,7 +9,7 @@ use super::numbers::{self, DecimalMark};
 use super::table::{self, Names, Row, Table, json_cell, plain};
 use super::words::{self, CLASS, CURRENCY, MARKET, SYMBOL, parse_currency};
 use crate::model::amounts::quotient;
-use crate::model::{Holding, Known, Ledger, Match};
+use crate::model::{Holding, Known, Ledger, Listing, Match};
 
 const MOST_ROWS: usize = 5000;
 
@@ -205,7 +205,7 @@ impl HoldingsFile {
             }
             return Ok(None);
         }
-        let mut asset = words::listing(symbol, venue, class, currency).map_err(fault)?;
+        let mut asset = Listing::read(symbol, venue, class, currency).map_err(fault)?;
         if asset.class.is_none()
             && asset.market.is_none()
             && ["BTC", "ETH", "LTC", "SOL", "XRP"].contains(&&*asset.symbol)

@@ -154,7 +154,7 @@ impl Reader<'_> {
         }
         let (currency, scale) =
             stated.or(signed).or(given?).map_or((None, Decimal::ONE), |(code, scale)| (Some(code), scale));
-        let asset = words::listing(symbol, market, class.map(words::class).transpose().map_err(fault)?, currency)
+        let asset = Listing::read(symbol, market, class.map(words::class).transpose().map_err(fault)?, currency)
             .map_err(fault)?;
         let name = asset.to_string();
         let history = file.assets.entry(asset).or_default();

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::price_file::{History, PriceFile, PriceOptions, pair_of};
 use super::words::parse_listing;
 use crate::db::{At, Db, Fund, Imported, Json, body};
-use crate::model::{DAY, FundError, Listing, Match, Portfolio, Result, sha256};
+use crate::model::{ActionKind, DAY, FundError, Listing, Match, Portfolio, Result, sha256};
 
 /// How much an import of prices stored.
 #[derive(Debug, Default, Serialize)]
@@ -93,6 +93,8 @@ impl Fund {
                     time::format(*day + DAY)
                 ));
             }
+            let days = assets.values().flat_map(|history| history.bars.keys().chain(history.splits.keys()));
+            done.notes.extend(db.prices_imported(&series, days.min().copied().unwrap_or(db.now))?);
             db.prices_changed("prices-imported", json!({"sha256": sha256(bytes), "imported": done}))?;
             Ok(done)
         })
@@ -138,6 +140,7 @@ impl Fund {
                     "no prices of {name} were imported; `prices list` shows which were"
                 )));
             }
+            db.actions_changed(Timestamp::UNIX_EPOCH)?;
             db.prices_changed("prices-removed", json!({"name": name}))
         })
     }
@@ -168,7 +171,7 @@ fn likely_currency(asset: &Listing, held: &Held) -> Result<String> {
 impl Db<'_> {
     fn all_holdings(&self) -> Result<Held> {
         let holdings = |portfolio: Portfolio| {
-            let ledger = self.ledger(&portfolio.id, self.now, Vec::new())?;
+            let ledger = self.ledger(&portfolio.id, self.now)?;
             Ok((portfolio.base_currency, ledger.holdings.into_iter().map(|holding| holding.asset).collect()))
         };
         self.all("SELECT body FROM portfolios", [], body)?.into_iter().map(holdings).collect()
@@ -203,19 +206,16 @@ impl Db<'_> {
                 params![series, At(*day), Json(bar)],
             )?;
         }
-        let splits = history.splits.iter().map(|(day, ratio)| (*day, "split", ratio));
-        let dividends = history.dividends.iter().map(|(day, paid)| (*day + DAY, "dividend", paid));
-        for (effective, kind, amount) in splits.chain(dividends) {
-            self.execute(
-                "REPLACE INTO actions (series, at, kind, amount) VALUES (?, ?, ?, ?)",
-                params![series, At(effective), kind, Json(amount)],
-            )?;
+        let splits = history.splits.iter().map(|(day, ratio)| (*day, ActionKind::Split, *ratio));
+        let dividends = history.dividends.iter().map(|(day, paid)| (*day, ActionKind::Dividend, *paid));
+        for (day, kind, amount) in splits.chain(dividends) {
+            self.store_action(series, day, kind, Some(amount))?;
         }
         Ok(())
     }
 
     fn prices_changed(&self, kind: &str, body: serde_json::Value) -> Result<()> {
-        self.execute("UPDATE portfolios SET revision = revision + 1", [])?;
+        self.revise_all()?;
         self.append(kind, body).map(drop)
     }
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::holdings::HoldingsFile;
 use super::numbers::DecimalMark;
 use crate::db::{Db, Fund, whole_milliseconds};
-use crate::model::{DEFAULT_PORTFOLIO, FundError, Ledger, OrderSet, Portfolio, Result};
+use crate::model::{DEFAULT_PORTFOLIO, FundError, Ledger, OrderSet, OrderState, Portfolio, Result};
 
 /// What is given beside a file, and outranks it.
 #[derive(Clone, Debug, Default)]
@@ -57,6 +57,7 @@ impl Fund {
         }
         file.base_currency = options.base_currency.clone().or(file.base_currency);
         file.paper = options.paper.then_some(true).or(file.paper);
+        self.fetch_actions(id)?;
         self.write(|db| {
             let as_of = whole_milliseconds(options.as_of.or(file.as_of).unwrap_or(db.now));
             if as_of > db.now {
@@ -79,10 +80,10 @@ impl Fund {
             if ledger.cash.is_empty() {
                 notes.push("there is no cash; to add some, import again with --cash".into());
             }
-            let before = db.ledger(id, as_of, Vec::new())?;
-            db.record_snapshot(id, as_of, &ledger)?;
-            mandate.map(|changes| db.change_mandate(id, &changes)).transpose()?;
-            let settled = db.settle(id, as_of, &before, &ledger)?;
+            db.record_statement(id, as_of, None, &ledger.clone().into())?;
+            notes.extend(mandate.map(|changes| db.import_mandate(id, &changes)).transpose()?.flatten());
+            let mut settled = db.settle(id, as_of)?;
+            settled.retain(|set| set.state == OrderState::Settled);
             Ok(ImportedHoldings { portfolio, as_of, ledger, settled, notes })
         })
     }

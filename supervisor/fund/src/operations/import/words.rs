@@ -4,7 +4,7 @@ use aumos_amp::AssetClass;
 use rust_decimal::Decimal;
 
 use super::table::{Names, plain};
-use crate::model::{Known, Listing, check_symbol, region, without_suffix};
+use crate::model::{Known, Listing};
 
 pub(super) const SYMBOL: Names = &[
     "symbol",
@@ -62,65 +62,7 @@ pub(super) fn class(cell: &str) -> Known<AssetClass> {
     })
 }
 
-fn market(cell: &str) -> Known<String> {
-    let name = plain(cell).to_uppercase();
-    let mic = match name.as_str() {
-        "NASDAQ" | "NASDAQGS" | "NASDAQGM" | "NASDAQCM" | "NMS" | "나스닥" => "XNAS",
-        "NYSE" | "NYQ" | "뉴욕" => "XNYS",
-        "ARCA" | "NYSEARCA" => "ARCX",
-        "AMEX" | "NYSEAMERICAN" | "아멕스" => "XASE",
-        "KRX" | "KOSPI" | "코스피" | "유가증권" => "XKRX",
-        "KOSDAQ" | "코스닥" => "XKOS",
-        "LSE" => "XLON",
-        "XETRA" => "XETR",
-        "HKEX" | "SEHK" => "XHKG",
-        "TSX" => "XTSE",
-        other => other,
-    };
-    let sound = mic.len() <= 12 && mic.is_ascii() && mic.starts_with(|c: char| c.is_ascii_alphabetic());
-    sound.then(|| mic.into()).ok_or_else(|| format!("{cell:?} is not a market; write its MIC, such as XNAS"))
-}
-
 /// Reads `[CLASS:][MARKET:]SYMBOL`, and claims nothing that it does not say.
 pub fn parse_listing(typed: &str) -> Known<Listing> {
-    listing(typed, None, None, None)
-}
-
-/// An asset from its cells. The currency has been read already.
-pub(super) fn listing(
-    symbol: &str,
-    venue: Option<&str>,
-    kind: Option<AssetClass>,
-    currency: Option<String>,
-) -> Known<Listing> {
-    let mut prefixes: Vec<&str> = symbol.split(':').collect();
-    let symbol =
-        prefixes.pop().unwrap_or_default().trim().trim_start_matches('\'').trim_end_matches('*').to_ascii_uppercase();
-    check_symbol(&symbol)?;
-    let prefixed_class = prefixes.first().and_then(|first| first.parse::<AssetClass>().ok());
-    let venue = match prefixes[usize::from(prefixed_class.is_some())..] {
-        [] => venue,
-        [prefix] => venue.or(Some(prefix)),
-        _ => return Err(format!("{symbol} has too many parts before it; write AAPL, XNAS:AAPL or etf:ARCX:SPY")),
-    };
-    let market = venue.map(market).transpose()?;
-    let (bare, suffix) = without_suffix(&symbol);
-    let (kind, market, currency) = match suffix {
-        None => (kind, market, currency),
-        Some("KS") => (kind, market.or(Some("XKRX".into())), currency),
-        Some("KQ") => (kind, market.or(Some("XKOS".into())), currency),
-        Some("US") => (kind, market, currency.or(Some("USD".into()))),
-        Some(quoted_in) => (kind.or(Some(AssetClass::Crypto)), market, currency.or(Some(quoted_in.into()))),
-    };
-    let symbol = bare.to_owned();
-    let korean = market.as_deref().map_or(currency.as_deref() == Some("KRW"), |market| region(market) == "KR");
-    // Korean brokers put an A before the six digits, and spreadsheets take the zeros off them or add a decimal.
-    let digits =
-        symbol.strip_prefix('A').filter(|code| code.len() == 6).or(symbol.strip_suffix(".0")).unwrap_or(&symbol);
-    let symbol = match digits.bytes().all(|byte| byte.is_ascii_digit()) {
-        true if korean => format!("{digits:0>6}"),
-        true => digits.into(),
-        false => symbol.clone(),
-    };
-    Ok(Listing { symbol, class: kind.or(prefixed_class), market, currency })
+    Listing::parse(typed)
 }

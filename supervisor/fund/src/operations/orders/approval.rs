@@ -1,4 +1,4 @@
-//! A person's answer to waiting orders, and the import that settles those that were handed over.
+//! A person's answer to orders.
 
 use aumos_amp::invocation::Origin;
 use jiff::Timestamp;
@@ -6,8 +6,8 @@ use rust_decimal::Decimal;
 use serde_json::json;
 
 use super::review::Review;
-use crate::db::{Db, Fund, StoredOrders};
-use crate::model::{Answer, Fill, FundError, Ledger, OrderSet, OrderState, Result, Trade};
+use crate::db::{Db, Fund, StoredAnswer, StoredOrders};
+use crate::model::{Answer, Fill, FundError, OrderSet, OrderState, Result};
 
 impl Fund {
     /// Approves the orders, if `hash` is that of their review as it stands now. The approval, the fills and the journal
@@ -17,32 +17,45 @@ impl Fund {
         loop {
             // A review may ask the network for prices, so it is made outside the transaction and checked inside.
             let review = self.review(id)?;
-            if !review.obstacles.is_empty() {
-                return Err(FundError::NotApprovable(review.obstacles));
-            }
-            if review.hash != hash {
+            if review.obstacles.is_empty() && review.hash != hash {
                 return Err(FundError::ReviewChanged(review.id));
             }
-            let approved = self.write(|db| {
-                db.still_waiting(id)?;
-                let current = db.revision(&review.portfolio.id)? == review.revision;
-                current.then(|| db.approve(&review, approver)).transpose()
-            })?;
-            if let Some(approved) = approved {
+            if let Some(approved) = self.carry_out(&review, approver)? {
                 return Ok(approved);
             }
         }
     }
 
+    /// Approves what `review` shows. Returns `None`, and does nothing, if the portfolio has changed since it was made.
+    pub(crate) fn carry_out(&self, review: &Review, approver: &str) -> Result<Option<OrderSet>> {
+        if !review.obstacles.is_empty() {
+            return Err(FundError::NotApprovable(review.obstacles.clone()));
+        }
+        self.write(|db| {
+            let at = review.unshown.backdated_to.unwrap_or(db.now);
+            db.still_waiting(&review.id, at)?;
+            let current = db.revision(&review.portfolio.id)? == review.unshown.revision;
+            current.then(|| db.approve(review, approver, at)).transpose()
+        })
+    }
+
     /// Closes waiting orders, in the name of the person `by`.
     pub fn reject(&self, id: &str, by: &str, reason: Option<&str>) -> Result<OrderSet> {
         check_person(by)?;
+        self.write(|db| db.reject(&db.still_waiting(id, db.now)?, by, reason))
+    }
+
+    /// Closes what is left of handed-over orders, on the word of the person `by` that it will not be placed. They are then
+    /// `rejected`, as are orders that are cancelled while they still wait.
+    pub fn cancel_orders(&self, id: &str, by: &str, reason: Option<&str>) -> Result<OrderSet> {
+        check_person(by)?;
         self.write(|db| {
-            let stored = db.still_waiting(id)?;
-            db.append("orders-rejected", json!({"decisionId": stored.id, "by": by, "reason": reason}))?;
-            let answer = Answer { reason: reason.map(Into::into), ..Answer::by(by, db.now) };
-            db.store_answer(&stored.id, OrderState::Rejected, Some(db.now), &answer)?;
-            db.order_set(db.find_orders(id)?, db.now)
+            let stored = db.find_orders(id)?;
+            if stored.state == OrderState::HandedOver {
+                db.cancel(stored, by, reason)
+            } else {
+                db.reject(&db.still_waiting(id, db.now)?, by, reason)
+            }
         })
     }
 }
@@ -61,24 +74,31 @@ fn check_person(name: &str) -> Result<()> {
 }
 
 impl Db<'_> {
-    fn approve(&self, review: &Review, approver: &str) -> Result<OrderSet> {
-        let portfolio = &review.portfolio.id;
-        if self.has_fills_after(portfolio, self.now)? {
-            return Err(FundError::Refused(
-                "this machine's clock is behind the portfolio's last fill; set it right".into(),
-            ));
+    fn approve(&self, review: &Review, approver: &str, at: Timestamp) -> Result<OrderSet> {
+        let (portfolio, paper) = (&review.portfolio.id, review.portfolio.paper);
+        if self.has_fills_after(portfolio, at)? {
+            let cause = "this machine's clock is behind the portfolio's last fill; set it right";
+            return Err(FundError::Refused(cause.into()));
         }
-        let state = if review.portfolio.paper { OrderState::Filled } else { OrderState::HandedOver };
+        let state = if paper { OrderState::Filled } else { OrderState::HandedOver };
         let body = json!({"decisionId": review.id, "approver": approver, "state": state, "shown": review});
-        let head = self.append("orders-approved", body)?;
-        let fills: Vec<Fill> = review.trades.iter().filter_map(Trade::fill).collect();
-        let before = self.ledger(portfolio, self.now, self.handed_over_fills(portfolio)?)?;
-        fills.iter().try_for_each(|fill| self.reassign(review, fill, before.quantity(&fill.asset)))?;
-        if review.portfolio.paper {
-            self.insert_fills(portfolio, head.seq, &fills)?;
+        let seq = self.append("orders-approved", body)?.seq;
+
+        let mut fills = Vec::new();
+        for ((trade, basis), held) in review.trades.iter().zip(&review.unshown.bases).zip(&review.unshown.held) {
+            if !trade.quantity.is_zero() {
+                let fill = trade.fill(at, seq, *basis);
+                self.reassign(review, &fill, *held)?;
+                fills.push(fill);
+            }
         }
-        let answer = Answer { trades: review.trades.clone(), ..Answer::by(approver, self.now) };
-        self.store_answer(&review.id, state, review.portfolio.paper.then_some(self.now), &answer)?;
+        if paper {
+            self.insert_fills(portfolio, at, seq, fills)?;
+        }
+
+        let answer = Answer { trades: review.trades.clone(), ..Answer::by(approver, at) };
+        let answer = StoredAnswer { answer, approval: Some(seq), bases: review.unshown.bases.clone() };
+        self.store_answer(&review.id, state, paper.then_some(at), &answer)?;
         self.revise(portfolio)?;
         self.order_set(self.find_orders(&review.id)?, self.now)
     }
@@ -91,37 +111,27 @@ impl Db<'_> {
         } else if after.abs() > held.abs() {
             let opened = held.is_zero().then(|| Origin { decision_id: review.id.clone(), as_of: review.as_of });
             let origin = opened.or(self.assignment(portfolio, &fill.asset, self.now)?.1);
-            self.assign(portfolio, &fill.asset, Some(&review.instance_id), origin)
+            self.assign(portfolio, &fill.asset, Some(&review.unshown.instance_id), origin)
         } else {
             Ok(())
         }
     }
 
-    fn handed_over(&self, portfolio: &str) -> Result<Vec<(Timestamp, StoredOrders)>> {
-        let open = self.open_orders_on(portfolio)?;
-        Ok(open.into_iter().filter_map(|stored| Some((stored.answer.answered_at?, stored))).collect())
+    fn reject(&self, stored: &StoredOrders, by: &str, reason: Option<&str>) -> Result<OrderSet> {
+        self.append("orders-rejected", json!({"decisionId": stored.id, "by": by, "reason": reason}))?;
+        let answer = Answer { reason: reason.map(Into::into), ..Answer::by(by, self.now) };
+        self.store_answer(&stored.id, OrderState::Rejected, Some(self.now), &answer.into())?;
+        self.order_set(self.find_orders(&stored.id)?, self.now)
     }
 
-    pub(super) fn handed_over_fills(&self, portfolio: &str) -> Result<Vec<(Timestamp, Fill)>> {
-        let sets = self.handed_over(portfolio)?;
-        Ok(sets
-            .iter()
-            .flat_map(|(at, set)| set.answer.trades.iter().filter_map(|trade| Some((*at, trade.fill()?))))
-            .collect())
-    }
+    fn cancel(&self, mut stored: StoredOrders, by: &str, reason: Option<&str>) -> Result<OrderSet> {
+        self.append("orders-cancelled", json!({"decisionId": stored.id, "by": by, "reason": reason}))?;
+        let reason = reason.map(|reason| format!(": {reason}")).unwrap_or_default();
+        stored.body.answer.reason = Some(format!("cancelled by {by}{reason}"));
+        self.store_answer(&stored.id, OrderState::Rejected, Some(self.now), &stored.body)?;
 
-    /// Closes the orders that were handed over by `at`, noting how each holding really changed from `old` to `new`.
-    pub fn settle(&self, portfolio: &str, at: Timestamp, old: &Ledger, new: &Ledger) -> Result<Vec<OrderSet>> {
-        let mut settled = Vec::new();
-        for (_, StoredOrders { id, mut answer, .. }) in
-            self.handed_over(portfolio)?.into_iter().filter(|(approved, _)| *approved <= at)
-        {
-            let change = |trade: &Trade| (new.quantity(&trade.asset) - old.quantity(&trade.asset)).normalize();
-            answer.observed = answer.trades.iter().map(change).collect();
-            self.append("orders-settled", json!({"decisionId": id, "observed": answer.observed}))?;
-            self.store_answer(&id, OrderState::Settled, Some(at), &answer)?;
-            settled.push(self.order_set(self.find_orders(&id)?, self.now)?);
-        }
-        Ok(settled)
+        let set = self.order_set(self.find_orders(&stored.id)?, self.now)?;
+        self.revise(&set.portfolio)?;
+        Ok(set)
     }
 }

@@ -1,8 +1,9 @@
 //! A judgement's orders, which wait together for a person and are approved, rejected or let lapse together.
 
 mod approval;
+mod flags;
 mod review;
-mod sizing;
+mod settlement;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -11,7 +12,7 @@ pub use self::review::Review;
 use crate::db::{Db, Fund, StoredOrders};
 use crate::model::{Answer, Judgement, OrderSet, OrderState, Result, Ruling, Run};
 
-/// How long orders wait: enough for a long weekend.
+/// How long orders wait to be approved, and then to be placed: enough for a long weekend.
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(5 * 24);
 
 impl Fund {
@@ -69,7 +70,7 @@ impl Db<'_> {
             as_of: run.as_of,
             lapses_at: stored.lapses,
             orders: ruling.orders,
-            answer: stored.answer,
+            answer: stored.body.answer,
         })
     }
 
@@ -92,6 +93,6 @@ impl Db<'_> {
     fn lapse(&self, stored: StoredOrders, reason: &str) -> Result<()> {
         self.append("orders-lapsed", json!({"decisionId": stored.id, "reason": reason}))?;
         let answer = Answer { reason: Some(reason.into()), ..Answer::default() };
-        self.store_answer(&stored.id, OrderState::Lapsed, Some(stored.lapses.min(self.now)), &answer)
+        self.store_answer(&stored.id, OrderState::Lapsed, Some(stored.lapses.min(self.now)), &answer.into())
     }
 }

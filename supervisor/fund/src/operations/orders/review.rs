@@ -2,25 +2,27 @@
 
 use std::collections::BTreeSet;
 
-use aumos_amp::invocation::{AssignmentState, Constraints};
+use aumos_amp::invocation::Mandate;
 use aumos_amp::proposal::Rationale;
-use aumos_amp::{Action, AssetClass, Money, time};
-use jiff::{SignedDuration, Timestamp};
+use aumos_amp::time::{self, Timestamp};
+use aumos_amp::{Action, Money};
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::sizing::size;
-use crate::db::{Db, Fund, Imported, StoredOrders};
-use crate::kernel::limits::{Exposure, breaches};
-use crate::model::amounts::{money, share};
+use super::flags;
+use crate::db::{Db, Fund, StoredOrders};
+use crate::model::amounts::money;
 use crate::model::{
-    Finding, FundError, Judgement, Ledger, Listing, Match, Order, OrderState, PackageRef, Portfolio, Result, Run, Side,
+    DAY, Entries, Fill, Finding, FundError, Judgement, Listing, OrderState, PackageRef, Portfolio, PriceBasis, Result,
     Trade, digest,
 };
-use crate::operations::mark::Valuer;
+use crate::operations::actions::JUMP_DAYS;
+use crate::operations::market::Market;
+use crate::operations::sizing::{Request, Sizing, size};
+use crate::operations::valuer::Valuer;
 
-/// A close or a rate older than this is flagged.
-const STALE: SignedDuration = SignedDuration::from_hours(7 * 24);
+/// A jump of this many days ago is flagged even in an asset that has been imported since.
+const RECENT_DAYS: i32 = 30;
 
 /// What approving would do now. It holds no clock, so its hash stays the same for as long as the book, the
 /// prices and the mandate do.
@@ -64,191 +66,152 @@ pub struct Review {
     /// The SHA-256 of all the other members, as canonical JSON.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub hash: String,
-    /// The portfolio's revision that all this was worked out from.
     #[serde(skip)]
-    pub(super) revision: i64,
-    #[serde(skip)]
-    pub(super) instance_id: String,
+    pub(super) unshown: Unshown,
 }
 
-/// All that a review reads from the database, from one state of it.
+/// What an approval needs of its review, beside what the approver saw.
+#[derive(Clone, Debug)]
+pub(super) struct Unshown {
+    /// The portfolio's revision that all this was worked out from.
+    pub revision: i64,
+    pub instance_id: String,
+    /// The instant that it was made for, where that was not the present.
+    pub backdated_to: Option<Timestamp>,
+    /// For each trade, the close that priced it and the quantity that was held before it.
+    pub bases: Vec<PriceBasis>,
+    pub held: Vec<Decimal>,
+}
+
+/// All that a review reads of the portfolio, from one state of the database.
 struct Basis {
+    at: Timestamp,
     stored: StoredOrders,
     judgement: Judgement,
     portfolio: Portfolio,
     revision: i64,
-    imported: Ledger,
-    /// The book once all orders that were handed over have been placed.
-    expected: Ledger,
-    /// The class under which each order's prices were imported.
-    priced_as: Vec<Option<AssetClass>>,
+    mandate: Mandate,
+    entries: Entries,
+    /// What is left of the orders that were handed over.
+    open: Vec<Fill>,
 }
 
 impl Fund {
-    /// Works out what approving the waiting orders `id` would do now. It changes nothing.
+    /// Works out what approving the waiting orders `id` would do now. It changes no order and no holding.
     pub fn review(&self, id: &str) -> Result<Review> {
         self.lapse_stale_orders()?;
-        let (basis, mandate, now) = self.read(|db| {
-            let basis = db.basis(id)?;
-            let mandate = db.mandate(&basis.portfolio.id, db.now)?;
-            Ok((basis, mandate, db.now))
-        })?;
-        let Basis { stored, judgement, portfolio, revision, .. } = &basis;
-        let Judgement { run, ruling, .. } = judgement;
-        let market = self.market(&portfolio.id);
-        let mut valuer = Valuer::new(&market, &portfolio.base_currency, now);
-        let before = valuer.value(&basis.expected)?;
-        let total = before.total().filter(|total| *total > Decimal::ZERO);
-        let (mut after, mut trades, mut obstacles) = (basis.expected.clone(), Vec::<Trade>::new(), Vec::new());
-        for order in &ruling.orders {
-            match size(order, &after, total, &mut valuer)? {
-                Ok(trade) if trades.iter().any(|earlier| earlier.asset == trade.asset) => {
-                    obstacles
-                        .push(Finding::new("ambiguous-asset", format!("two orders mean the holding {}", trade.asset)));
-                }
-                Ok(mut trade) => {
-                    trade.flags = self.read(|db| db.flags(run, &trade, !after.quantity(&trade.asset).is_zero()))?;
-                    trade.fill().inspect(|fill| after.fill(fill));
-                    trades.push(trade);
-                }
-                Err(obstacle) => obstacles.push(obstacle),
-            }
+        self.review_at(id, None)
+    }
+
+    /// The same, with the book and the closes of an earlier instant if one is given.
+    pub(crate) fn review_at(&self, id: &str, at: impl Into<Option<Timestamp>>) -> Result<Review> {
+        let backdated_to = at.into();
+        let basis = self.read(|db| db.basis(id, backdated_to))?;
+        let portfolio = basis.portfolio.id.clone();
+        let market = self.market(&portfolio).remembering(basis.jumps_since(), basis.at);
+
+        // A split that is new to the fund may settle open orders, and revises the portfolio.
+        let ordered: Vec<Listing> = basis.judgement.ruling.orders.iter().map(Into::into).collect();
+        let open = basis.open.iter().map(|fill| (&fill.asset, fill.at));
+        let assets = basis.entries.assets().chain(open).chain(ordered.iter().map(|asset| (asset, basis.jumps_since())));
+        let basis = if market.fetch_actions(assets)? { self.read(|db| db.basis(id, backdated_to))? } else { basis };
+        basis.review(&market, backdated_to)
+    }
+}
+
+impl Basis {
+    /// A missing split matters from the oldest statement or fill that the book rests on.
+    fn jumps_since(&self) -> Timestamp {
+        let oldest = self.entries.assets().map(|(_, since)| since).min().unwrap_or(self.at);
+        oldest.clamp(self.at - DAY * JUMP_DAYS, self.at - DAY * RECENT_DAYS)
+    }
+
+    fn review(self, market: &Market, backdated_to: Option<Timestamp>) -> Result<Review> {
+        let jumps_since = self.jumps_since();
+        let Self { at, stored, judgement, portfolio, revision, mandate, entries, open } = self;
+        let Judgement { run, ruling, .. } = &judgement;
+        let book = market.replay(entries)?.advance(at);
+        let open = open.into_iter().map(|fill| Ok(fill.in_shares_of(at, &market.profile(&fill.asset)?.actions)));
+        let open = open.collect::<Result<Vec<Fill>>>()?;
+
+        let base = portfolio.base_currency.clone();
+        let mut valuer = Valuer::new(market, &base, at);
+        let request = Request { orders: &ruling.orders, book: &book, open: &open, limits: Some(&mandate.constraints) };
+        let mut sizing = size(request, &mut valuer)?;
+        let obstacles = obstacles(&sizing, !open.is_empty());
+        let mut flags = flags::of_prices(&mut sizing.trades, &valuer, jumps_since)?;
+        market.fund.read(|db| flags::of_trades(db, &mut sizing.trades, &judgement, stored.seq))?;
+        if !portfolio.paper && obstacles.is_empty() {
+            flags.extend(sizing.without_sales.iter().map(flags::sell_first));
         }
-        if obstacles.is_empty() {
-            obstacles = basis.obstacles(&mandate.constraints, &trades, &mut valuer)?;
-        }
-        let old_rates = valuer.rates_before(now - STALE).map(|(currency, dated)| {
-            Finding::new("stale-rate", format!("{currency} is valued at a rate from {}", dated.strftime("%F")))
-        });
+
+        let bases = sizing.trades.iter().map(|sized| sized.basis).collect();
+        let held = sizing.trades.iter().map(|sized| sized.held).collect();
         let mut review = Review {
-            flags: old_rates.collect(),
-            id: stored.id.clone(),
+            id: stored.id,
             instance: run.instance.clone(),
             package: run.package.clone(),
-            portfolio: portfolio.clone(),
+            portfolio,
             mandate_version: mandate.version,
             as_of: run.as_of,
             lapses_at: stored.lapses,
             action: ruling.action,
             rationale: judgement.proposal()?.rationale,
-            evidence: self.read(|db| db.cited(judgement))?,
-            total_value: total.map(|total| money(total, valuer.base)),
-            cash_before: money(before.cash, valuer.base),
-            cash_after: money(valuer.value(&after)?.cash, valuer.base),
-            trades,
+            evidence: market.fund.read(|db| db.cited(&judgement))?,
+            total_value: sizing.total.map(|total| money(total, &base)),
+            cash_before: money(sizing.cash_before, &base),
+            cash_after: money(sizing.cash_after, &base),
+            trades: sizing.trades.into_iter().map(|sized| sized.trade).collect(),
+            flags,
             obstacles,
             hash: String::new(),
-            revision: *revision,
-            instance_id: run.instance_id.clone(),
+            unshown: Unshown { revision, instance_id: run.instance_id.clone(), backdated_to, bases, held },
         };
         review.hash = digest(&review)?;
         Ok(review)
     }
 }
 
-impl Basis {
-    /// Nobody knows whether handed-over orders were placed, so the trades must keep the mandate either way.
-    fn obstacles(&self, limits: &Constraints, trades: &[Trade], valuer: &mut Valuer) -> Result<Vec<Finding>> {
-        let mut found = self.breaches(&self.expected, limits, trades, valuer)?;
-        if found.is_empty() && self.imported != self.expected {
-            found = self.breaches(&self.imported, limits, trades, valuer)?;
-            for finding in &mut found {
-                finding.message += ", unless the orders handed over earlier were placed; import your holdings first";
-            }
-        }
-        if found.is_empty() && trades.iter().all(|trade| trade.quantity.is_zero()) {
-            found.push(Finding::new("nothing-to-trade", "every trade comes to less than one unit today"));
-        }
-        Ok(found)
+fn obstacles(sizing: &Sizing, orders_are_open: bool) -> Vec<Finding> {
+    if !sizing.unsized_orders.is_empty() {
+        return sizing.unsized_orders.clone();
     }
-
-    fn breaches(
-        &self,
-        ledger: &Ledger,
-        limits: &Constraints,
-        trades: &[Trade],
-        valuer: &mut Valuer,
-    ) -> Result<Vec<Finding>> {
-        let valuation = valuer.value(ledger)?;
-        let Some(total) = valuation.total().filter(|total| *total > Decimal::ZERO) else {
-            let exits = |trade: &Trade| {
-                trade.side == Side::Sell
-                    && trade.target_weight.is_zero()
-                    && trade.quantity <= ledger.quantity(&trade.asset)
-            };
-            let names: Vec<&str> = valuation.unpriced.iter().map(|unpriced| unpriced.symbol.as_str()).collect();
-            return Ok(match &names[..] {
-                _ if trades.iter().all(exits) => Vec::new(),
-                [] => vec![Finding::new("book-empty", "the portfolio has no value to take a weight of")],
-                _ => vec![Finding::new("book-unpriced", format!("there is no price for {}", names.join(", ")))],
-            });
-        };
-        let held = ledger.holdings.iter().zip(valuation.values.iter().flatten());
-        let mut book: Vec<_> =
-            held.map(|(holding, value)| Exposure::held(holding.asset.clone(), share(*value, total))).collect();
-        for ((trade, order), priced_as) in trades.iter().zip(&self.judgement.ruling.orders).zip(&self.priced_as) {
-            let (Some(fill), Ok(unit)) = (trade.fill(), valuer.unit(&trade.asset)?) else { continue };
-            let index = match ledger.find(&trade.asset) {
-                Match::One(index) => index,
-                _ => {
-                    book.push(Exposure::held(trade.asset.clone(), Decimal::ZERO));
-                    book.len() - 1
-                }
-            };
-            book[index].after += share(fill.quantity.saturating_mul(unit.value), total);
-            book[index].classes.extend(Listing::from(order).class.into_iter().chain(*priced_as));
-        }
-        Ok(breaches(limits, &book))
+    let mut found = sizing.breaches.clone();
+    if found.is_empty() && sizing.trades.iter().all(|sized| sized.trade.quantity.is_zero()) {
+        found.push(Finding::new("nothing-to-trade", "every trade comes to less than one unit today"));
     }
+    for finding in found.iter_mut().filter(|_| orders_are_open) {
+        finding.message += ", counting the orders that were handed over earlier and may or may not get placed; import \
+                            your holdings, or `orders cancel` those that you will not place";
+    }
+    found
 }
 
 impl Db<'_> {
-    fn basis(&self, id: &str) -> Result<Basis> {
-        let stored = self.still_waiting(id)?;
+    fn basis(&self, id: &str, at: Option<Timestamp>) -> Result<Basis> {
+        let at = at.unwrap_or(self.now);
+        let stored = self.still_waiting(id, at)?;
         let (judgement, _) = self.entry::<Judgement>(stored.seq)?;
         let portfolio = self.portfolio(&judgement.run.portfolio)?;
-        let priced_as =
-            |order: &Order| Ok(Imported(self).series(&order.into())?.ok().and_then(|(_, known)| known.class));
         Ok(Basis {
             revision: self.revision(&portfolio.id)?,
-            imported: self.ledger(&portfolio.id, self.now, Vec::new())?,
-            expected: self.ledger(&portfolio.id, self.now, self.handed_over_fills(&portfolio.id)?)?,
-            priced_as: judgement.ruling.orders.iter().map(priced_as).collect::<Result<_>>()?,
+            mandate: self.mandate(&portfolio.id, self.now)?,
+            entries: self.entries(&portfolio.id, at, at)?,
+            open: self.open_fills(&portfolio.id)?,
+            at,
             stored,
             judgement,
             portfolio,
         })
     }
 
-    pub(super) fn still_waiting(&self, id: &str) -> Result<StoredOrders> {
+    pub(super) fn still_waiting(&self, id: &str, at: Timestamp) -> Result<StoredOrders> {
         let stored = self.find_orders(id)?;
         // The stored state comes first, so that a clock that was set back reopens nothing.
-        match [stored.state, stored.state_at(self.now)].into_iter().find(|state| *state != OrderState::Waiting) {
+        match [stored.state, stored.state_at(at)].into_iter().find(|state| *state != OrderState::Waiting) {
             Some(state) => Err(FundError::NotWaiting { id: stored.id, state }),
             None => Ok(stored),
         }
-    }
-
-    fn flags(&self, run: &Run, trade: &Trade, held: bool) -> Result<Vec<Finding>> {
-        let mut flags = Vec::new();
-        let (assignment, _) = self.assignment(&run.portfolio, &trade.asset, self.now)?;
-        if held && assignment.manager_instance_id.as_ref() != Some(&run.instance_id) {
-            let keeper = assignment.manager_instance_id.map(|id| self.find_instance(&id)).transpose()?.flatten();
-            let whose = match (keeper, assignment.state) {
-                (Some(keeper), _) => format!("{} looks after it", keeper.name),
-                (None, AssignmentState::Departed) => "its manager was removed".into(),
-                (None, _) => "it is your own".into(),
-            };
-            flags.push(Finding::new(
-                "not-assigned",
-                format!("{} is not assigned to {}: {whose}", trade.asset, run.instance),
-            ));
-        }
-        if self.now.duration_since(trade.price_as_of) > STALE {
-            let message = format!("the last close of {} is from {}", trade.asset, trade.price_as_of.strftime("%F"));
-            flags.push(Finding::new("stale-price", message));
-        }
-        Ok(flags)
     }
 
     fn cited(&self, judgement: &Judgement) -> Result<Vec<String>> {

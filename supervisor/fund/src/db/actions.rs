@@ -1,0 +1,181 @@
+//! The `actions`, `broker_actions` and `confirmed_moves` tables, and all else that is known of one asset.
+
+use std::sync::Arc;
+
+use aumos_amp::AssetClass;
+use jiff::Timestamp;
+use jiff::civil::Date;
+use rusqlite::{Row, params};
+use rust_decimal::Decimal;
+
+use super::prices::Imported;
+use super::sql::{At, Db, Json, body};
+use crate::model::{
+    ActionKind, CorporateAction, DAY, DatedAction, IMPORTED, Known, Listing, Result, utc_day, utc_midnight,
+};
+
+/// An imported split this close to a broker's of the same ratio is that split, with its date mistaken.
+const SAME_SPLIT_DAYS: i32 = 7;
+
+/// The currencies of the countries whose shares have numbers for symbols.
+const NUMBERED_MARKETS: [&str; 5] = ["KRW", "JPY", "HKD", "CNY", "TWD"];
+
+/// What the fund knows of one name.
+pub(crate) struct Profile {
+    /// The name that brokers are asked about: the given one, with what imports add to it.
+    pub asset: Listing,
+    /// Its imported series, and the name that it was imported under.
+    pub series: Known<(i64, Listing)>,
+    /// Oldest first.
+    pub actions: Arc<[DatedAction]>,
+}
+
+/// The `at` of an imported action: its ex-date for a split, and the day after for a dividend.
+fn stored_at(kind: ActionKind, day: Timestamp) -> At {
+    At(if kind == ActionKind::Dividend { day + DAY } else { day })
+}
+
+fn kind(row: &Row, column: usize) -> rusqlite::Result<ActionKind> {
+    Ok(if row.get_ref(column)?.as_str()? == "split" { ActionKind::Split } else { ActionKind::Dividend })
+}
+
+impl Db<'_> {
+    /// `base` is the currency of the portfolio that holds it. A share that nothing places anywhere is taken to trade in
+    /// that, so that London's BA is never priced as Boeing.
+    pub fn profile(&self, named: &Listing, base: Option<&str>) -> Result<Profile> {
+        let series = Imported(self).series(named)?;
+        let imported_as = series.as_ref().ok().map(|(_, known)| known);
+
+        // A holding with no class would be taken for a share, and some shares have a coin's symbol.
+        let mut asset = Listing { class: named.class.or(imported_as.and_then(|known| known.class)), ..named.clone() };
+        if asset.is_unplaced() {
+            let lettered = !asset.symbol.starts_with(|c: char| c.is_ascii_digit());
+            let home = base.filter(|base| lettered && *base != "USD" && !NUMBERED_MARKETS.contains(base));
+            asset = imported_as
+                .map_or(Listing { currency: home.map(Into::into), ..asset.clone() }, |known| asset.completed_by(known));
+        }
+
+        let imported = series.as_ref().map_or(Ok(Vec::new()), |(id, known)| self.imported_actions(*id, known))?;
+        let actions = in_force(imported, self.broker_actions_of(&asset)?);
+        let placed = imported_as.map_or(asset.clone(), |known| asset.completed_by(known));
+        let actions = actions.into_iter().map(|action| DatedAction::new(action, &placed)).collect();
+        Ok(Profile { asset, series, actions })
+    }
+
+    /// Every imported series, by symbol.
+    pub fn all_series(&self) -> Result<Vec<(i64, Listing)>> {
+        self.all("SELECT body, id FROM series ORDER BY symbol, id", [], |row| Ok((row.get(1)?, body(row)?)))
+    }
+
+    /// Oldest first.
+    pub fn imported_actions(&self, series: i64, asset: &Listing) -> Result<Vec<CorporateAction>> {
+        self.all("SELECT amount, at, kind FROM actions WHERE series = ? ORDER BY at", [series], |row| {
+            let (kind, At(at)) = (kind(row, 2)?, row.get(1)?);
+            Ok(CorporateAction {
+                asset: asset.clone(),
+                kind,
+                ex_date: utc_day(if kind == ActionKind::Dividend { at - DAY } else { at }),
+                amount: body(row)?,
+                currency: asset.currency.clone().unwrap_or_default(),
+                source: IMPORTED.into(),
+            })
+        })
+    }
+
+    /// Those that were not removed, of one symbol's key or of all.
+    pub fn broker_actions(&self, key: Option<&str>) -> Result<Vec<CorporateAction>> {
+        let select = "SELECT asset, kind, ex_date, amount, currency, source FROM broker_actions WHERE NOT removed";
+        let read = |row: &Row| {
+            let (Json(ex_date), Json(amount)) = (row.get(2)?, row.get(3)?);
+            Ok(CorporateAction {
+                asset: body(row)?,
+                kind: kind(row, 1)?,
+                ex_date,
+                amount,
+                currency: row.get(4)?,
+                source: row.get(5)?,
+            })
+        };
+        match key {
+            Some(key) => self.all(&format!("{select} AND symbol = ?"), [key], read),
+            None => self.all(select, [], read),
+        }
+    }
+
+    pub fn broker_actions_of(&self, asset: &Listing) -> Result<Vec<CorporateAction>> {
+        let mut actions = self.broker_actions(Some(&asset.key()))?;
+        let asset = asset.canonical();
+        actions.retain(|action| {
+            let theirs = Listing { currency: Some(action.currency.clone()), ..action.asset.clone() };
+            (asset.class == Some(AssetClass::Crypto)) == (theirs.class == Some(AssetClass::Crypto))
+                && asset.home_currency().is_none_or(|currency| currency == action.currency)
+                && asset.could_be(&theirs)
+        });
+        Ok(actions)
+    }
+
+    /// Sets an imported action of the day that starts at `day`, or with no amount takes it away. Says whether a row changed.
+    pub fn store_action(&self, series: i64, day: Timestamp, kind: ActionKind, amount: Option<Decimal>) -> Result<bool> {
+        let (at, kind) = (stored_at(kind, day), kind.as_str());
+        let changed = match amount {
+            Some(amount) => self.execute(
+                "INSERT INTO actions (series, at, kind, amount) VALUES (?, ?, ?, ?)
+                 ON CONFLICT DO UPDATE SET amount = excluded.amount",
+                params![series, at, kind, Json(amount)],
+            ),
+            None => {
+                self.execute("DELETE FROM actions WHERE series = ? AND at = ? AND kind = ?", params![series, at, kind])
+            }
+        };
+        Ok(changed? > 0)
+    }
+
+    /// Whether a broker's action is held already with this amount, or was removed.
+    pub fn knows_action(&self, action: &CorporateAction) -> Result<bool> {
+        let select = "SELECT 1 FROM broker_actions WHERE symbol = ? AND currency = ? AND ex_date = ? AND kind = ?
+                      AND (removed OR amount = ? OR source != ?)";
+        let CorporateAction { asset, kind, ex_date, amount, currency, source } = action;
+        Ok(self.number(select, params![asset.key(), currency, Json(ex_date), kind.as_str(), Json(amount), source])?
+            == 1)
+    }
+
+    pub fn store_broker_action(&self, action: &CorporateAction, removed: bool) -> Result<()> {
+        let insert = "INSERT INTO broker_actions (symbol, currency, ex_date, kind, amount, source, asset, removed)
+                      VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+                      ON CONFLICT DO UPDATE SET amount = excluded.amount, removed = removed OR excluded.removed";
+        let CorporateAction { asset, kind, ex_date, amount, currency, source } = action;
+        let row =
+            params![asset.key(), currency, Json(ex_date), kind.as_str(), Json(amount), source, Json(asset), removed];
+        self.execute(insert, row).map(drop)
+    }
+
+    pub fn remove_imported_action(&self, series: i64, kind: ActionKind, ex_date: Date) -> Result<bool> {
+        self.store_action(series, utc_midnight(ex_date), kind, None)
+    }
+
+    pub fn is_confirmed(&self, asset: &Listing, day: Date) -> Result<bool> {
+        Ok(self
+            .number("SELECT 1 FROM confirmed_moves WHERE symbol = ? AND day = ?", params![asset.key(), Json(day)])?
+            == 1)
+    }
+
+    pub fn store_confirmation(&self, asset: &Listing, day: Date) -> Result<()> {
+        let insert = "INSERT OR IGNORE INTO confirmed_moves (symbol, day) VALUES (?, ?)";
+        self.execute(insert, params![asset.key(), Json(day)]).map(drop)
+    }
+}
+
+/// One asset's actions, each once and oldest first. On the same day the investor's own outranks the broker's.
+fn in_force(mut imported: Vec<CorporateAction>, brokers: Vec<CorporateAction>) -> Vec<CorporateAction> {
+    let misdated = |own: &CorporateAction, theirs: &CorporateAction| {
+        let apart = own.ex_date.duration_since(theirs.ex_date).abs();
+        [own.kind, theirs.kind] == [ActionKind::Split; 2]
+            && own.amount.round_dp(6) == theirs.amount.round_dp(6)
+            && apart <= DAY * SAME_SPLIT_DAYS
+    };
+    imported.retain(|own| !brokers.iter().any(|theirs| misdated(own, theirs)));
+    imported.extend(brokers);
+    imported.sort_by_key(|action| (action.ex_date, action.kind));
+    imported.dedup_by_key(|action| (action.ex_date, action.kind));
+    imported
+}

@@ -1,0 +1,39 @@
+//! The days that instants, bars and statements belong to.
+
+use aumos_amp::AssetClass;
+use jiff::civil::Date;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
+
+use super::listing::Listing;
+use super::venue::time_zone;
+
+pub(crate) const DAY: SignedDuration = SignedDuration::from_hours(24);
+
+pub(super) fn venue_zone(asset: &Listing, currency: &str) -> TimeZone {
+    let asset = asset.canonical();
+    if asset.class == Some(AssetClass::Crypto) { TimeZone::UTC } else { time_zone(asset.market.as_deref(), currency) }
+}
+
+pub(crate) fn utc_midnight(day: Date) -> Timestamp {
+    Offset::UTC.to_timestamp(day.into()).unwrap_or(Timestamp::MIN)
+}
+
+pub(crate) fn utc_day(at: Timestamp) -> Date {
+    Offset::UTC.to_datetime(at).date()
+}
+
+/// The trading day of a bar, which starts at that day's midnight in UTC or at its venue.
+pub(crate) fn bar_day(start: Timestamp) -> Date {
+    utc_day(start.checked_add(DAY / 2).unwrap_or(start))
+}
+
+/// The day of a statement that was given a date and no time, which is kept as midnight UTC.
+pub(crate) fn date_alone(at: Timestamp) -> Option<Date> {
+    Some(utc_day(at)).filter(|day| utc_midnight(*day) == at)
+}
+
+/// The day at an asset's venue that a statement of `at` describes.
+pub(crate) fn statement_day(at: Timestamp, asset: &Listing, currency: &str) -> Date {
+    date_alone(at).unwrap_or_else(|| venue_zone(asset, currency).to_datetime(at).date())
+}
