@@ -7,7 +7,7 @@ use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use aumos_plan::{Facts, NetworkLevel, Plan};
@@ -19,8 +19,9 @@ use crate::error::Error;
 use crate::frame::{self, Frame};
 use crate::os;
 use crate::program::Program;
-use crate::protocol::{self, CopyMode, Greeting, Reply, Request, Source, Spawn, Way};
+use crate::protocol::{self, CopyMode, Greeting, Reply, Request, Share, Source, Spawn, Way};
 use crate::slot::{Layout, Slot};
+use crate::tally::Tally;
 use crate::traffic::Egress;
 
 const LAUNCHER: &str = "/usr/local/libexec/aumos/aumos-launcher";
@@ -35,7 +36,7 @@ pub struct Account {
     keeper_program: Program,
     /// `None` once there is nothing left to clean.
     keeper: Mutex<Option<Keeper>>,
-    cgroup: Mutex<Option<os::Cgroup>>,
+    cgroup: Mutex<Option<Arc<os::Cgroup>>>,
     /// The keeper holds it too, so the lease lasts until both have gone.
     lock: File,
 }
@@ -91,7 +92,13 @@ impl Account {
 
     /// Writes a new file, and makes its parents. `path` lies in this account's folders, as do those below.
     pub fn write(&self, path: &Path, content: &[u8], mode: CopyMode) -> Result<(), Error> {
-        self.ask(&Request::Write { path: self.relative(path), mode }, content, &[]).map(drop)
+        self.ask(&Request::Write { path: self.relative(path), mode, executable: false }, content, &[]).map(drop)
+    }
+
+    /// Like [`Self::write`], for a script that the account may execute and not change.
+    pub fn write_script(&self, path: &Path, content: &[u8]) -> Result<(), Error> {
+        let request = Request::Write { path: self.relative(path), mode: CopyMode::ReadOnly, executable: true };
+        self.ask(&request, content, &[]).map(drop)
     }
 
     /// Makes a symbolic link to `target`, and the parents of `path`.
@@ -131,18 +138,33 @@ impl Account {
         let reply = self.ask(&Request::Confine(Box::new(plan.clone()), way), &[], line.as_slice())?;
         let Reply::Confined { id, mut enforced } = reply.message else { return Err(unexpected()) };
 
-        // The first plan's limits hold for the whole account.
+        // For an account that is no part of a run, the first plan's limits hold.
         let mut cgroup = self.cgroup.lock().unwrap_or_else(PoisonError::into_inner);
-        if cgroup.is_none()
-            && let Some(keeper) = &*self.keeper()
-        {
-            *cgroup = os::Cgroup::enclose(self.name(), keeper.process.id(), &plan.limits)
-                .map_err(Error::io("set up the delegated cgroup"))?;
+        if cgroup.is_none() {
+            let own =
+                os::Cgroup::create(self.name(), 1, &plan.limits).map_err(Error::io("set up the delegated cgroup"))?;
+            *cgroup = own.map(|own| self.enter(Arc::new(own))).transpose()?;
         }
         enforced.note(Protection::Cgroup, cgroup.is_some());
 
         let environment = plan.environment.iter().map(|(name, set)| (name.clone(), set.value.clone())).collect();
         Ok(Confinement { id, environment, enforced })
+    }
+
+    /// Makes the account one of a run's, with `share` as its place in `tally`.
+    pub(crate) fn join(&self, tally: &Tally, share: Share, cgroup: Option<&Arc<os::Cgroup>>) -> Result<(), Error> {
+        let entered = cgroup.map(|shared| self.enter(Arc::clone(shared))).transpose()?;
+        *self.cgroup.lock().unwrap_or_else(PoisonError::into_inner) = entered;
+
+        let files: Vec<BorrowedFd> = [&tally.file].into_iter().chain(&tally.cgroup_events).map(AsFd::as_fd).collect();
+        self.ask(&Request::Join(share), &[], &files).map(drop)
+    }
+
+    fn enter(&self, cgroup: Arc<os::Cgroup>) -> Result<Arc<os::Cgroup>, Error> {
+        if let Some(keeper) = &*self.keeper() {
+            cgroup.admit(keeper.process.id()).map_err(Error::io("move a keeper into the delegated cgroup"))?;
+        }
+        Ok(cgroup)
     }
 
     /// Starts `command`. A program that cannot be confined or executed shows as the child's [`crate::Exit`].

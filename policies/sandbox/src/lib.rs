@@ -30,8 +30,10 @@ mod pool;
 pub mod probe;
 mod program;
 mod protocol;
+mod run_limits;
 mod slot;
 mod sys;
+mod tally;
 mod traffic;
 
 #[cfg(target_os = "linux")]
@@ -56,5 +58,7 @@ pub use fuzzing::parse_address_for_fuzzing;
 pub use pool::Pool;
 pub use program::{Program, open_to_all};
 pub use protocol::{CopyMode, Exit};
+pub use run_limits::RunLimits;
 pub use slot::Layout;
+pub use tally::RunLimit;
 pub use traffic::{Egress, KeeperLine, Traffic, Verdict};

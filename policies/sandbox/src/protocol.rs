@@ -46,6 +46,8 @@ pub(crate) enum Request {
     Write {
         path: String,
         mode: CopyMode,
+        #[serde(default)]
+        executable: bool,
     },
     Link {
         path: String,
@@ -55,6 +57,8 @@ pub(crate) enum Request {
     Listen {
         path: String,
     },
+    /// Comes with the run's tally, and then the event files of its cgroup.
+    Join(Share),
     /// Asks whether this machine lets the keeper answer socket calls.
     CanIntercept,
     Confine(Box<Plan>, Way),
@@ -141,9 +145,19 @@ impl std::fmt::Display for Exit {
 }
 
 /// What an account's processes hold, as far as the system shows.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Held {
     pub memory_bytes: u64,
-    /// Files that were removed while open, which fill the disk and show in no folder.
-    pub unlinked_bytes: u64,
+    /// Threads count too.
+    pub processes: u64,
+}
+
+/// An account's place among those of its run, and the limits on them all together.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Share {
+    pub place: usize,
+    pub accounts: usize,
+    pub memory_mib: Option<u32>,
+    pub processes: u32,
 }

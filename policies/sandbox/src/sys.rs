@@ -126,3 +126,11 @@ pub(crate) fn restore_signals() {
 pub(crate) fn holds(fact: bool) -> io::Result<()> {
     if fact { Ok(()) } else { Err(Errno::EPERM.into()) }
 }
+
+/// The reading of the monotonic clock, which unlike an `Instant` can be handed to another process.
+pub(crate) fn monotonic_time() -> nix::Result<std::time::Duration> {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the kernel writes one `timespec`, into one that is ours.
+    Errno::result(unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &raw mut now) })?;
+    Ok(nix::sys::time::TimeSpec::from(now).into())
+}

@@ -57,9 +57,9 @@ fn copy_below(source: &Dir, parent: &Dir, name: &Path, mode: CopyMode, depth: us
     Ok(())
 }
 
-pub(super) fn write(folder: &Dir, path: &Path, content: &[u8], mode: CopyMode) -> io::Result<()> {
+pub(super) fn write(folder: &Dir, path: &Path, content: &[u8], mode: CopyMode, executable: bool) -> io::Result<()> {
     make_parents(folder, path)?;
-    create(folder, path, mode, false)?.write_all(content)
+    create(folder, path, mode, executable)?.write_all(content)
 }
 
 pub(super) fn link(folder: &Dir, path: &Path, target: &str) -> io::Result<()> {

@@ -5,6 +5,7 @@
 //! Stdin is its socket to the supervisor, and stdout is the account's lock, held until it exits.
 //! One thread does all that is here. Others answer the run's socket calls, and this one never waits for them.
 
+mod disk_use;
 mod folder;
 mod spawn;
 mod watch;
@@ -175,8 +176,9 @@ impl Keeper {
                 let source = Dir::from(descriptors.pop().ok_or_else(|| Fault::bad_request("no folder came with it"))?);
                 folder::copy(&source, &self.folder, to.as_ref(), mode).map_err(cannot("copy the package"))?;
             }
-            Request::Write { path, mode } => {
-                folder::write(&self.folder, path.as_ref(), &payload, mode).map_err(cannot(format!("write {path}")))?;
+            Request::Write { path, mode, executable } => {
+                let written = folder::write(&self.folder, path.as_ref(), &payload, mode, executable);
+                written.map_err(cannot(format!("write {path}")))?;
             }
             Request::Link { path, target } => {
                 folder::link(&self.folder, path.as_ref(), &target).map_err(cannot(format!("link {path}")))?;
@@ -184,6 +186,7 @@ impl Keeper {
             Request::Listen { path } => {
                 *listener = Some(UnixListener::bind(self.root.join(&path)).map_err(cannot(format!("bind {path}")))?);
             }
+            Request::Join(share) => self.watch.join(share, descriptors)?,
             Request::CanIntercept if self.children.is_empty() => {
                 return os::Interceptor::is_possible().map(Reply::CanIntercept);
             }

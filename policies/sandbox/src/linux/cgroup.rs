@@ -1,6 +1,6 @@
-//! A cgroup for each leased account, where the system has delegated a subtree to the operator.
+//! A cgroup for each run, where the system has delegated a subtree to the operator.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -12,36 +12,56 @@ use super::sys;
 const MOUNT: &str = "/sys/fs/cgroup";
 /// A cgroup that hands controllers down may hold no process, so the operator's own move into this one.
 const OPERATORS_LEAF: &str = "supervisor";
-/// Room for the keeper, which shares the cgroup with what it starts.
+/// Room for a keeper, which shares the cgroup with what it starts.
 const KEEPER_MIB: u64 = 32;
-const KEEPER_THREADS: u64 = 80;
 
-/// Removed when dropped, which is after its keeper has exited.
+/// Removed when dropped, which is after its keepers have exited.
 pub(crate) struct Cgroup(PathBuf);
 
 impl Cgroup {
-    /// Puts `keeper` under `limits`. `None` where no memory and pids controllers are delegated.
-    pub fn enclose(account: &str, keeper: u32, limits: &Limits) -> io::Result<Option<Self>> {
+    /// An empty cgroup under `limits`, named for a leased `account`. `None` where no memory and pids controllers are
+    /// delegated.
+    pub fn create(account: &str, keepers: usize, limits: &Limits) -> io::Result<Option<Self>> {
         let Some(root) = delegated() else { return Ok(None) };
         hand_down_controllers(&root)?;
-        let group = Self(root.join(account));
-        fs::create_dir_all(&group.0)?;
-        let memory =
-            limits.total_memory_mib.map_or("max".into(), |mib| ((u64::from(mib) + KEEPER_MIB) << 20).to_string());
+
+        // One that a killed supervisor left has counted that run's events, so it is never used again.
+        let prefix = format!("{account}.");
+        for left in
+            fs::read_dir(&root)?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(&prefix))
+        {
+            let _ = fs::remove_dir(left.path());
+        }
+        let path = root.join(format!("{prefix}{}", std::process::id()));
+        fs::create_dir(&path)?;
+        let group = Self(path);
+
+        let with_keepers = |mib: u32| (u64::from(mib) + KEEPER_MIB * keepers as u64) << 20;
+        let memory = limits.total_memory_mib.map_or("max".into(), |mib| with_keepers(mib).to_string());
         fs::write(group.0.join("memory.max"), memory)?;
-        fs::write(group.0.join("pids.max"), (u64::from(limits.processes) + KEEPER_THREADS).to_string())?;
         let swap = group.0.join("memory.swap.max");
         if swap.exists() {
             fs::write(swap, "0")?;
         }
-        fs::write(group.0.join("cgroup.procs"), keeper.to_string())?;
+        // The keepers count too, so this refuses a fork before an account's rlimit does, and unlike that it keeps a count.
+        fs::write(group.0.join("pids.max"), limits.processes.to_string())?;
         Ok(Some(group))
+    }
+
+    /// Moves a keeper in, and with it all that it will start.
+    pub fn admit(&self, keeper: u32) -> io::Result<()> {
+        fs::write(self.0.join("cgroup.procs"), keeper.to_string())
+    }
+
+    /// The files that count the processes which were killed for memory, and the forks which were refused.
+    pub fn events(&self) -> io::Result<Vec<File>> {
+        ["memory.events", "pids.events"].iter().map(|name| File::open(self.0.join(name))).collect()
     }
 }
 
 impl Drop for Cgroup {
     fn drop(&mut self) {
-        // One that is left is used again at the account's next lease.
+        // One that is left is removed at the account's next lease.
         let _ = fs::remove_dir(&self.0);
     }
 }

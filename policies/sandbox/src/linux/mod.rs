@@ -17,7 +17,7 @@ use seccompiler::BpfProgram;
 pub(crate) use self::cgroup::Cgroup;
 pub(crate) use self::identity::{become_account, become_keeper};
 pub(crate) use self::landlock::can_limit_tcp;
-pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays};
+pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays, unlinked_bytes};
 pub use self::seccomp::seccomp_filters;
 pub(crate) use self::sockets::Interceptor;
 pub use self::sys::{landlock_abi, splice};

@@ -124,16 +124,21 @@ fn field(status: &str, name: &str) -> Option<u64> {
 
 pub(crate) fn held_by_account() -> Held {
     let mut held = Held::default();
-    let mut seen = std::collections::BTreeSet::new();
-    for (pid, status) in signallable().filter_map(|pid| Some((pid, status_if_ours(pid)?))) {
+    for status in signallable().filter_map(status_if_ours) {
         let kib: u64 = ["RssAnon:", "RssShmem:", "VmSwap:"].iter().filter_map(|name| field(&status, name)).sum();
         held.memory_bytes += kib << 10;
-        let open = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-        for file in open.filter_map(|entry| fs::metadata(entry.path()).ok()) {
-            if file.is_file() && file.nlink() == 0 && seen.insert((file.dev(), file.ino())) {
-                held.unlinked_bytes += file.blocks() * 512;
-            }
-        }
+        held.processes += field(&status, "Threads:").unwrap_or(1);
     }
     held
+}
+
+/// For each descriptor of the account's, the size of its file if that has been removed and not counted yet, or else 0.
+pub(crate) fn unlinked_bytes() -> impl Iterator<Item = u64> {
+    let ours = signallable().filter(|pid| status_if_ours(*pid).is_some());
+    let descriptors = ours.flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten());
+    let mut seen = std::collections::BTreeSet::new();
+    descriptors.map(move |descriptor| match fs::metadata(descriptor.path()) {
+        Ok(file) if file.is_file() && file.nlink() == 0 && seen.insert((file.dev(), file.ino())) => file.blocks() * 512,
+        _ => 0,
+    })
 }

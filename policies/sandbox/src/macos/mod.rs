@@ -13,6 +13,8 @@ mod sys;
 
 #[cfg(target_os = "macos")]
 pub(crate) use self::{
-    processes::{Cgroup, become_account, become_keeper, held_by_account, sweep_descendants, sweep_strays},
+    processes::{
+        Cgroup, become_account, become_keeper, held_by_account, sweep_descendants, sweep_strays, unlinked_bytes,
+    },
     rules::{Interceptor, Rules, can_limit_tcp},
 };

@@ -54,14 +54,27 @@ pub(crate) fn sweep_strays(deadline: Instant) -> Result<(), Fault> {
 
 pub(crate) fn held_by_account() -> Held {
     let processes = sys::processes_of(geteuid()).unwrap_or_default();
-    Held { memory_bytes: processes.into_iter().filter_map(sys::footprint).sum(), unlinked_bytes: 0 }
+    Held { processes: processes.len() as u64, memory_bytes: processes.into_iter().filter_map(sys::footprint).sum() }
+}
+
+/// Removed files are not looked for here.
+pub(crate) fn unlinked_bytes() -> impl Iterator<Item = u64> {
+    std::iter::empty()
 }
 
 /// macOS has none.
 pub(crate) enum Cgroup {}
 
 impl Cgroup {
-    pub fn enclose(_account: &str, _keeper: u32, _limits: &Limits) -> io::Result<Option<Self>> {
+    pub fn create(_account: &str, _keepers: usize, _limits: &Limits) -> io::Result<Option<Self>> {
         Ok(None)
+    }
+
+    pub fn admit(&self, _keeper: u32) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn events(&self) -> io::Result<Vec<std::fs::File>> {
+        match *self {}
     }
 }
