@@ -7,6 +7,8 @@ pub mod canonical;
 mod capability;
 pub mod conformance;
 pub mod engines;
+pub mod expand;
+mod grants;
 mod id;
 pub mod invocation;
 pub mod json;
@@ -24,6 +26,7 @@ mod word;
 
 pub use asset::{Asset, AssetClass};
 pub use capability::{ALWAYS_GRANTED, Capability, CapabilityKind};
+pub use grants::{Grants, Scope};
 pub use id::{BadId, InstanceId, RunId, RuntimeName, new_id};
 pub use manifest::{Manifest, Task, manifest_schema};
 pub use money::Money;

@@ -1,7 +1,6 @@
-//! The one way into a tool. Every call has its `asOf` checked, its secrets masked and its size bounded here, and is
-//! recorded here, so that no tool can forget to.
+//! The one way into a tool. Every call has its `asOf` and its arguments checked and its size bounded here, and is
+//! recorded here, so that no tool can forget to. Nothing that passes through is altered.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -9,6 +8,7 @@ use std::time::Instant;
 
 use aumos_amp::time;
 use aumos_fund::NewEvidence;
+use aumos_vault::Mask;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -19,7 +19,7 @@ use crate::judgement::{self, SUBMIT};
 use crate::repeats::{Question, Repeats};
 use crate::served::{Served, served};
 use crate::tool::{Answer, Call, Filing, Result, ToolError, shortened};
-use crate::{Event, LARGEST_MESSAGE, Session};
+use crate::{Event, LARGEST_MESSAGE, Session, secrets};
 
 /// What one run may add to the fund's database through answers.
 const MOST_EVIDENCE_BYTES: usize = 2 << 30;
@@ -50,6 +50,8 @@ pub(crate) struct Tally {
 pub(crate) struct Gateway {
     pub session: Arc<Session>,
     pub tally: Mutex<Tally>,
+    /// The secrets that this run could meet.
+    pub mask: Mask,
     served: Vec<Served>,
     /// Held for reading by whatever adds to the run's record, and for writing by the seal.
     stage: RwLock<Stage>,
@@ -64,7 +66,16 @@ impl Gateway {
         let listing = format!("{}\n", json!({ "version": 1, "tools": names }));
         audit::append_to(&session.folder.join("served-tools.json"))?.write_all(listing.as_bytes())?;
         let stage = RwLock::new(Stage::Open);
-        Ok(Self { session, served, stage, tally: Mutex::default(), audit: Mutex::default(), repeats: Mutex::default() })
+        let mask = secrets::within_reach(&session);
+        Ok(Self {
+            session,
+            mask,
+            served,
+            stage,
+            tally: Mutex::default(),
+            audit: Mutex::default(),
+            repeats: Mutex::default(),
+        })
     }
 
     pub fn served(&self) -> &[Served] {
@@ -85,15 +96,15 @@ impl Gateway {
 
     pub fn call(&self, name: &str, arguments: Map<String, Value>) -> Reply {
         let (started, at) = (Instant::now(), time::format(time::now()));
-        let tool = shortened(&self.session.mask.text(name), 64);
+        let is_ours = self.served.iter().any(|served| served.tool.name == name);
+        let tool = if is_ours { name.into() } else { shortened(&self.mask.text(name), 64) };
         // A full log ends the work, and leaves room to answer.
         if !locked(&self.audit).has_room(name == SUBMIT) {
             let message = format!("this run has filled its {} MiB call log; submit now", audit::LARGEST_LOG >> 20);
             return self.refusal(ToolError::new("call-limit", message));
         }
-        let mut arguments = Value::Object(arguments);
-        self.session.mask.json(&mut arguments);
-        let excerpt = audit::excerpt(&arguments);
+        let arguments = Value::Object(arguments);
+        let excerpt = audit::excerpt(&secrets::masked(&self.mask, &arguments));
         let mut reply = self.answer(&tool, arguments).unwrap_or_else(|error| self.refusal(error));
         let millis = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         let (answer_bytes, error, evidence_id) = (reply.text.len(), reply.error, reply.evidence_id.as_deref());
@@ -129,6 +140,8 @@ impl Gateway {
         let stated = if served.needs_as_of() { checked_as_of(stated, run_as_of)? } else { run_as_of };
         let as_of = if tool.looks_back { stated } else { run_as_of };
 
+        secrets::refuse_in_arguments(&self.mask, tool.name, &arguments)?;
+
         let stage = self.stage();
         judgement::admit(*stage, tool.until_sealed)?;
         let held = tool.until_sealed.then_some(stage);
@@ -137,7 +150,6 @@ impl Gateway {
             return Ok(reply);
         }
         let mut answer = (tool.run)(&Call { gateway: self, as_of }, arguments)?;
-        answer.data = self.masked(answer.data)?;
         bounded(answer.data.get())?;
         if let Some(kind) = tool.evidence_kind {
             let Filing { source, subject, private } = &answer.evidence;
@@ -164,11 +176,7 @@ impl Gateway {
     /// Files a vendor's own bytes while `present` makes the answer of them, which takes about as long as the disk does.
     /// A refusal names the Evidence too.
     pub fn file_while(&self, evidence: NewEvidence, present: impl FnOnce() -> Result<Answer>) -> Result<Answer> {
-        let file = || {
-            let content = &self.session.mask.bytes(evidence.content);
-            let title = evidence.title.map(|title| self.session.mask.text(title));
-            self.file(&self.stage(), NewEvidence { content, title: title.as_deref(), ..evidence })
-        };
+        let file = || self.file(&self.stage(), evidence);
         let (presented, filed) = std::thread::scope(|scope| {
             let filing = scope.spawn(file);
             (present(), filing.join())
@@ -205,8 +213,7 @@ impl Gateway {
             data: &'a RawValue,
         }
 
-        let mut beside = Value::Object(answer.beside);
-        self.session.mask.json(&mut beside);
+        let beside = Value::Object(answer.beside);
         let text = match as_of.map(time::format) {
             Some(as_of) => serde_json::to_string(&Envelope { as_of, beside: &beside, data: &answer.data }),
             None => serde_json::to_string(&answer.data),
@@ -217,22 +224,9 @@ impl Gateway {
 
     fn refusal(&self, error: ToolError) -> Reply {
         let code = error.code;
-        let mut body = error.into_json();
-        self.session.mask.json(&mut body);
+        let body = error.into_json();
         let evidence_id = body["error"]["evidenceId"].as_str().map(String::from);
         Reply { text: body.to_string(), error: Some(code), evidence_id, repeat: false }
-    }
-
-    /// Leaves the bytes alone unless they hold a secret.
-    fn masked(&self, data: Box<RawValue>) -> Result<Box<RawValue>> {
-        let Cow::Owned(text) = self.session.mask.text(data.get()) else { return Ok(data) };
-        // A secret that was spelled as a number leaves text that is no longer JSON.
-        let masked = RawValue::from_string(text).or_else(|_| {
-            let mut value = serde_json::from_str(data.get())?;
-            self.session.mask.json(&mut value);
-            serde_json::value::to_raw_value(&value)
-        });
-        masked.map_err(ToolError::internal)
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::dispatch::{Stage, locked};
 use crate::tool::{Answer, Call, NoArguments, Result, Tool, ToolError};
-use crate::{Event, book};
+use crate::{Event, book, secrets};
 
 pub(crate) const SUBMIT: &str = "decision_submit";
 /// A proposal goes into the journal, which is kept for good.
@@ -61,6 +61,14 @@ fn submit(call: &Call, arguments: Value) -> Result<Answer> {
     if bytes > LARGEST_PROPOSAL {
         let issue = Issue::new("", format!("the proposal has {bytes} bytes, and the limit is {LARGEST_PROPOSAL}"));
         return Err(refuse(call, Value::Null, vec![issue]));
+    }
+    let mask = &call.gateway.mask;
+    if let Some(path) = secrets::find(mask, &decision) {
+        return Err(refuse(
+            call,
+            secrets::masked(mask, &decision).into_owned(),
+            vec![Issue::new(path, secrets::FAULT)],
+        ));
     }
     let checked = Proposal::from_value(&decision).and_then(|proposal| {
         aumos_amp::canonical::to_string(&decision).map_err(|fault| vec![Issue::new("", fault)])?;

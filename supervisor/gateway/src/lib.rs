@@ -12,6 +12,7 @@ pub mod book;
 mod dispatch;
 mod judgement;
 mod repeats;
+mod secrets;
 mod served;
 mod session;
 mod vendors;

@@ -14,13 +14,12 @@ pub(crate) struct Served {
 }
 
 pub(crate) fn served(session: &Session) -> Vec<Served> {
-    let capabilities = &session.manifest.capabilities;
-    let granted = |name| ALWAYS_GRANTED.contains(&name) || capabilities.iter().any(|c| c.kind.tools().contains(&name));
+    let granted = session.grants().tools;
     let offer = |tool: &'static Tool| {
         let addition = (tool.offer)(session)?;
         Some(Served { tool, description: format!("{}\n{addition}", tool.description).trim_end().into() })
     };
-    AREAS.into_iter().flatten().filter(|tool| granted(tool.name)).filter_map(offer).collect()
+    AREAS.into_iter().flatten().filter(|tool| granted.contains(tool.name)).filter_map(offer).collect()
 }
 
 impl Served {

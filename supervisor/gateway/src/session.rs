@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use aumos_amp::invocation::Invocation;
-use aumos_amp::{Issue, Manifest};
+use aumos_amp::{Grants, Issue, Manifest};
 use aumos_fund::{Fund, Instance, Run, Sealed};
 use aumos_sources::Vendors;
 use aumos_vault::Mask;
@@ -25,7 +25,7 @@ pub struct Session {
     pub invocation: Invocation,
     /// Where the book is read, Evidence is filed and the judgement is sealed.
     pub fund: Arc<Fund>,
-    /// Applied to every argument and every answer.
+    /// The secrets that the run could meet. A call that would store or send one is refused.
     pub mask: Mask,
     /// The run's own folder, which gets `mcp-audit.jsonl` and `served-tools.json`.
     pub folder: PathBuf,
@@ -37,6 +37,13 @@ pub struct Session {
     pub workspace: Workspace,
     /// The data sources, broker logins and filings cache.
     pub vendors: Vendors,
+}
+
+impl Session {
+    /// What the run is entitled to. Every tool, source and login is served by this alone.
+    pub fn grants(&self) -> Grants {
+        Grants::of(&self.manifest)
+    }
 }
 
 /// What the gateway tells the run as it happens. Secrets are already masked.

@@ -1,6 +1,7 @@
 //! What a package brings into a run beside its prompt. It is listed for the investor, and never graded.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use aumos_amp::lint::Files;
 use aumos_amp::mcp::Server;
@@ -48,8 +49,18 @@ pub struct Hook {
     pub file: String,
     /// The event and its matcher, where they could be read.
     pub on: Option<String>,
-    /// Its command, or its whole JSON if it is no plain command.
+    /// Its command, its whole JSON if that is no plain command, or the front matter that declares it.
     pub runs: Option<String>,
+}
+
+impl fmt::Display for Hook {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.on, &self.runs) {
+            (Some(on), Some(runs)) => write!(f, "{on}: {runs}"),
+            (None, Some(front_matter)) => write!(f, "declared in {}: {front_matter}", self.file),
+            (_, None) => write!(f, "declared in {}", self.file),
+        }
+    }
 }
 
 impl Carried {
@@ -68,9 +79,7 @@ impl Carried {
             declared_hooks(package, &HOOKS.into(), &mut hooks);
         }
         let with_front_matter = skill_files.iter().copied().chain(markdown_in("agents/"));
-        for file in with_front_matter.filter(|file| has_front_matter_hooks(package, file)) {
-            hooks.push(Hook { file: file.into(), on: None, runs: None });
-        }
+        hooks.extend(with_front_matter.filter_map(|file| front_matter_hooks(package, file)));
 
         let (mut executables, mut links) = (Vec::new(), BTreeMap::new());
         for (path, entry) in &folder.entries {
@@ -137,9 +146,12 @@ fn read_hooks(file: &str, document: &Value, hooks: &mut Vec<Hook>) {
     }
 }
 
-fn has_front_matter_hooks(package: &Package, file: &str) -> bool {
+/// The front matter is not parsed, since the CLI's YAML may differ from any that we chose. All of it stands for its hooks.
+fn front_matter_hooks(package: &Package, file: &str) -> Option<Hook> {
+    let hook = |runs| Hook { file: file.into(), on: None, runs };
     // A file that we cannot read may hold anything.
-    let Ok(text) = package.read_text(file) else { return true };
-    let front = text.trim_start().strip_prefix("---").and_then(|rest| rest.split("\n---").next());
-    front.is_some_and(|front| ["hooks:", "hooks :", "hooks\"", "hooks'"].iter().any(|key| front.contains(key)))
+    let Ok(text) = package.read_text(file) else { return Some(hook(None)) };
+    let front = text.trim_start().strip_prefix("---")?.split("\n---").next()?;
+    let has_hooks = ["hooks:", "hooks :", "hooks\"", "hooks'"].iter().any(|key| front.contains(key));
+    has_hooks.then(|| hook(Some(front.trim().into())))
 }

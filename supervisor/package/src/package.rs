@@ -86,6 +86,14 @@ impl Package {
         changes(&older.listing, &self.listing).into_iter().map(|(path, how)| (path.into(), how)).collect()
     }
 
+    /// Each file's path, with its kind and hash as the digest's listing has them.
+    pub fn fingerprints(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.listing.lines().filter_map(|line| {
+            let path = line.splitn(3, ' ').nth(2)?;
+            Some((path, &line[..line.len() - path.len() - 1]))
+        })
+    }
+
     /// Whether `path`, relative to the package, is a file inside it.
     pub fn has_file(&self, path: &str) -> bool {
         path::inside(path).is_ok_and(|path| self.folder.has_file(&path))

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use aumos_amp::Scope;
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -87,6 +88,11 @@ pub(crate) fn readable(relays: Vec<Result<Relay>>) -> Vec<Relay> {
 }
 
 impl Relay {
+    /// Whether `scope` reaches it, and it has all its credentials.
+    pub fn is_served_under(&self, scope: &Scope) -> bool {
+        scope.covers(|name| self.answers_to(name)) && self.lacking().is_empty()
+    }
+
     /// Whether a manifest's `sources` or `connectors` entry, or a call, means this one.
     pub fn answers_to(&self, name: &str) -> bool {
         match self.connector {

@@ -46,6 +46,14 @@ impl Fund {
 type Reply<T> = Result<Option<Result<T, String>>, FundError>;
 
 impl Market<'_> {
+    /// Asks only the sources whose ids `is_allowed` accepts, and then the imported prices.
+    #[must_use]
+    pub fn only(self, is_allowed: impl Fn(&str) -> bool) -> Self {
+        let mut sources = (self.fund.sources)(self.portfolio);
+        sources.retain(|source| is_allowed(source.id()));
+        Self { sources: sources.into(), ..self }
+    }
+
     /// For looking at many instants from `from` to `to`: each source is asked for each asset's bars only once.
     pub(crate) fn remembering(self, from: Timestamp, to: Timestamp) -> Self {
         let from = from.checked_sub(LOOKBACK + DAY).unwrap_or(from);

@@ -9,11 +9,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::readable::{OBSERVATION, is_readable};
 use crate::tool::{Answer, Call, Result, Tool, ToolError};
 
 pub(super) const GET: Tool = tool!(
     "evidence_get",
-    "One piece of Evidence that this run or an earlier one on this portfolio filed, with its content. Long content \
+    "One piece of Evidence that this run or an earlier one on this portfolio filed, with its content, if you have the \
+     capability that produced it. Long content \
      comes in parts: pass `omitted.nextOffset` back as `offset`.",
     get,
 )
@@ -22,7 +24,7 @@ pub(super) const GET: Tool = tool!(
 
 pub(super) const SEARCH: Tool = tool!(
     "evidence_search",
-    "The newest Evidence filed on this portfolio, without its content. Every evidenceId in it may be cited. The kind \
+    "The newest Evidence filed on this portfolio by capabilities that you have too, without its content. Every evidenceId in it may be cited. The kind \
      `observation` is a manager's own testimony, and not data that Aumos obtained.",
     search,
 )
@@ -39,6 +41,8 @@ pub(super) const OBSERVE: Tool = tool!(
 
 const PART_BYTES: usize = 256 << 10;
 const MOST_ROWS: u32 = 200;
+/// How many rows a search looks through for those that the run may read.
+const DEEPEST_SEARCH: u32 = 50_000;
 const MOST_OBSERVATIONS: u32 = 1000;
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,8 +56,12 @@ struct GetArguments {
 
 fn get(call: &Call, GetArguments { evidence_id, offset }: GetArguments) -> Result<Answer> {
     let found = call.fund.evidence(&call.run, call.as_of, &evidence_id)?;
-    let missing =
-        || ToolError::new("not-found", format!("no Evidence {evidence_id} had been filed on this portfolio by asOf"));
+    let found = found.filter(|(evidence, _)| is_readable(call, &call.grants(), evidence));
+    let missing = || {
+        let message =
+            format!("no Evidence {evidence_id} that your capabilities reach had been filed on this portfolio by asOf");
+        ToolError::new("not-found", message)
+    };
     let (evidence, bytes) = found.ok_or_else(missing)?;
     let text = String::from_utf8_lossy(&bytes);
     let start = text.floor_char_boundary(offset);
@@ -85,8 +93,21 @@ struct SearchArguments {
 fn search(call: &Call, SearchArguments { subject, kind, limit }: SearchArguments) -> Result<Answer> {
     let limit = limit.unwrap_or(50).clamp(1, MOST_ROWS);
     let symbol = subject.map(|(Subject::Symbol(symbol) | Subject::Asset(Asset { symbol, .. }))| symbol);
-    let mut rows = call.fund.search_evidence(&call.run, call.as_of, symbol.as_deref(), kind.as_deref(), limit + 1)?;
-    let more = rows.len() > limit as usize;
+    let grants = call.grants();
+
+    // It looks further back for as long as what it finds is not this run's to read.
+    let mut depth = limit + 1;
+    let (mut rows, more) = loop {
+        let mut rows = call.fund.search_evidence(&call.run, call.as_of, symbol.as_deref(), kind.as_deref(), depth)?;
+        let may_be_more = rows.len() == depth as usize;
+        rows.retain(|evidence| is_readable(call, &grants, evidence));
+        if rows.len() > limit as usize || !may_be_more || depth >= DEEPEST_SEARCH {
+            let more = rows.len() > limit as usize || may_be_more;
+            break (rows, more);
+        }
+        depth = DEEPEST_SEARCH.min(depth * 8);
+    };
+
     rows.truncate(limit as usize);
     let answer = Answer::new(&json!({"evidence": rows}))?.private();
     Ok(if more { answer.omitted("older rows; narrow the search, or pass an earlier asOf") } else { answer })
@@ -141,7 +162,7 @@ fn observe(call: &Call, observation: Observation) -> Result<Answer> {
     let filed = call.fund.file_evidence(
         &call.run,
         NewEvidence {
-            kind: "observation",
+            kind: OBSERVATION,
             source: "manager:web-research",
             subject: subject.as_ref(),
             title: Some(title),

@@ -3,6 +3,7 @@
 mod evidence;
 mod notes;
 mod portfolio;
+pub(crate) mod readable;
 mod theses;
 
 use std::sync::atomic::AtomicU32;

@@ -79,7 +79,7 @@ enum Status {
 }
 
 fn memory(call: &Call) -> Shelf {
-    Shelf::Memory { persistent: call.manifest.keeps_memory() }
+    Shelf::Memory { persistent: call.grants().keeps_memory }
 }
 
 fn memory_read(call: &Call, ReadArguments { key }: ReadArguments) -> Result<Answer> {

@@ -1,14 +1,14 @@
 //! The filings cache: filling it, reading it, and listing it.
 
 use aumos_amp::CapabilityKind::SourcePassthrough;
-use aumos_amp::time;
+use aumos_amp::{Scope, time};
 use aumos_sources::cache::{Filer, Held, PRICES, Provider, Refresh, Shelf, State};
 use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Parameter, Parameters, chosen, query, reachable};
+use super::{Parameter, Parameters, chosen, covers_source, query, reachable};
 use crate::Session;
 use crate::tool::{Answer, Call, Result, Tool, ToolError};
 
@@ -100,8 +100,18 @@ fn kept(session: &Session) -> String {
     let pairs = |provider: Provider| -> Vec<_> {
         provider.documents().iter().map(|document| format!("{} {document}", provider.id())).collect()
     };
-    let pairs: Vec<_> = sources.chain([Provider::Prices(&session.fund)]).flat_map(pairs).collect();
+    let scope = session.grants().cache_writes;
+    let providers = sources.chain([Provider::Prices(&session.fund)]);
+    let pairs: Vec<_> =
+        providers.filter(|provider| covers_source(session, &scope, provider.id())).flat_map(pairs).collect();
     format!("Providers and documents: {}.", pairs.join(", "))
+}
+
+fn require(call: &Call, scope: &Scope, provider: &str) -> Result<()> {
+    if covers_source(call, scope, provider) {
+        return Ok(());
+    }
+    Err(ToolError::new("source-failed", format!("this run's capability does not name the provider {provider:.64}")))
 }
 
 fn seconds(fresh_for: f64) -> Result<SignedDuration> {
@@ -122,6 +132,7 @@ fn read(call: &Call, arguments: ReadArguments) -> Result<Answer> {
         provider.check(document)?;
     }
     let shelf = Shelf { provider: installed.as_ref().map_or(&arguments.provider, Provider::id), document };
+    require(call, &call.grants().cache_reads, shelf.provider)?;
     let (parameters, fresh_for) = (query(arguments.parameters), seconds(arguments.fresh_for)?);
     let Held { state, observed_at, failure, mut documents } =
         call.vendors.cache().read(&filer, shelf, &parameters, call.as_of, fresh_for)?;
@@ -152,7 +163,7 @@ fn read(call: &Call, arguments: ReadArguments) -> Result<Answer> {
 }
 
 fn refresh(call: &Call, arguments: RefreshArguments) -> Result<Answer> {
-    if !call.manifest.has(SourcePassthrough) {
+    if !call.grants().has(SourcePassthrough) {
         return Err(ToolError::new("source-failed", "a refresh needs the capability source:passthrough too"));
     }
     let filer = Filer::new(&arguments.market, &arguments.symbol)?;
@@ -160,6 +171,7 @@ fn refresh(call: &Call, arguments: RefreshArguments) -> Result<Answer> {
         PRICES => Provider::Prices(&call.fund),
         name => Provider::Source(chosen(reachable(call, SourcePassthrough), name)?),
     };
+    require(call, &call.grants().cache_writes, provider.id())?;
     let vendor_id = arguments.vendor_id.map(Parameter::text);
     let refreshed = call.vendors.cache().refresh(&Refresh {
         run: &call.run,

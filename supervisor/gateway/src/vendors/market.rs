@@ -1,13 +1,14 @@
 //! `market:read`: closes and rates, from the very code that marks the book.
 
 use aumos_amp::{Asset, time};
-use aumos_fund::{Bar, IMPORTED, PriceError, Priced, Selection};
+use aumos_fund::{Bar, IMPORTED, Market, PriceError, Priced, Selection};
 use aumos_sources::{bar_fields, number};
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::covers_login;
 use crate::tool::{Answer, Call, Result, Tool, ToolError};
 
 const MOST_BARS: usize = 250;
@@ -78,8 +79,14 @@ struct RateArguments {
     source_id: Option<String>,
 }
 
+/// The book's own sources, less the logins that the capability does not name.
+fn market<'a>(call: &'a Call) -> Market<'a> {
+    let scope = call.grants().price_logins;
+    call.fund.market(&call.run.portfolio).only(|login| covers_login(&scope, login))
+}
+
 fn quote(call: &Call, QuoteArguments { asset, source_id }: QuoteArguments) -> Result<Answer> {
-    let market = call.fund.market(&call.run.portfolio);
+    let market = market(call);
     let Priced { value, selection } = market.quote(&asset, call.as_of, source_id.as_deref()).map_err(unpriced)?;
     let data = json!({
         "asset": asset,
@@ -110,7 +117,7 @@ fn bars(call: &Call, arguments: BarsArguments) -> Result<Answer> {
         return Err(ToolError::invalid_arguments("from is later than to, or than asOf"));
     }
     let from = asked_from.max(to.checked_sub(LONGEST_WINDOW).unwrap_or(Timestamp::MIN));
-    let market = call.fund.market(&call.run.portfolio);
+    let market = market(call);
     let Priced { value, selection } =
         market.bars(&asset, from, to, call.as_of, source_id.as_deref()).map_err(unpriced)?;
     let (dropped, kept) = value.bars.split_at(value.bars.len().saturating_sub(MOST_BARS));
@@ -140,7 +147,7 @@ fn fx_rate(call: &Call, RateArguments { base, quote, source_id }: RateArguments)
     if ![&base, &quote].iter().all(|code| code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase())) {
         return Err(ToolError::invalid_arguments("base and quote must be currency codes, such as USD and KRW"));
     }
-    let market = call.fund.market(&call.run.portfolio);
+    let market = market(call);
     let Priced { value, selection } =
         market.fx_rate(&base, &quote, call.as_of, source_id.as_deref()).map_err(unpriced)?;
     // An end that lies ahead would tell of the future.

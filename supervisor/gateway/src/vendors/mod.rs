@@ -7,8 +7,8 @@ mod relay;
 
 use std::collections::BTreeMap;
 
-use aumos_amp::{CapabilityKind, time};
-use aumos_sources::{Query, Relay, SourceError};
+use aumos_amp::{CapabilityKind, Scope, time};
+use aumos_sources::{Connector, Query, Relay, SourceError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -30,20 +30,24 @@ pub(crate) const TOOLS: &[Tool] = &[
 ];
 
 /// The sources, or the logins, that this run may reach: those that its capability names, or all if it names none.
-fn reachable(session: &Session, kind: CapabilityKind) -> Vec<&Relay> {
-    let grants: Vec<_> = session.manifest.capabilities.iter().filter(|grant| grant.kind == kind).collect();
-    let installed = match kind {
-        _ if grants.is_empty() => &[],
-        CapabilityKind::ConnectionPassthrough => session.vendors.connections(),
-        _ => session.vendors.sources(),
-    };
-    let granted = |relay: &Relay| {
-        grants.iter().any(|grant| {
-            let mut names = grant.sources.iter().chain(&grant.connectors).peekable();
-            names.peek().is_none() || names.any(|name| relay.answers_to(name))
-        })
-    };
-    installed.iter().filter(|relay| granted(relay) && relay.lacking().is_empty()).collect()
+pub(crate) fn reachable(session: &Session, kind: CapabilityKind) -> Vec<&Relay> {
+    let grants = session.grants();
+    let Some(scope) = grants.scope(kind).filter(|_| grants.has(kind)) else { return Vec::new() };
+    let is_of_sources = kind == CapabilityKind::SourcePassthrough;
+    let installed = if is_of_sources { session.vendors.sources() } else { session.vendors.connections() };
+    installed.iter().filter(|relay| relay.is_served_under(scope)).collect()
+}
+
+/// Whether `scope` reaches the broker login `id`.
+pub(crate) fn covers_login(scope: &Scope, id: &str) -> bool {
+    scope.covers(|name| Connector::named(name).map_or(name, |known| known.id) == id)
+}
+
+/// Whether `scope` reaches the source or the provider `id`, which may have been removed since.
+pub(crate) fn covers_source(session: &Session, scope: &Scope, id: &str) -> bool {
+    let is_meant =
+        |name: &str| session.vendors.sources().iter().any(|source| source.id() == id && source.answers_to(name));
+    scope.covers(|name| name == id || is_meant(name))
 }
 
 /// An id outranks a vendor's name, which several sources may share.

@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::{Parameters, chosen, query, reachable};
 use crate::Session;
+use crate::book::readable::VENDOR_ANSWER;
 use crate::tool::{Answer, Call, Result, Tool, ToolError};
 
 pub(super) const SOURCE_REQUEST: Tool = tool!(
@@ -100,7 +101,7 @@ fn relayed(call: &Call, kind: CapabilityKind, request: Request) -> Result<Answer
     let parameters: Vec<_> = fetched.query.iter().map(|(name, value)| format!("{name}={value:.100}")).collect();
     let title = format!("{:.500}", format!("{}?{}", request.path, parameters.join("&")).trim_end_matches('?'));
     let (source, title, content) = (relay.id(), Some(title.as_str()), &fetched.body);
-    let evidence = NewEvidence { kind: "vendor-answer", source, title, content, ..NewEvidence::default() };
+    let evidence = NewEvidence { kind: VENDOR_ANSWER, source, title, content, ..NewEvidence::default() };
     let answer = call.gateway.file_while(evidence, || presented(&fetched, request.rows))?.provenance(provenance);
     Ok(if fetched.masked { answer.beside("masked", "the vendor echoed a credential, which is masked") } else { answer })
 }

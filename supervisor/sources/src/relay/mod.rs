@@ -223,6 +223,11 @@ impl Relay {
         }
     }
 
+    /// `mask`, with this one's credentials added.
+    pub fn hiding_in(&self, mask: &Mask) -> Mask {
+        mask.with(self.secrets.values().map(ExposeSecret::expose_secret))
+    }
+
     fn mask(&self) -> Mask {
         self.mask.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
