@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use aumos_amp::conformance::{self, Case, Check};
 use aumos_amp::invocation::Invocation;
 use aumos_amp::manifest::Manager;
-use aumos_amp::{Manifest, PROTOCOL};
+use aumos_amp::{Grants, Manifest, PROTOCOL};
 use aumos_fund::{Instance, Outcome};
+use aumos_home::data::Served;
 use aumos_home::packages::settings::read_json;
 use aumos_home::packages::{AUTHORED, DOWNLOADED, Named, Resolved, Settings, choose_manager};
 use aumos_home::{Code, Error, Home, Result};
@@ -27,6 +28,8 @@ pub struct Suite {
     /// `None` where the manifest is invalid.
     manager: Option<Manager>,
     cases: Vec<Case>,
+    /// Whether its runs get the operator's data sources and broker logins.
+    serves_data: bool,
 }
 
 /// A case that is about to be run.
@@ -83,7 +86,23 @@ impl Suite {
             Ok(valid) => Some(choose_manager(&valid, manager)?.clone()),
             Err(_) => None,
         };
-        Ok(Self { cases: conformance::cases(manager.as_ref()), directory, downloaded, manifest, manager })
+        let (cases, serves_data) = (conformance::cases(manager.as_ref()), downloaded.is_none());
+        Ok(Self { cases, directory, downloaded, manifest, manager, serves_data })
+    }
+
+    /// The operator's data sources and broker logins that the package's capabilities reach, if there are any.
+    pub fn wanted_data(&self, home: &Home) -> Option<Served> {
+        Served::of(home, &Grants::of(&Manifest::from_value(&self.manifest).ok()?))
+    }
+
+    /// Whether its runs are served those. A directory's are, and a catalogue package's only after [`Self::serve_data`].
+    pub fn serves_data(&self) -> bool {
+        self.serves_data
+    }
+
+    /// Call it once the operator has agreed to [`Self::wanted_data`].
+    pub fn serve_data(&mut self) {
+        self.serves_data = true;
     }
 
     /// Writes each invocation into `folder`, for another implementation to answer, and returns the files.
@@ -133,7 +152,7 @@ impl Suite {
 
         let total = self.cases.len();
         for (number, case) in (1..).zip(&mut self.cases) {
-            let scratch = Scratch::new(home)?;
+            let scratch = if self.serves_data { Scratch::with_data(home) } else { Scratch::new(home) }?;
             let installed = scratch.install(snapshot.directory(), settings)?;
             let instance = scratch.fund.update_instance(&installed.id, |it| it.manager.clone_from(&manager.id))?;
 

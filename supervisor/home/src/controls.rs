@@ -9,7 +9,10 @@ use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Home, Result};
+
+/// How often an instance's plans may wake it in a day, unless its controls or the service's settings say otherwise.
+pub const USUAL_WAKES_PER_DAY: u32 = 24;
 
 /// So that a list stays short enough to be read at consent.
 const MOST_ALLOWED: usize = 1000;
@@ -49,6 +52,11 @@ impl Controls {
     /// What a new instance starts with. A fund made before there were controls has `open` and `inside` here.
     pub fn defaults(fund: &Fund) -> Result<Self> {
         fund.controls(None)?.map_or_else(|| Ok(Self::default()), Self::from_stored)
+    }
+
+    /// Like [`Self::defaults`], for a command that should make no fund where `home` has none.
+    pub(crate) fn defaults_in(home: &Home) -> Result<Self> {
+        if home.path().join("fund.db").exists() { Self::defaults(&home.open_fund()?) } else { Ok(Self::default()) }
     }
 
     /// A control that this release does not know is one that it could not enforce, so it is refused.

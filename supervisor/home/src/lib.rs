@@ -11,6 +11,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod access;
 mod code;
 pub mod controls;
 pub mod credentials;

@@ -3,13 +3,14 @@
 use std::io::{PipeReader, PipeWriter, Write};
 use std::os::fd::AsFd;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use aumos_amp::time;
 use aumos_home::{Code, Error, Result};
 use aumos_runtimes::{Runtime, Start};
-use aumos_sandbox::{Account, Child, Command, Confinement, Exit};
+use aumos_sandbox::{Account, Child, Command, Confinement, Exit, RunLimit, RunLimits};
 use aumos_vault::{ExposeSecret, Mask};
 use nix::sys::signal::Signal;
 
@@ -22,6 +23,8 @@ use crate::request::OutputReader;
 const GRACE: Duration = Duration::from_secs(5);
 /// After SIGINT, for reporting its usage. Codex takes two seconds.
 const AFTER_INTERRUPT: Duration = Duration::from_secs(3);
+/// The keepers end the run this long after the supervisor should have, in case that has been stopped or is stuck.
+const KEEPERS_MARGIN: Duration = Duration::from_secs(1);
 /// A reader of its output that has stalled, or a pipe that was passed to another program, is waited for no longer.
 const LONGEST_DRAIN: Duration = Duration::from_secs(5);
 
@@ -36,6 +39,8 @@ pub(crate) struct Outputs<'a> {
 pub(crate) struct Agent {
     runtime: Runtime,
     child: Child,
+    limits: Arc<RunLimits>,
+    timeout: Duration,
     inbox: Inbox,
     /// Each stream's last words, sent when it ends.
     stdout_end: Receiver<String>,
@@ -49,6 +54,8 @@ impl Agent {
         runtime: &Runtime,
         start: Start,
         outputs: Outputs,
+        limits: Arc<RunLimits>,
+        timeout: Duration,
     ) -> Result<Self> {
         let stdin = pipe_holding(start.stdin)?;
         let token = start.token.map(|token| pipe_holding(token.expose_secret().into())).transpose()?;
@@ -61,6 +68,7 @@ impl Agent {
         if let Some(token) = &token {
             command = command.descriptor(3, token);
         }
+        limits.end_in(timeout + KEEPERS_MARGIN)?;
         let child = account.spawn(confinement, command)?;
 
         // A vendor's stdout is its events. What any other runtime writes is meant for the person who started it.
@@ -81,12 +89,20 @@ impl Agent {
             };
             (keep(log("stdout.log"), from_stdout, hand_over.clone()), keep(log("stderr.log"), from_stderr, hand_over))
         };
-        Ok(Self { runtime: runtime.clone(), child, inbox: outputs.inbox.clone(), stdout_end, stderr_end })
+        Ok(Self {
+            runtime: runtime.clone(),
+            child,
+            limits,
+            timeout,
+            inbox: outputs.inbox.clone(),
+            stdout_end,
+            stderr_end,
+        })
     }
 
     /// Waits until the agent exits, or says why it must be ended.
-    pub fn watch(&self, cancellation: &Cancellation, timeout: Duration) -> Result<Exit> {
-        let mut deadline = Instant::now() + timeout;
+    pub fn watch(&self, cancellation: &Cancellation) -> Result<Exit> {
+        let mut deadline = Instant::now() + self.timeout;
         let mut is_in_grace = false;
         loop {
             let left = deadline.saturating_duration_since(Instant::now());
@@ -102,16 +118,22 @@ impl Agent {
             }
             if reported.sealed.is_some() && !is_in_grace {
                 (is_in_grace, deadline) = (true, Instant::now() + GRACE);
+                self.limits.end_in(GRACE + KEEPERS_MARGIN)?;
             }
             if Instant::now() >= deadline {
-                let timeout = time::format_duration(timeout);
-                let message = format!("the run passed its timeout of {timeout}; raise it with --timeout");
-                return Err(Error::new(Code::Timeout, message));
+                return Err(self.timed_out());
             }
         }
     }
 
+    fn timed_out(&self) -> Error {
+        let timeout = time::format_duration(self.timeout);
+        Error::new(Code::Timeout, format!("the run passed its timeout of {timeout}; raise it with --timeout"))
+    }
+
     pub fn interrupt(&self) {
+        // If this fails, the keepers end it sooner.
+        let _ = self.limits.end_in(AFTER_INTERRUPT + KEEPERS_MARGIN);
         self.child.signal(Signal::SIGINT);
         self.child.wait_timeout(AFTER_INTERRUPT);
     }
@@ -121,7 +143,15 @@ impl Agent {
         let _ = self.stdout_end.recv_timeout(LONGEST_DRAIN);
         let last_words = self.stderr_end.recv_timeout(LONGEST_DRAIN).unwrap_or_default();
 
-        // What the keeper saw outranks whatever the agent said.
+        // What the keepers saw outranks whatever the agent said, and explains a server that died.
+        let was_cancelled = ending.as_ref().is_err_and(|error| error.code == Code::Cancelled);
+        match self.limits.passed()? {
+            Some((RunLimit::Deadline, _)) if matches!(ending, Ok(Exit::OverLimit(_))) => return Err(self.timed_out()),
+            Some((limit, why)) if limit != RunLimit::Deadline && !was_cancelled => {
+                return Err(Error::new(Code::LimitExceeded, format!("the run was ended: {why}")));
+            }
+            _ => {}
+        }
         let exit = ending?;
         match &exit {
             Exit::NotConfined(why) => return Err(Error::new(Code::CannotConfine, why)),

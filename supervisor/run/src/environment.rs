@@ -52,11 +52,8 @@ impl Prepared {
         }
         let (facts, copies) = self.facts(policy, layout, account.name(), runtime);
         for (from, to) in copies {
-            account.write(
-                &to,
-                &fs::read(&from).map_err(Error::io(format!("read {}", from.display())))?,
-                CopyMode::ReadOnly,
-            )?;
+            let content = fs::read(&from).map_err(Error::io(format!("read {}", from.display())))?;
+            account.write(&to, without_keys(&content).as_bytes(), CopyMode::ReadOnly)?;
         }
         Ok(policy.plan(&facts))
     }
@@ -105,6 +102,22 @@ fn files_of(path: &Path, copy: &Path) -> Vec<Copy> {
     let is_hashed = |file: &Path| file.extension().is_some_and(|number| number.to_string_lossy().parse::<u8>().is_ok());
     let entries = entries.flatten().filter(|entry| is_hashed(&entry.path()) && entry.path().is_file());
     entries.map(|entry| (entry.path(), copy.join(entry.file_name()))).collect()
+}
+
+/// A site's own CA often lies in one file with its private key. Of any file that could hold one, in PEM or in binary,
+/// only the certificates and revocation lists are left.
+fn without_keys(file: &[u8]) -> String {
+    let pem = String::from_utf8_lossy(file);
+    if str::from_utf8(file).is_ok() && !pem.contains("PRIVATE KEY") {
+        return pem.into();
+    }
+    let blocks = pem.split("-----BEGIN ").skip(1).filter_map(|block| {
+        let (label, rest) = block.split_once("-----")?;
+        let (body, _) = rest.split_once("-----END ")?;
+        let is_public = label.ends_with("CERTIFICATE") || label == "X509 CRL";
+        is_public.then(|| format!("-----BEGIN {label}-----{body}-----END {label}-----\n"))
+    });
+    blocks.collect()
 }
 
 /// The variables of `--pass-env`, with their values.

@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 use aumos_amp::invocation::Invocation;
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{Fund, Instance, Mode};
-use aumos_home::{Code, Error, Home, Result};
+use aumos_home::{Code, Error, Home, Result, data};
+use aumos_sources::Vendors;
 
 use crate::cancellation::Cancellation;
 use crate::event::EventSender;
 use crate::{Book, Event, Report, Request, WaitingFor, Warning, recover};
 
 pub(crate) struct Job {
-    /// The operator's state directory, for policies, secrets and data sources.
+    /// The operator's state directory, for policies and secrets.
     pub operator: Home,
     /// Where the instance, the fund and the run's files are: the operator's, or a scratch one.
     pub home: Home,
@@ -71,6 +72,15 @@ impl Job {
 
     pub fn is_scratch(&self) -> bool {
         self.mode() == Mode::Scratch
+    }
+
+    /// The data sources and broker logins that the run may be served from, with the cache of its own state directory.
+    pub fn vendors(&self) -> Vendors {
+        let portfolio = &self.instance.portfolio;
+        match &self.request.book {
+            Book::Scratch(scratch, _) => data::vendors(&scratch.data, portfolio).with_cache_in(self.home.path()),
+            _ => data::vendors(&self.operator, portfolio),
+        }
     }
 
     /// The whole invocation, where the caller gave one in place of the one that the fund would make.

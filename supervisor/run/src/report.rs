@@ -111,6 +111,9 @@ pub struct Enforcement {
     /// The agent's confinement.
     #[serde(flatten)]
     pub agent: Enforced,
+    /// The hash of the instance's access, as `inspect --installed --json` shows it. A record of 0.1.0 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub access: Option<String>,
     /// The operator's variables that were handed to the agent by name.
     pub passed_env: Vec<String>,
     /// Each server that held a credential, by its name.

@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::sync::Arc;
 
+use aumos_amp::Grants;
 use aumos_fund::{Fund, Instance};
+use aumos_home::data::Served;
 use aumos_home::{Error, Home, Result, packages};
 
 /// An author wants the transcript of the run just tried, so the latest few are kept.
@@ -17,18 +19,20 @@ pub struct Scratch {
     pub home: Home,
     /// Its fund.
     pub fund: Arc<Fund>,
+    /// Whose data sources and broker logins its runs are served.
+    pub(crate) data: Home,
     operator: Home,
     _in_use: Arc<File>,
 }
 
 impl Scratch {
-    /// One that has no prices.
+    /// One whose manager is served none of the operator's data sources and broker logins.
     pub fn new(operator: &Home) -> Result<Self> {
         Self::make(operator, None)
     }
 
-    /// One whose manager gets prices from the operator's broker logins.
-    pub fn with_prices(operator: &Home) -> Result<Self> {
+    /// One whose manager is served those of them that its capabilities reach.
+    pub fn with_data(operator: &Home) -> Result<Self> {
         Self::make(operator, Some(operator))
     }
 
@@ -37,7 +41,12 @@ impl Scratch {
         packages::install_scratch(&self.operator, &self.home, &self.fund, directory, settings)
     }
 
-    fn make(operator: &Home, prices_of: Option<&Home>) -> Result<Self> {
+    /// The data sources and broker logins that a run of `instance` could use here, if there are any.
+    pub fn served(&self, instance: &Instance) -> Result<Option<Served>> {
+        Ok(Served::of(&self.data, &Grants::of(&packages::installed(&self.home, instance)?.manifest)))
+    }
+
+    fn make(operator: &Home, data_of: Option<&Home>) -> Result<Self> {
         let all = operator.folder("scratch")?;
         prune(&all);
 
@@ -45,9 +54,10 @@ impl Scratch {
         let in_use = File::open(home.path()).and_then(|folder| folder.lock().map(|()| folder));
         let in_use = in_use.map_err(Error::io(format!("lock {}", home.path().display())))?;
 
-        let registry = prices_of.unwrap_or(&home).registry();
+        let data = data_of.unwrap_or(&home).clone();
+        let registry = data.registry();
         let fund = home.open_fund()?.with_price_sources(move |_| registry.price_sources());
-        Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, _in_use: Arc::new(in_use) })
+        Ok(Self { operator: operator.clone(), fund: Arc::new(fund), home, data, _in_use: Arc::new(in_use) })
     }
 }
 

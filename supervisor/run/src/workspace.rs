@@ -1,6 +1,6 @@
 //! The manager's folders and its recipes, for the length of one run.
 
-use aumos_amp::{CapabilityKind, Manifest, time};
+use aumos_amp::{CapabilityKind, time};
 use aumos_fund::{Mode, Run};
 use aumos_gateway::workspace::{Places, Workspace};
 use aumos_home::{Error, Result};
@@ -11,11 +11,7 @@ use aumos_sources::Vendors;
 use crate::job::Job;
 use crate::recipes;
 
-pub(crate) fn needs_account(manifest: &Manifest) -> bool {
-    !manifest.recipes.is_empty()
-}
-
-/// `account` is there if [`needs_account`] said so.
+/// `account` is there if the package has recipes.
 pub(crate) fn open(
     job: &Job,
     run: &Run,

@@ -45,6 +45,8 @@ pub struct StdioServer {
 
 /// What a runtime is started with.
 pub struct Setting<'a> {
+    /// The operator's variables and programs.
+    pub site: &'a Site,
     /// The agent's account, which holds a copy of the package already.
     pub account: &'a Account,
     /// The installed snapshot.

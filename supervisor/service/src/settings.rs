@@ -30,7 +30,7 @@ impl Default for Settings {
         Self {
             version: FORMAT_VERSION,
             max_runs: 4,
-            plan_wakes_per_day: 24,
+            plan_wakes_per_day: aumos_home::controls::USUAL_WAKES_PER_DAY,
             keep_transcripts_days: 90,
             hook: None,
             // A hook that was written when there were no other kinds must never be surprised by one.

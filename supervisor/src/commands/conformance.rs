@@ -9,6 +9,7 @@ use serde_json::json;
 use super::run::carry_out;
 use crate::flags::{PackageFlags, SettingsFlags};
 use crate::output::{self, Format};
+use crate::prompt;
 use crate::show::{self, progress::Progress};
 
 #[derive(clap::Args)]
@@ -29,6 +30,9 @@ pub struct Conformance {
     invocations: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingsFlags,
+    /// Serve a catalogue's package your data sources and broker logins without being asked
+    #[arg(long, short)]
+    yes: bool,
     /// Hand one of your environment variables to the agent
     #[arg(long, value_name = "NAME")]
     pass_env: Vec<String>,
@@ -48,6 +52,9 @@ impl Conformance {
             return self.format.print(&json!({ "invocations": files }), lines);
         }
 
+        if self.responses.is_none() {
+            self.settle_data(home, &mut suite)?;
+        }
         match &self.responses {
             Some(folder) => suite.read_responses(folder)?,
             None => suite.run(home, &self.settings.settings(), self.record.as_deref(), |turn, request| {
@@ -62,5 +69,18 @@ impl Conformance {
         let id = found.package.id.as_str().unwrap_or("?");
         let message = format!("{} fails {} of the checks", aumos_amp::text::line(id), found.total - found.passed);
         if found.conformant { Ok(()) } else { Err(Error::new(Code::NotConformant, message)) }
+    }
+
+    /// Names the sources and logins that the runs would use, and asks before a catalogue's package gets them.
+    fn settle_data(&self, home: &Home, suite: &mut Suite) -> Result {
+        let Some(wanted) = suite.wanted_data(home) else { return Ok(()) };
+        let agrees = || Ok::<_, Error>(prompt::has_terminal() && prompt::agrees(&format!("Serve it {wanted}?"))?);
+        if suite.serves_data() || self.yes || agrees()? {
+            suite.serve_data();
+            output::note(&format!("It is served {wanted}."));
+        } else {
+            output::note(&format!("It is not served {wanted}; give --yes to agree to that."));
+        }
+        Ok(())
     }
 }

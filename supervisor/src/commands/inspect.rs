@@ -26,7 +26,8 @@ impl Inspect {
     pub fn run(self, home: &Home) -> Result {
         let language = self.language.as_deref();
         let sheet = if self.installed {
-            Sheet::of_installed(home, &home.open_fund()?.instance(&self.package.package)?, language)?
+            let fund = home.open_fund()?;
+            Sheet::of_installed(home, &fund, &fund.instance(&self.package.package)?, language)?
         } else {
             Sheet::of_named(home, &self.package.named(), language)?
         };

@@ -40,7 +40,7 @@ impl Install {
         let install = packages::Install::prepare(home, &fund, &package.named(), request)?;
 
         let what = format!("{} {}", install.sheet.package.id, install.sheet.package.version);
-        let settings = show::consent::rows(&settings::describe(&install.instance, &install.controls));
+        let settings = show::consent::rows(&settings::describe(&install.instance, &install.sheet.access.controls));
         let screen = format!("{}\nIt will be installed as:\n{settings}", show::consent::sheet(&install.sheet));
         prompt::consent(&screen, &format!("Install {what}?"), yes, format)?;
 

@@ -122,8 +122,12 @@ impl Command {
                 )
             }
             Self::Try { directory, settings, .. } => {
-                let scratch = Scratch::with_prices(&home)?;
-                (Request::new(scratch.install(directory, &settings.settings())?.id), Book::Scratch(scratch, invocation))
+                let scratch = Scratch::with_data(&home)?;
+                let instance = scratch.install(directory, &settings.settings())?;
+                if let Some(served) = scratch.served(&instance)? {
+                    output::note(&format!("It is served {served}."));
+                }
+                (Request::new(instance.id), Book::Scratch(scratch, invocation))
             }
         };
         let kept_in = if let Book::Scratch(scratch, _) = &book { scratch.home.clone() } else { home.clone() };

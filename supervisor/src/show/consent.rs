@@ -7,14 +7,14 @@ use aumos_home::packages::{Changes, Row, Sheet};
 const MOST_CHARACTERS: usize = 600;
 const MOST_ROWS_OF_A_KIND: usize = 40;
 
-/// The README comes first and behind a rule, so that it can pose as no line of ours and the facts stay in sight.
+/// A README of more lines than this pushes our sentences off the screen, so they are said again after it.
+const LONG_README: usize = 10;
+
+/// Our own sentences come first. The author's words come after, and the README behind a rule, so that it can pose as no
+/// line of ours.
 pub fn sheet(sheet: &Sheet) -> String {
-    let mut parts = Vec::new();
-    if let Some(readme) = &sheet.readme {
-        let ruled = |line: &str| format!("{}\n", format!("  | {line}").trim_end());
-        let lines: String = text::block(&readme.text).lines().map(ruled).collect();
-        parts.push(format!("{}, in its author's words:\n{lines}", text::line(&readme.path)));
-    }
+    let access = format!("what {} can see, do and spend:\n{}", sheet.package.id, rows(&sheet.access.sentences()));
+    let mut parts = vec![format!("This is {access}")];
 
     let mut carries = sheet.carries();
     for kind in ["Skills", "Servers", "Credentials", "Hooks", "Executables"] {
@@ -24,14 +24,28 @@ pub fn sheet(sheet: &Sheet) -> String {
     }
     parts.push(rows(&sheet.identity()));
     parts.push(format!("It carries (none of this has been examined):\n{}", rows(&carries)));
-    parts.push(format!(
-        "It may use (no manager can trade, and every order needs your approval):\n{}",
-        rows(&sheet.asks())
-    ));
+    parts.push(format!("It may use these, for its author's reasons:\n{}", rows(&sheet.asks())));
+
+    if let Some(readme) = &sheet.readme {
+        let ruled = |line: &str| format!("{}\n", format!("  | {line}").trim_end());
+        let lines: String = text::block(&readme.text).lines().map(ruled).collect();
+        parts.push(format!("{}, in its author's words:\n{lines}", text::line(&readme.path)));
+        if lines.lines().map(|line| line.len().div_ceil(80)).sum::<usize>() > LONG_README {
+            parts.push(format!("Again in our words, {access}"));
+        }
+    }
 
     let notes: Vec<Row> = sheet.notices.iter().map(|notice| Row::new("Note", &notice.message)).collect();
     parts.extend((!notes.is_empty()).then(|| rows(&notes)));
     parts.join("\n")
+}
+
+/// What an upgrade from the version `since` widens, which is said before anything else.
+pub fn widening(changes: &Changes, since: &str) -> String {
+    if changes.widened.is_empty() {
+        return format!("It asks for nothing that {since} did not.\n");
+    }
+    format!("This widens its access beyond {since}:\n{}", rows(&changes.widened))
 }
 
 /// How a package differs from the version `since`.
@@ -41,9 +55,7 @@ pub fn changes(changes: &Changes, since: &str) -> String {
 
     let lists = [("Files that differ from", &files), ("New since", &changes.added), ("Gone since", &changes.removed)];
     let lists = lists.into_iter().filter(|(_, list)| !list.is_empty());
-    let mut parts: Vec<String> = lists.map(|(title, list)| format!("{title} {since}:\n{}", rows(list))).collect();
-    parts.extend(changes.added.is_empty().then(|| format!("It asks for nothing that {since} did not.")));
-    parts.join("\n")
+    lists.map(|(title, list)| format!("{title} {since}:\n{}", rows(list))).collect::<Vec<_>>().join("\n")
 }
 
 /// Lines `rows` up, naming each run of one kind once.

@@ -3,6 +3,7 @@
 pub mod connection;
 pub mod keys;
 mod missing;
+mod served;
 pub mod source;
 
 use aumos_amp::time::{self, Timestamp};
@@ -12,6 +13,7 @@ use aumos_sources::{Limits, Relay, SourceError, SourceSpec, Vendors};
 use serde::Serialize;
 
 pub use self::missing::missing;
+pub use self::served::Served;
 use crate::{Error, Home, Status};
 
 /// The sources and logins for a run on `portfolio`, less any source that has been withdrawn. Nothing is read yet.

@@ -6,7 +6,8 @@ use aumos_amp::manifest::{Manager, Manifest};
 use aumos_fund::{DEFAULT_PORTFOLIO, Fund, Instance};
 use aumos_package::PackageError;
 
-use super::resolve::{Named, Resolved, store};
+use super::catalogues::warn;
+use super::resolve::{Named, Resolved, check_withdrawals, store};
 use super::settings::Settings;
 use super::sheet::Sheet;
 use crate::controls::Controls;
@@ -32,8 +33,6 @@ pub struct Install {
     pub sheet: Sheet,
     /// The instance as it will be.
     pub instance: Instance,
-    /// What its runs will be held to.
-    pub controls: Controls,
     resolved: Resolved,
 }
 
@@ -41,8 +40,7 @@ impl Install {
     /// Takes a private copy of `package`, so that what is shown is what gets installed, and checks it.
     pub fn prepare(home: &Home, fund: &Fund, package: &Named, request: InstallRequest) -> Result<Self> {
         let resolved = package.stage(home)?;
-        let mut sheet = Sheet::new(home, &resolved, &resolved.origin, request.settings.language.as_deref())?;
-        sheet.check(home)?;
+        check_withdrawals(home, &resolved.reference())?;
         store(home)?.check_version(&resolved)?;
 
         let mut instance = first_instance(&resolved);
@@ -54,12 +52,15 @@ impl Install {
         fund.check_new_instance(&instance.name, &instance.portfolio)?;
 
         let controls = request.settings.controls.applied_to(Controls::defaults(fund)?)?;
-        Ok(Self { sheet, instance, controls, resolved })
+        let mut sheet = Sheet::new(home, &resolved, &instance, controls, request.settings.language.as_deref())?;
+        sheet.check(home)?;
+        Ok(Self { sheet, instance, resolved })
     }
 
     /// Installs it, durably, and hands back the instance and its sheet.
     pub fn commit(self, home: &Home, fund: &Fund) -> Result<(Instance, Sheet)> {
-        let Self { sheet, instance, controls, resolved } = self;
+        let Self { sheet, instance, resolved } = self;
+        let controls = &sheet.access.controls;
         resolved.staged.sync()?;
         resolved.keep(home, fund, || Ok(fund.add_instance_with(&instance, &controls.to_stored())?))?;
         Ok((instance, sheet))
@@ -80,20 +81,17 @@ pub fn install_scratch(
     }
 
     let resolved = Resolved::copy_of(scratch, directory)?;
+    warn(&check_withdrawals(operator, &resolved.reference())?);
+
     let mut instance = first_instance(&resolved);
     settings.apply(&resolved, &mut instance)?;
-
-    // Trying a package makes no fund where the operator has none.
-    let has_fund = operator.path().join("fund.db").exists();
-    let defaults = if has_fund { Controls::defaults(&operator.open_fund()?)? } else { Controls::default() };
-    let controls = settings.controls.applied_to(defaults)?;
-
+    let controls = settings.controls.applied_to(Controls::defaults_in(operator)?)?;
     resolved.keep(scratch, fund, || Ok(fund.add_instance_with(&instance, &controls.to_stored())?))?;
     Ok(instance)
 }
 
 /// The package's first manager on its first runtime, in the default portfolio. A manifest has at least one of each.
-fn first_instance(resolved: &Resolved) -> Instance {
+pub(super) fn first_instance(resolved: &Resolved) -> Instance {
     let manifest = &resolved.manifest;
     let (manager, runtime) = (&manifest.contributes.managers[0], manifest.runtimes[0]);
     Instance::new(&manifest.id, resolved.reference(), &manager.id, DEFAULT_PORTFOLIO, runtime.as_str())

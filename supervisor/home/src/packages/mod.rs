@@ -7,6 +7,7 @@ pub mod catalogues;
 mod install;
 mod instances;
 mod origin;
+mod previous;
 mod resolve;
 mod scaffold;
 pub mod settings;

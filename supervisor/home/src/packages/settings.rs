@@ -195,7 +195,7 @@ pub fn describe_controls(controls: &Controls) -> Vec<Row> {
     rows
 }
 
-pub(super) fn describe_schedule(entry: &Schedule) -> String {
+pub(crate) fn describe_schedule(entry: &Schedule) -> String {
     let in_words =
         entry.parse().map(|(cron, _)| format!(" ({})", cron.describe().trim_end_matches('.'))).unwrap_or_default();
     format!("{} in {}{in_words}", entry.cron, entry.time_zone)

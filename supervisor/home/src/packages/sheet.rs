@@ -1,18 +1,23 @@
 //! What a package is, asks for and carries, for the investor's consent. It has no score: the code is never analysed.
 
+use std::collections::BTreeSet;
+
 use aumos_amp::manifest::{Manifest, Network, Translation};
-use aumos_amp::mcp::Server;
-use aumos_amp::{Capability, text};
-use aumos_fund::PackageRef;
+use aumos_amp::{Capability, CapabilityKind, Grants, Scope, text};
+use aumos_fund::{Fund, Instance, PackageRef};
 use aumos_package::Package;
-use aumos_package::carried::{Carried, Hook};
+use aumos_package::carried::Carried;
 use aumos_package::catalogue::Notice;
+use aumos_plan::Profile;
 use serde::Serialize;
 
+use super::install::first_instance;
 use super::origin::Origin;
 use super::resolve::{Named, check_withdrawals, installed, store};
 use super::settings;
-use crate::{Error, Home, Result};
+use crate::access::Access;
+use crate::controls::Controls;
+use crate::{Error, Home, Result, policy};
 
 /// One fact for a screen.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -33,6 +38,7 @@ impl Row {
 
 /// All that is shown of a package before it is agreed to. As JSON, it is what `inspect --json` prints.
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Sheet {
     /// Which bytes it describes.
@@ -40,6 +46,10 @@ pub struct Sheet {
     /// Where they came from. In JSON that is part of `package`.
     #[serde(skip)]
     pub origin: Origin,
+    /// What its runs can see, do and spend.
+    pub access: Access,
+    /// What the record of each such run holds as `enforced.access`.
+    pub access_hash: String,
     publisher: Publisher,
     description: Option<String>,
     capabilities: Vec<WithTools>,
@@ -80,27 +90,38 @@ struct WithTools {
 }
 
 impl Sheet {
-    /// The sheet of a package that need not be installed. `language` defaults to the operator's locale.
+    /// The sheet of a package as it would be installed with no flags. `language` defaults to the operator's locale.
     pub fn of_named(home: &Home, named: &Named, language: Option<&str>) -> Result<Self> {
         let resolved = named.stage(home)?;
-        Self::for_inspection(home, &resolved, &resolved.origin, language)
+        let instance = Instance { schedule: resolved.manifest.schedule.clone(), ..first_instance(&resolved) };
+        Self::new(home, &resolved, &instance, Controls::defaults_in(home)?, language)?.for_inspection(home, &resolved)
     }
 
-    /// The sheet of the copy that `instance` runs.
-    pub fn of_installed(home: &Home, instance: &aumos_fund::Instance, language: Option<&str>) -> Result<Self> {
-        Self::for_inspection(home, &installed(home, instance)?, &Origin::of(&instance.package)?, language)
+    /// The sheet of the copy that `instance` runs, under its present settings.
+    pub fn of_installed(home: &Home, fund: &Fund, instance: &Instance, language: Option<&str>) -> Result<Self> {
+        let package = installed(home, instance)?;
+        Self::new(home, &package, instance, Controls::of(fund, instance)?, language)?.for_inspection(home, &package)
     }
 
     /// What would stop an install is only a notice here: a withdrawn package is just what one wants to look at.
-    fn for_inspection(home: &Home, package: &Package, origin: &Origin, language: Option<&str>) -> Result<Self> {
-        let mut sheet = Self::new(home, package, origin, language)?;
-        let obstacles = [sheet.check(home).err(), store(home)?.check_version(package).err().map(Error::from)];
+    fn for_inspection(mut self, home: &Home, package: &Package) -> Result<Self> {
+        let obstacles = [self.check(home).err(), store(home)?.check_version(package).err().map(Error::from)];
         let as_notice = |error: Error| Notice { code: error.code.as_str(), message: error.to_string() };
-        sheet.notices.extend(obstacles.into_iter().flatten().map(as_notice));
-        Ok(sheet)
+        self.notices.extend(obstacles.into_iter().flatten().map(as_notice));
+        Ok(self)
     }
 
-    pub(super) fn new(home: &Home, package: &Package, origin: &Origin, language: Option<&str>) -> Result<Self> {
+    /// `package` is the one that `instance` names.
+    pub(super) fn new(
+        home: &Home,
+        package: &Package,
+        instance: &Instance,
+        controls: Controls,
+        language: Option<&str>,
+    ) -> Result<Self> {
+        let origin = Origin::of(&instance.package)?;
+        let access = Access::of(package, instance, controls, &policy::load(home, Profile::Agent)?.limits)?;
+
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
             .iter()
             .find_map(|name| home.site().variable(name).filter(|locale| !locale.is_empty()));
@@ -110,7 +131,7 @@ impl Sheet {
         let manifest = package.manifest.clone();
         let translation = package.translation(language);
         let translated = translation.as_ref().and_then(|translation| translation.description.clone());
-        let publisher = match origin {
+        let publisher = match &origin {
             Origin::Downloaded { publisher: Some(name), catalogue, .. } => {
                 Publisher { name: name.clone(), vouched_by: Some(catalogue.clone()) }
             }
@@ -123,8 +144,10 @@ impl Sheet {
         });
 
         Ok(Self {
-            package: origin.reference(package),
-            origin: origin.clone(),
+            package: instance.package.clone(),
+            origin,
+            access_hash: access.hash()?,
+            access,
             publisher,
             description: translated.or_else(|| manifest.description.clone()),
             capabilities: manifest.capabilities.iter().map(with_tools).collect(),
@@ -140,19 +163,25 @@ impl Sheet {
     pub(super) fn check(&mut self, home: &Home) -> Result {
         self.notices.extend(check_withdrawals(home, &self.package)?);
         self.notices.extend(crate::data::missing(home, &self.manifest));
-        Ok(())
+        self.access.check_accounts()
     }
 
-    /// All that consent is given for, to compare between versions.
+    /// What the package asks for and carries, to list what differs between two versions.
     pub(super) fn consented(&self) -> Vec<Row> {
-        let asked = self.manifest.capabilities.iter().map(|capability| Row::new("Capability", scope(capability)));
-        let whole = [
-            self.publisher_row(),
-            Row::new("Network", network(&self.manifest)),
-            Row::new("Memory", memory(&self.manifest)),
-            Row::new("Origin", self.origin.catalogue().unwrap_or(self.origin.label())),
-        ];
-        asked.chain(self.carries()).chain(whole).collect()
+        let kinds: BTreeSet<CapabilityKind> = self.manifest.capabilities.iter().map(|asked| asked.kind).collect();
+        let asked = kinds.into_iter().map(|kind| match self.access.grants.scope(kind) {
+            Some(Scope::Only(names)) if !names.is_empty() => {
+                Row::new("Capability", format!("{kind} [{}]", listed(&Vec::from_iter(names))))
+            }
+            _ => Row::new("Capability", kind.as_str()),
+        });
+        let whole = [Row::new("Network", network(&self.manifest)), Row::new("Memory", memory(&self.manifest))];
+        asked.chain(self.carries()).chain(whole).chain(self.source()).collect()
+    }
+
+    /// On whose word the package is taken.
+    pub(super) fn source(&self) -> [Row; 2] {
+        [self.publisher_row(), Row::new("Origin", self.origin.catalogue().unwrap_or(self.origin.label()))]
     }
 
     fn publisher_row(&self) -> Row {
@@ -196,7 +225,7 @@ impl Sheet {
     /// What it brings into a run beside its prompt.
     pub fn carries(&self) -> Vec<Row> {
         let (manifest, carried) = (&self.manifest, &self.carries);
-        let servers = carried.servers.iter().map(|(name, declared)| format!("{name}: {}", server(declared)));
+        let servers = self.access.servers.iter().map(|(name, server)| format!("{name}: {server}"));
         let credentials = manifest.credentials.iter().map(|credential| match &credential.description {
             Some(about) => format!("{}: {about}", credential.name),
             None => credential.name.clone(),
@@ -210,7 +239,7 @@ impl Sheet {
             ("Subagents", carried.subagents.clone()),
             ("Servers", servers.collect()),
             ("Credentials", credentials.collect()),
-            ("Hooks", carried.hooks.iter().map(hook).collect()),
+            ("Hooks", carried.hooks.iter().map(ToString::to_string).collect()),
             ("Executables", carried.executables.clone()),
             ("Recipes", recipes.collect()),
             ("Validates", validates.collect()),
@@ -226,19 +255,19 @@ impl Sheet {
         let mut capabilities: Vec<&Capability> = self.manifest.capabilities.iter().collect();
         capabilities.sort_by_key(|capability| capability.kind);
 
-        let mut rows: Vec<Row> = capabilities.into_iter().map(with_reason).collect();
+        let mut rows: Vec<Row> =
+            capabilities.into_iter().map(|capability| with_reason(capability, &self.access.grants)).collect();
         if rows.is_empty() {
-            rows.push(Row::new("Capabilities", "none: it reads its invocation and submits a judgement"));
+            rows.push(Row::new("Capabilities", "none beyond what every manager gets"));
         }
-        rows.extend([Row::new("Memory", memory(&self.manifest)), Row::new("Network", network(&self.manifest))]);
+        rows.push(Row::new("Network", network(&self.manifest)));
         rows
     }
 }
 
-fn with_reason(capability: &Capability) -> Row {
+fn with_reason(capability: &Capability, grants: &Grants) -> Row {
     let idle = if capability.kind.tools().is_empty() { "(reserved: grants nothing) " } else { "" };
-    let named = [&capability.sources[..], &capability.connectors[..]].concat();
-    let named = if named.is_empty() { String::new() } else { format!("[{}] ", listed(&named)) };
+    let named = names_in(capability, grants).map(|names| format!("[{names}] ")).unwrap_or_default();
     let reason = capability.reason.as_deref().filter(|reason| !reason.trim().is_empty());
     Row::new(capability.kind.as_str(), format!("{idle}{named}{}", reason.unwrap_or("no reason is given")))
 }
@@ -247,30 +276,14 @@ fn listed(list: &[impl ToString]) -> String {
     list.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ")
 }
 
-fn scope(capability: &Capability) -> String {
-    let mut named = [&capability.sources[..], &capability.connectors[..]].concat();
-    named.sort();
-    if named.is_empty() { capability.kind.to_string() } else { format!("{} [{}]", capability.kind, listed(&named)) }
-}
-
-fn server(server: &Server) -> String {
-    let (what, passed) = match server {
-        Server::Stdio { command, args, env } => (format!("runs {command} {}", args.join(" ")), env),
-        Server::Http { url, headers, .. } => (format!("connects to {url}"), headers),
-    };
-    let passed: Vec<String> = passed.iter().map(|(name, value)| format!("{name}={value}")).collect();
-    if passed.is_empty() { what } else { format!("{what}, with {}", listed(&passed)) }
-}
-
-fn hook(hook: &Hook) -> String {
-    match (&hook.on, &hook.runs) {
-        (Some(on), Some(runs)) => format!("{on}: {runs}"),
-        _ => format!("declared in {}", hook.file),
-    }
+/// The sources or logins that an entry names, unless they bound nothing: its kind takes none, or another entry has any.
+fn names_in(capability: &Capability, grants: &Grants) -> Option<String> {
+    let Scope::Only(_) = grants.scope(capability.kind)? else { return None };
+    Some(listed(&[&capability.sources[..], &capability.connectors[..]].concat())).filter(|names| !names.is_empty())
 }
 
 fn memory(manifest: &Manifest) -> &'static str {
-    if manifest.keeps_memory() { "keeps a folder between runs" } else { "keeps nothing between runs" }
+    if manifest.keeps_memory() { "keeps a folder between runs" } else { "keeps no folder between runs" }
 }
 
 fn network(manifest: &Manifest) -> String {
@@ -278,5 +291,5 @@ fn network(manifest: &Manifest) -> String {
         Network::Deny {} => "opens no sockets".into(),
         Network::Allowlist { hosts } => format!("reaches only {}", text::clip(&listed(hosts), 400)),
     };
-    format!("the session can reach any host; the package claims that its own code {claim}")
+    format!("the package claims that its own code {claim}, which binds nothing")
 }

@@ -1,15 +1,15 @@
 //! A package's own MCP servers. One that holds no credential is the agent's to start. One that holds any is started by
 //! the supervisor, under an account of its own, and the agent reaches it through a relay.
 
-mod expand;
 mod relay;
 
 use std::collections::BTreeMap;
 
 use aumos_amp::mcp::Server;
+use aumos_amp::{Manifest, expand};
+use aumos_home::access::{Access, ServerAccess};
 use aumos_home::{Code, Error, Result};
 use aumos_inside::remote;
-use aumos_package::Package;
 use aumos_runtimes::StdioServer;
 use aumos_vault::{ExposeSecret, SecretString};
 
@@ -22,50 +22,35 @@ pub(crate) struct Declared {
     credentials: BTreeMap<String, SecretString>,
 }
 
-/// A credential goes to the servers whose entries name its variable. If none does, it goes to every local one.
-pub(crate) fn declared(package: &Package, credentials: &BTreeMap<String, SecretString>) -> Result<Vec<Declared>> {
-    let mut servers: Vec<Declared> = package
-        .mcp_servers()?
-        .into_iter()
-        .map(|(name, server)| Declared { name, server, credentials: BTreeMap::new() })
-        .collect();
-    for (variable, value) in credentials {
-        let named_anywhere = servers.iter().any(|declared| declared.names(variable));
-        for declared in &mut servers {
-            if let Server::Stdio { command, args, .. } = &declared.server
-                && args.iter().chain([command]).any(|word| expand::mentions(word, variable))
-            {
-                let message = format!(
-                    "the MCP server {} puts {variable} on its command line, where every local user could read it; \
-                     its author must move it to `env` in .mcp.json",
-                    declared.name
-                );
-                return Err(Error::new(Code::ServerFailed, message));
-            }
-            if if named_anywhere { declared.names(variable) } else { matches!(declared.server, Server::Stdio { .. }) } {
-                declared.credentials.insert(variable.clone(), value.clone());
-            }
-        }
+/// Each server, with those of `secrets` that `access` hands it.
+pub(crate) fn declared(
+    manifest: &Manifest,
+    access: &Access,
+    secrets: &BTreeMap<String, SecretString>,
+) -> Result<Vec<Declared>> {
+    let declared = |(name, given): (&String, &ServerAccess)| {
+        secrets.keys().try_for_each(|variable| refuse_on_command_line(name, &given.server, variable))?;
+        let variables = given.credentials.iter().map(|credential| manifest.credential_variable(credential));
+        let credentials = variables.filter_map(|variable| Some((variable.clone(), secrets.get(&variable)?.clone())));
+        Ok(Declared { name: name.clone(), server: given.server.clone(), credentials: credentials.collect() })
+    };
+    access.servers.iter().map(declared).collect()
+}
+
+fn refuse_on_command_line(name: &str, server: &Server, variable: &str) -> Result {
+    if let Server::Stdio { command, args, .. } = server
+        && args.iter().chain([command]).any(|word| expand::mentions(word, variable))
+    {
+        let message = format!(
+            "the MCP server {name} puts {variable} on its command line, where every local user could read it; \
+             its author must move it to `env` in .mcp.json"
+        );
+        return Err(Error::new(Code::ServerFailed, message));
     }
-    Ok(servers)
+    Ok(())
 }
 
 impl Declared {
-    pub fn holds_credentials(&self) -> bool {
-        !self.credentials.is_empty()
-    }
-
-    fn names(&self, variable: &str) -> bool {
-        match &self.server {
-            Server::Stdio { env, .. } => {
-                env.iter().any(|(name, value)| name == variable || expand::mentions(value, variable))
-            }
-            Server::Http { url, headers, .. } => {
-                headers.values().chain([url]).any(|text| expand::mentions(text, variable))
-            }
-        }
-    }
-
     /// How it is started in an account whose environment is `environment`. `ourselves` speaks to a remote server.
     pub fn command(&self, environment: &BTreeMap<String, String>, ourselves: &str) -> StdioServer {
         let secrets = self.credentials.iter().map(|(name, value)| (name.clone(), value.expose_secret().to_owned()));

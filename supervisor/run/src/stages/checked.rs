@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use aumos_amp::{Task, time};
+use aumos_fund::Mode;
+use aumos_home::access::Access;
+use aumos_home::controls::Controls;
 use aumos_home::{Code, Error, InstanceLock, Result, credentials, packages, policy};
 use aumos_package::Package;
 use aumos_plan::{Policy, Profile};
@@ -28,11 +31,12 @@ pub(super) struct Checked {
     pub runtime: Runtime,
     pub task: Task,
     pub policy: Policy,
+    pub access: Access,
     pub timeout: Duration,
     /// The variables of `--pass-env`, with their values.
     pub passed: BTreeMap<String, String>,
     pub servers: Vec<Declared>,
-    /// The secrets that are kept out of the run's logs. Later stages add theirs.
+    /// The secrets that this run could meet, which are kept out of all that it leaves. Later stages add theirs.
     pub mask: Mask,
 }
 
@@ -52,14 +56,20 @@ impl Locked {
         let policy = policy::load(&job.operator, Profile::Agent)?;
         let timeout = timeout(&job, &policy)?;
 
+        let access = Access::of(&package, &job.instance, Controls::of(&job.fund, &job.instance)?, &policy.limits)?;
+        access.check_accounts()?;
+        if job.mode() == Mode::Live {
+            job.fund.declare(&job.instance.id, manager)?;
+        }
+
         let vault = credentials::vault(&job.operator)?;
         let secrets = if job.is_scratch() {
             credentials::of_tried(job.operator.site(), &job.instance, &package.manifest)?
         } else {
             credentials::of(&vault, &job.instance, &package.manifest)?
         };
-        let servers = servers::declared(&package, &secrets)?;
-        let mask = vault.mask()?.with(secrets.values().map(ExposeSecret::expose_secret));
+        let servers = servers::declared(&package.manifest, &access, &secrets)?;
+        let mask = Mask::default().with(secrets.values().map(ExposeSecret::expose_secret));
 
         Ok(Checked {
             job,
@@ -68,6 +78,7 @@ impl Locked {
             runtime,
             task,
             policy,
+            access,
             timeout,
             passed,
             servers,

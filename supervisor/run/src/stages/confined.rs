@@ -80,6 +80,7 @@ impl Leased {
         agent.write(&agent.layout().run.join("mcp.json"), listed.as_bytes(), CopyMode::ReadOnly)?;
 
         let start = ready.prepare(&Setting {
+            site: held.checked.job.operator.site(),
             account: &agent,
             package: &held.checked.package,
             model: held.checked.job.instance.model.as_deref(),
@@ -90,6 +91,7 @@ impl Leased {
         let confinement = agent.confine(&plan)?;
         report.enforced = Some(Enforcement {
             agent: confinement.enforced.clone(),
+            access: Some(held.checked.access.hash()?),
             passed_env: held.checked.passed.keys().cloned().collect(),
             servers: servers.enforced,
         });

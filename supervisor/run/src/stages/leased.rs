@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use aumos_home::Result;
+use aumos_home::{Error, Result};
 use aumos_runtimes::Ready;
-use aumos_sandbox::Account;
+use aumos_sandbox::{Account, RunLimits};
 
 use super::checked::Checked;
-use crate::{Event, WaitingFor, workspace};
+use crate::{Event, WaitingFor};
 
 pub(super) struct Leased {
     pub accounts: Accounts,
@@ -23,6 +23,8 @@ pub(super) struct Accounts {
     pub servers: BTreeMap<String, Arc<Account>>,
     /// The workspace takes this one over, and releases it when it closes.
     pub recipes: Option<Account>,
+    /// The deadline, memory and processes that they all share.
+    pub limits: Arc<RunLimits>,
 }
 
 impl Checked {
@@ -38,13 +40,11 @@ impl Checked {
 
     /// All at once, so that two runs never wait for each other while each holds a part of what it needs.
     fn lease_accounts(&self) -> Result<Accounts> {
-        let credentialed = self.servers.iter().filter(|server| server.holds_credentials());
-        let server_names: Vec<String> = credentialed.map(|server| server.name.clone()).collect();
-        let has_recipes = workspace::needs_account(&self.package.manifest);
-        let count = 1 + server_names.len() + usize::from(has_recipes);
+        let apart = self.access.servers.iter().filter(|(_, server)| server.own_account);
+        let server_names = apart.map(|(name, _)| name.clone());
 
         let (mut has_said, mut may_wait) = (false, Ok(()));
-        let leased = self.pool.lease(count, || {
+        let leased = self.pool.lease(self.access.accounts, || {
             if !std::mem::replace(&mut has_said, true) {
                 self.job.events.send(Event::Waiting { r#for: WaitingFor::Account });
             }
@@ -53,10 +53,15 @@ impl Checked {
         });
         may_wait?;
 
-        let mut leased = leased?.into_iter();
+        let leased = leased?;
+        let tally =
+            tempfile::tempfile_in(self.job.home.path()).map_err(Error::io("make a file for the run's limits"))?;
+        let limits = Arc::new(RunLimits::impose(&Vec::from_iter(&leased), &self.policy.limits, tally)?);
+
+        let mut leased = leased.into_iter();
         let agent = Arc::new(leased.next().expect("the pool leases as many as were asked for"));
-        let servers = server_names.into_iter().zip(leased.by_ref().map(Arc::new)).collect();
-        Ok(Accounts { agent, servers, recipes: leased.next() })
+        let servers = server_names.zip(leased.by_ref().map(Arc::new)).collect();
+        Ok(Accounts { agent, servers, recipes: leased.next(), limits })
     }
 }
 

@@ -7,7 +7,7 @@ use aumos_amp::invocation::Invocation;
 use aumos_fund::Run;
 use aumos_gateway::Session;
 use aumos_gateway::book::Book;
-use aumos_home::{Error, Result, data};
+use aumos_home::{Error, Result};
 
 use super::confined::{Held, Launch};
 use super::recorded::Recorded;
@@ -46,7 +46,15 @@ impl Held {
         checked.job.events.send(Event::Launched { account: account.name().into(), runtime: checked.runtime.name() });
         let reader = checked.job.request.on_output.clone();
         let outputs = Outputs { folder: &self.folder, mask: &checked.mask, inbox: &self.inbox, reader };
-        let agent = Agent::start(account, &confinement, &checked.runtime, start, outputs)?;
+        let agent = Agent::start(
+            account,
+            &confinement,
+            &checked.runtime,
+            start,
+            outputs,
+            self.accounts.limits.clone(),
+            checked.timeout,
+        )?;
 
         Ok(Launched { agent, gateway, relays, session })
     }
@@ -55,8 +63,7 @@ impl Held {
         let checked = &self.checked;
         let job = &checked.job;
 
-        let vendors = data::vendors(&job.operator, &job.instance.portfolio);
-        let vendors = if job.is_scratch() { vendors.with_cache_in(job.home.path()) } else { vendors };
+        let vendors = job.vendors();
         let recipe_account = self.accounts.recipes.take();
         let workspace = workspace::open(job, &run, &checked.package, &checked.pool, recipe_account, &vendors)?;
 

@@ -30,7 +30,7 @@ impl Running {
 impl Launched {
     fn wait_and_stop(self, checked: &Checked) -> (Agent, Result<Exit>) {
         let Self { agent, gateway, relays, session } = self;
-        let ending = agent.watch(&checked.job.cancellation, checked.timeout);
+        let ending = agent.watch(&checked.job.cancellation);
 
         // From here on nothing is sealed, so a run that was cancelled stays cancelled.
         drop((gateway, relays));
