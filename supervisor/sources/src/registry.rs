@@ -244,7 +244,11 @@ fn reaches_no_further(new: &SourceSpec, old: &SourceSpec) -> bool {
 impl Relay {
     /// Makes one cheap request with a broker login. A source has no request that is known to be cheap.
     pub fn check_login(&self) -> Result<()> {
-        self.connector
-            .map_or(Ok(()), |Connector { probe: (path, query), .. }| self.ask(path, query, time::now()).map(drop))
+        let Some(Connector { probe: (path, query), .. }) = self.connector else { return Ok(()) };
+        match self.ask(path, query, time::now()) {
+            // Only a good login is told that.
+            Err(error) if crate::prices::has_no_rate(&error) => Ok(()),
+            answer => answer.map(drop),
+        }
     }
 }

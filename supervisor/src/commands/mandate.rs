@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use aumos_amp::AssetClass;
-use aumos_fund::Fund;
+use aumos_amp::invocation::Mandate;
+use aumos_fund::{Exclusion, Fund};
 use aumos_home::{Code, Error, Result};
 use clap::builder::BoolishValueParser;
 use rust_decimal::Decimal;
@@ -52,6 +53,15 @@ pub struct Command {
     format: Format,
 }
 
+/// The mandate, and what its exclusions come to.
+#[derive(serde::Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    mandate: &'a Mandate,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    exclusions: &'a [Exclusion],
+}
+
 /// A weight, or none where the limit is lifted.
 #[derive(Clone, Copy, serde::Serialize)]
 struct Limit(Option<f64>);
@@ -71,7 +81,13 @@ impl Command {
         let id = portfolio::chosen(fund, self.id.clone())?.id;
         let changes = self.changes()?;
         let mandate = if changes.is_empty() { fund.mandate(&id)? } else { fund.change_mandate(&id, &changes.into())? };
-        self.format.print(&mandate, || show::portfolio::mandate(&id, &mandate))
+
+        let exclusions = fund.exclusions(&id)?;
+        for Exclusion { written, .. } in exclusions.iter().filter(|exclusion| exclusion.matches.is_empty()) {
+            tracing::warn!("the exclusion {written} matches nothing that is held or priced; check its spelling");
+        }
+        let shown = Shown { mandate: &mandate, exclusions: &exclusions };
+        self.format.print(&shown, || show::portfolio::mandate(&id, &mandate, &exclusions))
     }
 
     /// The file's, and over them the flags'.

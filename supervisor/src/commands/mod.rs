@@ -3,6 +3,7 @@
 pub mod catalogue;
 pub mod configure;
 pub mod conformance;
+mod corporate_actions;
 pub mod credential;
 pub mod data;
 pub mod demo;

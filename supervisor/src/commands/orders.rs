@@ -1,9 +1,10 @@
-//! `orders list`, `show`, `approve` and `reject`.
+//! `orders list`, `show`, `approve`, `reject` and `cancel`.
 
 use std::io::IsTerminal;
 
-use aumos_fund::{Fund, FundError, OrderState};
+use aumos_fund::{Fund, FundError, OrderSet, OrderState};
 use aumos_home::{Code, Error, Result};
+use rust_decimal::Decimal;
 
 use crate::output::{self, Format};
 use crate::show;
@@ -51,6 +52,37 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Close what is left of orders that you approved and will not place
+    Cancel {
+        /// As `orders list` shows it; the id of the run or of one order does too
+        id: String,
+        /// The person who cancels [default: your user name]
+        #[arg(long, value_name = "NAME")]
+        approver: Option<String>,
+        /// Why, for the journal
+        #[arg(long, value_name = "TEXT")]
+        reason: Option<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+}
+
+/// Orders as `--json` shows them.
+#[derive(serde::Serialize)]
+struct Listed<'a> {
+    #[serde(flatten)]
+    set: &'a OrderSet,
+    /// For each trade of handed-over orders, what no import has shown yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remaining: Option<Vec<Decimal>>,
+}
+
+fn listed(set: &OrderSet) -> Listed<'_> {
+    Listed { set, remaining: (set.state == OrderState::HandedOver).then(|| set.answer.remaining()) }
+}
+
+fn print(format: Format, set: &OrderSet) -> Result {
+    format.print(&listed(set), || show::orders::set(set))
 }
 
 impl Command {
@@ -58,12 +90,12 @@ impl Command {
         match self {
             Self::List { all, format } => {
                 let sets = fund.orders(all)?;
-                format.print(&sets, || show::orders::list(&sets))
+                format.print(&Vec::from_iter(sets.iter().map(listed)), || show::orders::list(&sets))
             }
             Self::Show { id, format } => {
                 let set = fund.order_set(&id)?;
                 if set.state != OrderState::Waiting {
-                    return format.print(&set, || show::orders::set(&set));
+                    return print(format, &set);
                 }
                 let review = fund.review(&id)?;
                 format.print(&review, || show::orders::review(&review))
@@ -71,11 +103,14 @@ impl Command {
             Self::Approve { id, approver, hash, format } => {
                 let hash = hash.map_or_else(|| ask(fund, &id, format), Ok)?;
                 let set = fund.approve(&id, &approver.unwrap_or_else(user_name), &hash)?;
-                format.print(&set, || show::orders::set(&set))
+                print(format, &set)
             }
             Self::Reject { id, approver, reason, format } => {
                 let set = fund.reject(&id, &approver.unwrap_or_else(user_name), reason.as_deref())?;
-                format.print(&set, || show::orders::set(&set))
+                print(format, &set)
+            }
+            Self::Cancel { id, approver, reason, format } => {
+                print(format, &fund.cancel_orders(&id, &approver.unwrap_or_else(user_name), reason.as_deref())?)
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use aumos_fund::{DateOrder, DecimalMark, Fund, PriceOptions};
 use aumos_home::Result;
 
-use super::input;
+use super::{corporate_actions, input};
 use crate::output::{self, Format};
 use crate::show;
 
@@ -32,10 +32,16 @@ pub enum Command {
     },
     /// Show which prices have been imported
     List(Format),
-    /// Forget all that was imported for an asset or a currency pair
+    /// List the splits and dividends, and the jumps in price that look like a split that is missing
+    Actions(corporate_actions::List),
+    /// Say that a jump which looks like a split was a real move
+    Confirm(corporate_actions::Confirm),
+    /// Forget all that was imported for an asset or a currency pair, or one split or dividend
     Remove {
         /// Such as AAPL, XNAS:AAPL or USD/KRW
         name: String,
+        #[command(flatten)]
+        only: corporate_actions::Only,
     },
 }
 
@@ -59,10 +65,12 @@ impl Command {
                 let all = fund.price_coverage()?;
                 format.print(&all, || show::imports::price_coverage(&all))
             }
-            Self::Remove { name } => {
+            Self::Actions(command) => command.run(fund),
+            Self::Confirm(command) => command.run(fund),
+            Self::Remove { name, only } => only.remove(fund, &name).unwrap_or_else(|| {
                 fund.remove_prices(&name)?;
                 output::text(&format!("Removed the prices of {name}."))
-            }
+            }),
         }
     }
 }

@@ -23,23 +23,35 @@ pub fn set(set: &OrderSet) -> String {
             let _ = writeln!(lines, "  {} {} from {from} to {to}", order.side, text::line(&order.asset.to_string()));
         }
     }
-    for trade in set.answer.trades.iter().filter(|trade| !trade.quantity.is_zero()) {
+    for (index, (trade, left)) in set.answer.trades.iter().zip(set.answer.remaining()).enumerate() {
+        if trade.quantity.is_zero() {
+            continue;
+        }
         let (quantity, price) = (figures::number(trade.quantity), figures::price(trade.price, &trade.currency));
-        let _ = writeln!(
+        let _ = write!(
             lines,
             "  {} {quantity} {} at the close of {price}",
             trade.side,
             text::line(&trade.asset.to_string())
         );
+        if let Some(observed) = set.answer.observed.get(index) {
+            let _ = write!(lines, ": imports show {}", figures::number(observed.abs()));
+        }
+        if set.state == OrderState::HandedOver && !set.answer.observed.is_empty() && !left.is_zero() {
+            let _ = write!(lines, ", and {} is left", figures::number(left));
+        }
+        lines.push('\n');
     }
 
     let next = match set.state {
         OrderState::Waiting => {
             Some(format!("Until {}: aumos-supervisor orders approve {}", figures::minute(set.lapses_at), set.id))
         }
-        OrderState::HandedOver => {
-            Some("Place these with your broker, sells first, and then import your holdings again.".into())
-        }
+        OrderState::HandedOver => Some(format!(
+            "Place these with your broker, sells first, and then import your holdings again.\n  \
+             If you will not: aumos-supervisor orders cancel {}",
+            set.id
+        )),
         _ => set.answer.reason.as_deref().map(|reason| format!("Reason: {}", text::line(reason))),
     };
     lines + &next.map(|next| format!("  {next}\n")).unwrap_or_default()

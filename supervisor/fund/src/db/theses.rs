@@ -26,6 +26,13 @@ impl Db<'_> {
         self.all(select, params![scope, id, At(at)], body)
     }
 
+    /// The ids of the instances that have revised a thesis, in the order in which they first did.
+    pub fn thesis_authors(&self, scope: &str, id: &str) -> Result<Vec<String>> {
+        let select = "SELECT body ->> 'managerInstanceId' AS author FROM theses WHERE scope = ? AND id = ?
+                      AND author IS NOT NULL GROUP BY author ORDER BY min(version)";
+        self.all(select, [scope, id], |row| row.get(0))
+    }
+
     pub fn newest_revision(&self, scope: &str, id: &str, at: Timestamp) -> Result<Option<Thesis>> {
         let select = "SELECT body FROM theses WHERE scope = ? AND id = ? AND as_of <= ? ORDER BY version DESC";
         self.first(select, params![scope, id, At(at)], body)

@@ -11,7 +11,8 @@ use crate::model::{Finding, Listing};
 const MOST_UPDATES: usize = 50;
 const LARGEST_THESIS: usize = 32 << 10;
 
-/// The revisions that the proposal makes. An update that rests on unknown evidence, or changes the subject, is dropped.
+/// The revisions that the proposal makes. An update that rests on unknown evidence, changes the subject or is of
+/// another manager's thesis is dropped.
 pub(super) fn revise_theses(case: &Case, notes: &mut Vec<Finding>) -> Vec<Thesis> {
     let mut revised: Vec<Thesis> = Vec::new();
     for (index, update) in case.proposal.thesis_updates.iter().enumerate() {
@@ -25,6 +26,13 @@ pub(super) fn revise_theses(case: &Case, notes: &mut Vec<Finding>) -> Vec<Thesis
         } else if let Some(other) = previous.filter(|previous| !about.could_be(&(&previous.subject).into())) {
             let message = format!("thesis {id} is about {}, so an update about {about} was dropped", other.subject);
             notes.push(Finding::new("thesis-subject-mismatch", message));
+        } else if let Some(owner) = previous.and_then(|previous| previous.manager_instance_id.as_ref())
+            && owner != case.instance_id
+        {
+            let (status, claim) = (update.status, &update.claim);
+            let message =
+                format!("thesis {id} belongs to {owner}, so it was not revised to {status}: \"{claim:.500}\"");
+            notes.push(Finding::new("thesis-not-owned", message));
         } else if case.knows_all_citations && !update.evidence_ids.iter().all(|cited| case.evidence.contains(cited)) {
             notes.push(Finding::new("thesis-not-revised", format!("the update about {about} cites unknown evidence")));
         } else {

@@ -37,7 +37,7 @@ pub struct Case<'a> {
     pub book: &'a Portfolio,
     /// Those of the cited evidence ids that the run could see.
     pub evidence: &'a BTreeSet<String>,
-    /// The newest revision of each thesis, by id.
+    /// The newest revision of each thesis, by id. One with a `manager_instance_id` may be revised by that instance alone.
     pub theses: &'a BTreeMap<String, Thesis>,
     /// The instance's plans that are in force.
     pub standing_plans: &'a [StandingPlan],

@@ -66,4 +66,5 @@ pub use self::statement::OtherHolding;
 pub(crate) use self::statement::{Entries, Fill, PriceBasis, Restatement, Snapshot, StatedPrice, Statement};
 pub use self::theses::Theses;
 pub(crate) use self::timeline::{ActionsByAsset, Timeline};
+pub(crate) use self::venue::home_currency;
 pub use self::venue::region;

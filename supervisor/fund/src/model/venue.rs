@@ -131,7 +131,7 @@ fn countries_of(market: &str) -> Option<&'static Countries> {
 }
 
 /// The currency of a venue's country.
-pub(super) fn home_currency(market: &str) -> Option<&'static str> {
+pub(crate) fn home_currency(market: &str) -> Option<&'static str> {
     countries_of(market).map(|Countries(_, currency, _)| *currency)
 }
 

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_amp::{Action, Asset, RuntimeName, time};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::scoring::Period;
-use crate::db::Fund;
-use crate::model::{Allocation, DAY, Judgement, Listing, Mode, Order, PackageRef, Portfolio, Result};
+use crate::db::{Db, Fund};
+use crate::model::{Allocation, DAY, Judgement, Listing, Mode, Order, PackageRef, Portfolio, Result, Run};
 
 /// The judgements of one version of one package.
 #[derive(Debug, Serialize)]
@@ -130,7 +130,8 @@ impl Fund {
         let mut by_portfolio: BTreeMap<String, Vec<Judged>> = BTreeMap::new();
         for seq in self.read(|db| db.decisions())? {
             let (judgement, _) = self.read(|db| db.entry::<Judgement>(seq))?;
-            let judged = Judged::new(seq, judgement, horizon_days, now)?;
+            let by_model = self.read(|db| db.was_by_model(&judgement.run))?;
+            let judged = Judged::new(seq, judgement, by_model, horizon_days, now)?;
             by_portfolio.entry(judged.score.portfolio.clone()).or_default().push(judged);
         }
 
@@ -179,13 +180,25 @@ impl Fund {
     }
 }
 
+impl Db<'_> {
+    /// A run's row has its instance's runtime. Only its record says that a command took that runtime's place.
+    fn was_by_model(&self, run: &Run) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Record {
+            runtime: String,
+        }
+        let recorded = self.record(&run.id)?.and_then(|(record, _)| Record::deserialize(record).ok());
+        let runtime = recorded.as_ref().map_or(&run.runtime, |record| &record.runtime);
+        Ok(!matches!(runtime.parse(), Ok(RuntimeName::Reference | RuntimeName::Command)))
+    }
+}
+
 impl Judged {
-    fn new(seq: i64, judgement: Judgement, horizon_days: u16, now: Timestamp) -> Result<Self> {
+    fn new(seq: i64, judgement: Judgement, by_model: bool, horizon_days: u16, now: Timestamp) -> Result<Self> {
         let proposal = judgement.proposal()?;
         let Judgement { run, ruling, allocation, mandate_version, .. } = judgement;
         let horizon = run.as_of.checked_add(DAY * i32::from(horizon_days)).unwrap_or(Timestamp::MAX);
         let backdated = run.sealed_at.is_some_and(|sealed| sealed.duration_since(run.as_of) > DAY);
-        let by_model = !matches!(run.runtime.parse(), Ok(RuntimeName::Reference | RuntimeName::Command));
 
         let scored = Scored {
             decision_id: ruling.decision_id,

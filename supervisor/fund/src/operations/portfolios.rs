@@ -111,7 +111,7 @@ fn amended(old: &Mandate, changes: &Value) -> Known<Mandate> {
     let mut whole = json!(old);
     for (key, value) in given.iter().chain(changes["constraints"].as_object().into_iter().flatten()) {
         match key.as_str() {
-            "mandateId" | "version" | "effectiveFrom" | "$schema" => {}
+            "mandateId" | "version" | "effectiveFrom" | "exclusions" | "$schema" => {}
             "constraints" if value.is_object() => {}
             "objective" | "horizonDays" | "constraints" => whole[key] = value.clone(),
             _ if whole["constraints"].is_object() => whole["constraints"][key] = value.clone(),

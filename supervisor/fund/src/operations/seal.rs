@@ -111,6 +111,7 @@ impl Db<'_> {
                 theses.extend(self.newest_revision(&run.scope, id, Timestamp::MAX)?);
             }
         }
+        theses.iter_mut().try_for_each(|thesis| self.name_owner(run, thesis))?;
         Ok(theses.into_iter().map(|thesis| (thesis.thesis_id.clone(), thesis)).collect())
     }
 

@@ -9,13 +9,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use aumos_amp::{Asset, time};
-use aumos_fund::{Bar, PriceSource, Rate, Series};
+use aumos_fund::{Bar, CorporateAction, Listing, PriceSource, Rate, Series};
 use jiff::Timestamp;
+use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+pub(crate) use self::toss::has_no_rate;
 use crate::connectors::TOSS;
 use crate::error::{Result, SourceError};
 use crate::region::Region;
@@ -59,6 +61,7 @@ struct Recent<T>(Mutex<VecDeque<Memory<T>>>);
 
 /// The fund asks for its sources anew at each mark, so these outlive them.
 static RECENT_BARS: Recent<Series> = Recent(Mutex::new(VecDeque::new()));
+static RECENT_ACTIONS: Recent<Vec<CorporateAction>> = Recent(Mutex::new(VecDeque::new()));
 static RECENT_RATES: Recent<Option<Rate>> = Recent(Mutex::new(VecDeque::new()));
 
 impl<T: Clone> Recent<T> {
@@ -96,10 +99,12 @@ impl PriceSource for Login {
     }
 
     fn covers(&self, asset: &Asset) -> bool {
+        let asset = &canonical(asset);
         if self.id() == TOSS.id { Region::of_asset(asset).is_some() } else { alpaca::route(asset).is_some() }
     }
 
     fn bars(&self, asset: &Asset, from: Timestamp, to: Timestamp) -> Answer<Series> {
+        let asset = &canonical(asset);
         let read = if self.id() == TOSS.id { toss::bars } else { alpaca::bars };
         RECENT_BARS.recall(&self.0, format!("{} {asset} {from} {to}", asset.class), || {
             let mut series = read(&self.0, asset, from, to)?;
@@ -116,6 +121,21 @@ impl PriceSource for Login {
         }
         RECENT_RATES.recall(&self.0, format!("{base} {quote} {as_of}"), || toss::rate(&self.0, base, quote, as_of))
     }
+
+    /// Toss publishes none.
+    fn corporate_actions(&self, assets: &[Asset], from: Date, to: Date) -> Answer<Vec<CorporateAction>> {
+        if self.id() == TOSS.id {
+            return Ok(Vec::new());
+        }
+        let assets: Vec<Asset> = assets.iter().map(canonical).collect();
+        RECENT_ACTIONS
+            .recall(&self.0, format!("{assets:?} {from} {to}"), || alpaca::actions(&self.0, &assets, from, to))
+    }
+}
+
+/// However a file or a manager spelled it, a broker is asked about the asset that the fund takes it for.
+fn canonical(asset: &Asset) -> Asset {
+    Listing::from(asset).canonical().asset()
 }
 
 fn not_covered(relay: &Relay, asset: &Asset) -> SourceError {

@@ -2,14 +2,17 @@
 
 use aumos_amp::Asset;
 use aumos_fund::{Bar, Rate, Series};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rust_decimal::Decimal;
 use serde::Deserialize;
 
 use super::{Amount, MOST_PAGES, endless, not_covered};
 use crate::error::{Result, SourceError};
 use crate::region::Region;
-use crate::relay::Relay;
+use crate::relay::{Fetched, Relay};
+
+/// Toss has no rate for some minutes. It is then asked for these many minutes earlier, back to before a long weekend.
+const STEPS_BACK: [i64; 8] = [1, 5, 30, 120, 12 * 60, 24 * 60, 2 * 24 * 60, 4 * 24 * 60];
 
 #[derive(Deserialize)]
 struct Envelope<T> {
@@ -77,10 +80,27 @@ pub(super) fn rate(relay: &Relay, base: &str, quote: &str, as_of: Timestamp) -> 
     if !matches!((base, quote), ("USD", "KRW") | ("KRW", "USD")) {
         return Ok(None);
     }
-    // Asked one way only, so that a book converts there and back at one rate.
-    let answer = relay.ask("/api/v1/exchange-rate", &[("baseCurrency", "USD"), ("quoteCurrency", "KRW")], as_of)?;
+    let answer = dollar_rate(relay, as_of)?;
     let ExchangeRate { mid_rate: Amount(mid), valid_from, valid_until } = answer.parse::<Envelope<_>>()?.result;
     let rate = if base == "USD" { Some(mid) } else { Decimal::ONE.checked_div(mid).and_then(|rate| rate.round_sf(12)) };
     let rate = rate.ok_or_else(|| SourceError::malformed(relay.id(), "its rate is zero"))?;
     Ok(Some(Rate { rate, valid_from, valid_until: Some(valid_until) }))
+}
+
+/// The rate of `as_of`, or else the nearest before it that is tried.
+fn dollar_rate(relay: &Relay, as_of: Timestamp) -> Result<Fetched> {
+    // Asked one way only, so that a book converts there and back at one rate.
+    let ask = |at| relay.ask("/api/v1/exchange-rate", &[("baseCurrency", "USD"), ("quoteCurrency", "KRW")], at);
+    let mut answer = ask(as_of);
+    for minutes in STEPS_BACK {
+        if answer.as_ref().is_err_and(has_no_rate) {
+            answer = ask(as_of - SignedDuration::from_mins(minutes));
+        }
+    }
+    answer
+}
+
+/// Whether Toss said that it has no rate for the minute that was asked about.
+pub(crate) fn has_no_rate(error: &SourceError) -> bool {
+    matches!(error, SourceError::Refused { status: 404, said, .. } if said.contains("exchange-rate-not-found"))
 }

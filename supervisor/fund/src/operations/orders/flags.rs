@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use aumos_amp::invocation::AssignmentState;
-use aumos_amp::{Action, Target};
+use aumos_amp::{Action, AssetClass, Target};
 use jiff::{SignedDuration, Timestamp};
 use rust_decimal::Decimal;
 
-use crate::db::Db;
+use crate::db::{Db, Declared};
 use crate::model::amounts::{DUST, money, percent, weight};
-use crate::model::{ByAsset, Finding, Judgement, Listing, Match, Result, Run, Side, Trade};
+use crate::model::{
+    ByAsset, Finding, Judgement, Listing, Match, Order, Result, Run, Side, Trade, home_currency, region,
+};
 use crate::operations::sizing::SizedTrade;
 use crate::operations::valuer::{Origin, Unit, Valuer};
 
@@ -64,9 +66,13 @@ fn of_price(asset: &Listing, unit: &Unit, valuer: &Valuer) -> Result<Vec<Finding
 /// Flags the trades of the judgement that is journal entry `seq`.
 pub(super) fn of_trades(db: &Db, trades: &mut [SizedTrade], judgement: &Judgement, seq: i64) -> Result<()> {
     let mut reversals = reversals(db, trades, &judgement.run, seq)?;
+    let declared = db.declared(&judgement.run.instance_id)?;
+    let orders: BTreeMap<_, _> = judgement.ruling.orders.iter().map(|order| (&order.order_id, order)).collect();
     for (index, SizedTrade { trade, held, .. }) in trades.iter_mut().enumerate() {
         let unassigned = if held.is_zero() { None } else { not_assigned(db, &judgement.run, &trade.asset)? };
-        let found = [unassigned, reversals.remove(&index), miss(trade), exchange(trade)];
+        let outside =
+            declared.as_ref().and_then(|declared| outside(declared, orders[&trade.order_id], trade, &judgement.run));
+        let found = [unassigned, outside, reversals.remove(&index), miss(trade), exchange(trade)];
         trade.flags.splice(0..0, found.into_iter().flatten());
     }
     Ok(())
@@ -89,6 +95,37 @@ fn not_assigned(db: &Db, run: &Run, asset: &Listing) -> Result<Option<Finding>> 
         (None, _) => "it is your own".into(),
     };
     Ok(Some(Finding::new("not-assigned", format!("{asset} is not assigned to {}: {whose}", run.instance))))
+}
+
+/// A trade of a class or on a market that the investor was not told its manager trades in.
+fn outside(Declared { classes, markets }: &Declared, order: &Order, trade: &Trade, run: &Run) -> Option<Finding> {
+    let ordered = Listing::from(order).canonical();
+    let asset = trade.asset.canonical().completed_by(&ordered);
+    let class = asset.class.into_iter().chain(ordered.class).find(|class| !classes.contains(class));
+
+    // With no market, all that is known is the currency that it trades in.
+    let trades_there = |declared: &String| match &asset.market {
+        Some(market) => declared == market || declared == region(market) || region(declared) == market,
+        None => {
+            asset.class == Some(AssetClass::Crypto) || home_currency(declared).is_none_or(|home| home == trade.currency)
+        }
+    };
+    let found = match (class, &asset.market) {
+        (Some(class), _) => class.to_string(),
+        _ if markets.iter().any(trades_there) => return None,
+        (None, Some(market)) => format!("on {market}"),
+        (None, None) => format!("traded in {}", trade.currency),
+    };
+
+    let classes: Vec<&str> = classes.iter().map(|class| class.as_str()).collect();
+    let message = format!(
+        "{} is {found}, and {} declared {} on {}",
+        trade.asset,
+        run.instance,
+        classes.join(", "),
+        markets.join(", ")
+    );
+    Some(Finding::new("outside-declared", message))
 }
 
 fn miss(trade: &Trade) -> Option<Finding> {
