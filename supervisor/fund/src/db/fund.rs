@@ -1,15 +1,19 @@
 //! The SQLite file, shared by every process of one operator.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use aumos_store::sqlite;
+use aumos_store::sqlite::{self, Step};
 use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
+use serde_json::json;
 
+use super::head::{HeadFile, Position};
+use super::integrity::Tracking;
 use super::sql::Db;
 use super::steps::STEPS;
-use crate::model::{PriceSource, Result};
+use crate::model::{Damage, FundError, Head, PriceSource, Result};
 
 /// The first process to open the fund reads the whole write-ahead log, so the log is folded in once it passes this.
 const LOG_BYTES: u64 = 512 * 1024;
@@ -20,30 +24,117 @@ type Sources = Box<dyn Fn(&str) -> Vec<Arc<dyn PriceSource>> + Send + Sync>;
 /// An open fund. It may be shared between threads, and any number of processes may open the same file.
 pub struct Fund {
     connection: Mutex<Connection>,
-    log: PathBuf,
+    pub(super) path: PathBuf,
+    pub(super) head: HeadFile,
     /// Where large Evidence is kept, beside the database.
     pub(crate) evidence_folder: PathBuf,
+    tracking: Tracking,
+    /// Its format, once it has been found whole and brought up to date. Until then closing it writes nothing.
+    format: Option<i64>,
+    /// How many callers want each read checked against the journal.
+    checkers: AtomicUsize,
     clock: Clock,
     pub(crate) sources: Sources,
 }
 
-impl Fund {
-    /// Opens the fund at `path`, making it if it is missing and migrating it if it is older. Otherwise nothing is written.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut connection = sqlite::connect(path)?;
-        connection.set_prepared_statement_cache_capacity(64);
-        sqlite::migrate(&mut connection, path, STEPS, |_, _| Ok(()))?;
+/// When a transaction is sure to survive a power cut.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Durability {
+    OnReturn,
+    WithTheNextSync,
+}
 
-        let mut log = path.as_os_str().to_owned();
-        log.push("-wal");
+impl Fund {
+    /// Opens the fund at `path`, making it if there never was one and migrating it if it is older. Otherwise nothing
+    /// is written. A fund that was lost, rolled back or cut short is refused; see [`FundError::damage`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_with(path.as_ref(), STEPS)
+    }
+
+    pub(super) fn open_with(path: &Path, steps: &[Step<FundError>]) -> Result<Self> {
+        let mut fund = Self::connect(path)?;
+        let known = steps.len() as i64;
+        let kept = fund.head.read()?;
+
+        let found = fund.read(|db| {
+            let found = sqlite::format_of(db.sql)?;
+            if !(0..=known).contains(&found) {
+                return Err(FundError::NewerFormat { found, known });
+            }
+            if let Some(loss) = kept.map(|kept| db.loss_since(&kept)).transpose()?.flatten() {
+                return Err(loss.into());
+            }
+            // A migration takes the tables as they are, so it would make an edit look sound.
+            if found < known
+                && db.has_table("checksums")?
+                && let Some(damage) = db.first_alteration()?
+            {
+                return Err(damage.into());
+            }
+            Ok(found)
+        })?;
+
+        if found < known {
+            fund.migrate(steps)?;
+        }
+        fund.format = Some(known);
+        Ok(fund)
+    }
+
+    /// Connects without looking at what the database holds.
+    pub(super) fn connect(path: &Path) -> Result<Self> {
+        // SQLite would make a new database, and delete the log of the old one. The files are looked at in the reverse
+        // of the order in which they are made, since another process may be making them now.
+        let head = HeadFile::beside(path);
+        let kept = head.read()?.filter(|kept| kept.commits > 0).map(|kept| kept.head);
+        if (kept.is_some() || length_of(&log_of(path)) > 0) && length_of(path) == 0 {
+            return Err(Damage::FundLost { kept }.into());
+        }
+
+        let connection = sqlite::connect(path)?;
+        connection.set_prepared_statement_cache_capacity(128);
         Ok(Self {
+            tracking: Tracking::register(&connection)?,
             connection: Mutex::new(connection),
-            log: log.into(),
+            path: path.into(),
+            head,
             evidence_folder: path.with_file_name("evidence"),
+            format: None,
+            checkers: AtomicUsize::new(0),
             clock: Box::new(Timestamp::now),
             sources: Box::new(|_| Vec::new()),
         })
+    }
+
+    fn migrate(&self, steps: &[Step<FundError>]) -> Result<()> {
+        let mut reached = None;
+        sqlite::migrate(&mut self.lock(), &self.path, steps, |connection, from| {
+            let db = self.db(connection);
+            // From the commit on, a missing head means damage, so it is made before.
+            if !db.has_table("journalled_portfolios")? {
+                self.head.reset(&Position::start())?;
+            }
+
+            db.copy_declared_tables()?;
+            db.reset_checksums()?;
+            if from > 0 {
+                db.write_baseline(json!({"reason": "migration", "from": from, "to": steps.len()}))?;
+                reached = Some(db.count_commit()?);
+            }
+            Ok(())
+        })?;
+        reached.inspect(|position| self.keep_head(position));
+        Ok(())
+    }
+
+    /// Writes one consistent state of the database to `destination`, with its head beside it, while others go on.
+    /// Evidence files are not copied.
+    pub fn copy_to(&self, destination: &Path) -> Result<Head> {
+        sqlite::copy(&self.path, destination)?;
+        let copy = Self::connect(destination)?;
+        let position = copy.read(|db| db.position())?;
+        copy.head.reset(&position)?;
+        Ok(position.head)
     }
 
     /// Takes the time from `clock`, for simulations.
@@ -75,30 +166,73 @@ impl Fund {
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let mut connection = self.lock();
         let transaction = connection.transaction()?;
-        work(&Db { sql: &transaction, now: self.now() })
+        work(&Db { checked: self.checkers.load(Ordering::Relaxed) > 0, ..self.db(&transaction) })
+    }
+
+    /// While `work` goes on, each read checks its rows against the journal, as those of a write always do.
+    pub(crate) fn checked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.checkers.fetch_add(1, Ordering::Relaxed);
+        let done = work();
+        self.checkers.fetch_sub(1, Ordering::Relaxed);
+        done
     }
 
     /// One transaction, on the disk before this returns.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        self.transact("PRAGMA synchronous = FULL", work)
+        self.transact(Durability::OnReturn, work)
     }
 
     /// One transaction that outlives this process at once, and a power cut only from the next [`Self::write`] on.
     pub(crate) fn write_unsynced<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        self.transact("PRAGMA synchronous = NORMAL", work)
+        self.transact(Durability::WithTheNextSync, work)
     }
 
-    fn transact<T>(&self, durability: &str, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+    fn transact<T>(&self, durability: Durability, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let mut connection = self.lock();
-        connection.execute_batch(durability)?;
+        self.tracking.start_capturing(&mut connection)?;
+        connection.execute_batch(match durability {
+            Durability::OnReturn => "PRAGMA synchronous = FULL",
+            Durability::WithTheNextSync => "PRAGMA synchronous = NORMAL",
+        })?;
+
         // SQLite waits for a writer that asks at the start, but fails a reader that turns into one.
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let done = work(&Db { sql: &transaction, now: self.now() })?;
+        let db = Db { checked: true, ..self.db(&transaction) };
+        self.refuse_if_replaced(&db)?;
+        db.last_final_entry.set(db.head()?.seq);
+
+        let changes_before = transaction.total_changes();
+        let done = work(&db)?;
+        db.journal_changes()?;
+
+        // The head may only name what no power cut can take back.
+        let moves_head = durability == Durability::OnReturn && transaction.total_changes() != changes_before;
+        let reached = moves_head.then(|| db.count_commit()).transpose()?;
         transaction.commit()?;
+        reached.inspect(|position| self.keep_head(position));
         Ok(done)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Connection> {
+    /// Since this process opened the fund, it may have been migrated by a later release, or lost its latest writes.
+    fn refuse_if_replaced(&self, db: &Db) -> Result<()> {
+        let found = sqlite::format_of(db.sql)?;
+        if let Some(known) = self.format.filter(|&known| found != known) {
+            return Err(FundError::NewerFormat { found, known });
+        }
+        let kept = self.head.read()?.ok_or(Damage::HeadUnreadable)?;
+        db.loss_since(&kept)?.map_or(Ok(()), |loss| Err(loss.into()))
+    }
+
+    fn keep_head(&self, position: &Position) {
+        // The change is durable by now, so it must not be reported as failed. The next write catches the head up.
+        let _ = self.head.advance(position);
+    }
+
+    pub(super) fn db<'a>(&'a self, sql: &'a Connection) -> Db<'a> {
+        Db { sql, now: self.now(), tracking: &self.tracking, checked: false, last_final_entry: 0.into() }
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Connection> {
         // A panic rolls its transaction back, so the connection is still sound.
         self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -106,11 +240,23 @@ impl Fund {
 
 impl Drop for Fund {
     fn drop(&mut self) {
-        if std::fs::metadata(&self.log).is_ok_and(|log| log.len() > LOG_BYTES) {
+        if self.format.is_some() && length_of(&log_of(&self.path)) > LOG_BYTES {
             // If another process is in the way, the next one to close tries again.
             let _ = self.lock().execute_batch("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)");
         }
     }
+}
+
+/// Where SQLite keeps the write-ahead log of the database at `path`.
+pub(super) fn log_of(path: &Path) -> PathBuf {
+    let mut log = path.as_os_str().to_owned();
+    log.push("-wal");
+    log.into()
+}
+
+/// A file that is missing has no bytes.
+fn length_of(path: &Path) -> u64 {
+    path.metadata().map_or(0, |file| file.len())
 }
 
 pub(crate) fn whole_milliseconds(time: Timestamp) -> Timestamp {

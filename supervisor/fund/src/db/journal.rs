@@ -4,7 +4,7 @@
 use std::io::Write;
 
 use aumos_amp::{canonical, time};
-use rusqlite::params;
+use rusqlite::{Row, params};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
@@ -12,108 +12,220 @@ use serde_json::{Value, json};
 
 use super::fund::Fund;
 use super::sql::Db;
-use crate::model::{Fault, FundError, Head, Result, Verification, sha256};
+use crate::model::{Fault, FundError, Head, Judgement, Result, Verification, sha256};
 
 /// The `v` of the entries that this release writes. An entry is never rewritten, so each is read by its own `v`.
 const VERSION: i64 = 1;
 
-/// What the first entry names as its predecessor.
-const GENESIS: &str = "0000000000000000000000000000000000000000000000000000000000000000";
+/// An entry of version 1, with its larger parts left as text.
+#[derive(Deserialize)]
+pub(super) struct Entry<'a> {
+    pub kind: &'a str,
+    #[serde(borrow)]
+    pub body: &'a RawValue,
+    /// The rows of journalled tables that its transaction wrote or removed.
+    #[serde(borrow, default)]
+    pub changes: Vec<Change<'a>>,
+}
+
+/// What became of one row.
+#[derive(Deserialize)]
+pub(super) struct Change<'a> {
+    pub table: &'a str,
+    #[serde(borrow)]
+    pub key: &'a RawValue,
+    /// Its other columns, or nothing if it was removed.
+    #[serde(borrow)]
+    pub row: Option<&'a RawValue>,
+}
+
+impl<'a> Entry<'a> {
+    /// Reads an entry by its own version, and refuses one that a later release wrote.
+    pub fn parse(text: &'a [u8]) -> Result<Self> {
+        match split_version(text).1 {
+            Some(found) if found != VERSION => Err(FundError::NewerFormat { found, known: VERSION }),
+            _ => Ok(serde_json::from_slice(text)?),
+        }
+    }
+}
+
+/// In every version, canonical order puts `prev`, `seq` and `v` last, so they are read without parsing the rest.
+fn split_version(text: &[u8]) -> (&[u8], Option<i64>) {
+    let text = text.strip_suffix(b"}").unwrap_or_default();
+    let (before, digits) = text.split_at(text.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |at| at + 1));
+    (before, String::from_utf8_lossy(digits).parse().ok())
+}
+
+/// Follows a chain, one entry at a time.
+pub(super) struct Chain<'a> {
+    found: Verification,
+    expected: Option<&'a str>,
+}
+
+impl<'a> Chain<'a> {
+    /// `expected` is a hash that the chain must lead through.
+    pub fn new(expected: Option<&'a str>) -> Self {
+        let head = Head::genesis();
+        let expected_at = (expected == Some(&head.hash)).then_some(0);
+        Self { found: Verification { head, expected_at, fault: None }, expected }
+    }
+
+    /// The last sound entry.
+    pub fn head(&self) -> &Head {
+        &self.found.head
+    }
+
+    /// Takes the next entry, and says whether it is sound. Stop at one that is not.
+    pub fn follow(&mut self, seq: i64, text: &[u8], hash: &[u8]) -> bool {
+        let previous = &self.found.head;
+        let link = format!(",\"prev\":\"{}\",\"seq\":{seq},\"v\":", previous.hash);
+        let computed = sha256(text);
+
+        if seq != previous.seq + 1 {
+            self.found.fault = Some(Fault::EntryMissing { seq: previous.seq + 1 });
+        } else if computed.as_bytes() != hash {
+            self.found.fault = Some(Fault::EntryChanged { seq });
+        } else if !split_version(text).0.ends_with(link.as_bytes()) {
+            self.found.fault = Some(Fault::ChainBroken { seq });
+        } else {
+            if self.expected == Some(&computed) {
+                self.found.expected_at = Some(seq);
+            }
+            self.found.head = Head { seq, hash: computed };
+        }
+        self.found.fault.is_none()
+    }
+
+    pub fn finish(mut self) -> Verification {
+        if let (Some(hash), None, None) = (self.expected, self.found.expected_at, &self.found.fault) {
+            self.found.fault = Some(Fault::HeadNotFound { hash: hash.into() });
+        }
+        self.found
+    }
+}
 
 impl Fund {
-    /// Recomputes the whole chain, one entry in memory at a time, and stops at the first bad one.
+    /// Recomputes the whole chain, one entry in memory at a time, and stops at the first bad one. [`Fund::audit`] also
+    /// checks the tables.
     pub fn verify_journal(&self, expected: Option<&str>) -> Result<Verification> {
-        let mut found = Verification { head: Head { seq: 0, hash: GENESIS.into() }, expected_at: None, fault: None };
-        found.expected_at = (expected == Some(GENESIS)).then_some(0);
-        self.each_entry(|seq, entry, hash| {
-            found.fault = check(&found.head, seq, entry, hash);
-            if found.fault.is_none() {
-                found.head = Head { seq, hash: String::from_utf8_lossy(hash).into_owned() };
-                if expected == Some(found.head.hash.as_str()) {
-                    found.expected_at = Some(seq);
-                }
-            }
-            Ok(found.fault.is_none())
-        })?;
-        if let (Some(hash), None, None) = (expected, found.expected_at, &found.fault) {
-            found.fault = Some(Fault::HeadNotFound { hash: hash.into() });
-        }
-        Ok(found)
+        let mut chain = Chain::new(expected);
+        self.read(|db| db.each_entry(|seq, text, hash| Ok(chain.follow(seq, text, hash))))?;
+        Ok(chain.finish())
     }
 
     /// Writes one line for each entry, `{"entry":…,"hash":"…"}`, with the entry exactly as it is stored.
     pub fn export_journal(&self, out: &mut impl Write) -> Result<()> {
-        self.each_entry(|_, entry, hash| {
-            let parts = [b"{\"entry\":", entry, b",\"hash\":\"", hash, b"\"}\n"];
-            parts.iter().try_for_each(|part| out.write_all(part)).map_err(FundError::Export)?;
-            Ok(true)
+        self.export_journal_through(i64::MAX, out)
+    }
+
+    /// [`Self::export_journal`], ending with entry `last`.
+    pub fn export_journal_through(&self, last: i64, out: &mut impl Write) -> Result<()> {
+        self.read(|db| {
+            db.each_entry(|seq, text, hash| {
+                let parts = [b"{\"entry\":", text, b",\"hash\":\"", hash, b"\"}\n"];
+                parts.iter().try_for_each(|part| out.write_all(part)).map_err(FundError::Export)?;
+                Ok(seq < last)
+            })
         })?;
         out.flush().map_err(FundError::Export)
     }
 
-    /// Visits entries in order for as long as `visit` returns true.
-    fn each_entry(&self, mut visit: impl FnMut(i64, &[u8], &[u8]) -> Result<bool>) -> Result<()> {
-        self.read(|db| {
-            let mut statement = db.sql.prepare("SELECT seq, entry, hash FROM journal ORDER BY seq")?;
-            let mut rows = statement.query([])?;
-            while let Some(row) = rows.next()? {
-                let bytes = |column| row.get_ref(column).map(|value| value.as_bytes().unwrap_or_default());
-                if !visit(row.get(0)?, bytes(1)?, bytes(2)?)? {
-                    break;
-                }
-            }
-            Ok(())
-        })
+    /// The journal's last entry.
+    pub fn head(&self) -> Result<Head> {
+        self.read(|db| db.head())
     }
 }
 
-fn check(previous: &Head, seq: i64, entry: &[u8], hash: &[u8]) -> Option<Fault> {
-    if seq != previous.seq + 1 {
-        return Some(Fault::EntryMissing { seq: previous.seq + 1 });
-    }
-    if sha256(entry).as_bytes() != hash {
-        return Some(Fault::EntryChanged { seq });
-    }
-    // In every version, canonical order puts `prev`, `seq` and `v` last, so the link is checked without parsing.
-    let link = format!(",\"prev\":\"{}\",\"seq\":{seq},\"v\":", previous.hash);
-    let version_digits = entry.iter().rev().skip(1).take_while(|byte| byte.is_ascii_digit()).count();
-    let before_version = &entry[..entry.len().saturating_sub(version_digits + 1)];
-    (!before_version.ends_with(link.as_bytes())).then_some(Fault::ChainBroken { seq })
+/// An entry of the open transaction. It has no hash yet, since the transaction's changes may still join it.
+pub(crate) struct Appended {
+    pub seq: i64,
 }
 
 impl Db<'_> {
     /// Adds an entry, in the transaction of the change that it records.
-    pub fn append(&self, kind: &str, body: Value) -> Result<Head> {
-        let last = self.first("SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1", [], |row| {
-            Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?))
-        })?;
-        let (seq, prev) = last.map_or((1, GENESIS.into()), |(seq, hash)| (seq + 1, hash));
-        let mut entry = json!({"v": VERSION, "seq": seq, "prev": prev, "at": time::format(self.now), "kind": kind});
+    pub fn append(&self, kind: &str, body: Value) -> Result<Appended> {
+        let previous = self.head()?;
+        let seq = previous.seq + 1;
+        let mut entry =
+            json!({"v": VERSION, "seq": seq, "prev": previous.hash, "at": time::format(self.now), "kind": kind});
         entry["body"] = body;
-        let entry = canonical::to_string(&entry)?;
-        let hash = sha256(entry.as_bytes());
-        self.execute("INSERT INTO journal (seq, entry, hash) VALUES (?, ?, ?)", params![seq, entry, hash])?;
-        Ok(Head { seq, hash })
+
+        let text = canonical::to_string(&entry)?;
+        let insert = "INSERT INTO journal (seq, entry, hash) VALUES (?, ?, ?)";
+        self.execute(insert, params![seq, text, sha256(text.as_bytes())])?;
+        Ok(Appended { seq })
+    }
+
+    /// The place and hash of `entry`. Call it after the transaction's last change.
+    pub fn head_of(&self, entry: &Appended) -> Result<Head> {
+        self.journal_changes()?;
+        Ok(Head { seq: entry.seq, hash: sha256(&self.entry_text(entry.seq)?) })
+    }
+
+    /// Gives the last entry, which must be of the open transaction, its `changes`. Each is canonical JSON.
+    pub(super) fn attach(&self, seq: i64, changes: &[String]) -> Result<()> {
+        let mut text = String::from_utf8_lossy(&self.entry_text(seq)?).into_owned();
+        // In canonical order `changes` comes just before the entry's own `kind`, which is the last in its text.
+        let place = text.rfind(",\"kind\":").ok_or(FundError::JournalDamaged(Fault::EntryChanged { seq }))?;
+        text.insert_str(place, &format!(",\"changes\":[{}]", changes.join(",")));
+        let update = "UPDATE journal SET entry = ?, hash = ? WHERE seq = ?";
+        self.execute(update, params![text, sha256(text.as_bytes()), seq]).map(drop)
     }
 
     /// An entry's body. Judgements and records are read from here alone, so the chain covers all that is shown of them.
     pub fn entry<T: DeserializeOwned>(&self, seq: i64) -> Result<(T, Head)> {
-        #[derive(Deserialize)]
-        struct Entry<'a> {
-            v: i64,
-            #[serde(borrow)]
-            body: &'a RawValue,
-        }
-        let found = self.first("SELECT entry, hash FROM journal WHERE seq = ?", [seq], |row| {
-            Ok((row.get::<_, String>(0)?, row.get::<_, String>(1)?))
-        })?;
-        let (text, hash) = found.ok_or(FundError::JournalDamaged(Fault::EntryMissing { seq }))?;
-        if sha256(text.as_bytes()) != hash {
-            return Err(FundError::JournalDamaged(Fault::EntryChanged { seq }));
-        }
-        match serde_json::from_str(&text)? {
-            Entry { v: 1, body } => Ok((serde_json::from_str(body.get())?, Head { seq, hash })),
-            Entry { v, .. } => Err(FundError::NewerFormat { found: v, known: VERSION }),
+        let (text, hash) = self.sound_entry(seq)?;
+        Ok((serde_json::from_str(Entry::parse(&text)?.body.get())?, Head { seq, hash }))
+    }
+
+    /// The judgement in entry `seq`, or `None` if that is damaged, for a list that must not fail on one bad item.
+    pub fn judgement_if_sound(&self, seq: i64) -> Result<Option<Judgement>> {
+        match self.entry(seq) {
+            Err(FundError::JournalDamaged(_)) => Ok(None),
+            read => read.map(|(judgement, _)| Some(judgement)),
         }
     }
+
+    pub(super) fn entry_text(&self, seq: i64) -> Result<Vec<u8>> {
+        self.sound_entry(seq).map(|(text, _)| text)
+    }
+
+    fn sound_entry(&self, seq: i64) -> Result<(Vec<u8>, String)> {
+        match self.stored_entry(seq)? {
+            None => Err(FundError::JournalDamaged(Fault::EntryMissing { seq })),
+            Some((text, hash)) if sha256(&text) != hash => Err(FundError::JournalDamaged(Fault::EntryChanged { seq })),
+            Some(sound) => Ok(sound),
+        }
+    }
+
+    /// An entry's text and the hash beside it, whether or not they agree.
+    pub(super) fn stored_entry(&self, seq: i64) -> Result<Option<(Vec<u8>, String)>> {
+        self.first("SELECT entry, hash FROM journal WHERE seq = ?", [seq], |row| {
+            Ok((bytes(row, 0)?.to_vec(), String::from_utf8_lossy(bytes(row, 1)?).into_owned()))
+        })
+    }
+
+    pub(super) fn head(&self) -> Result<Head> {
+        let last = self.first("SELECT seq, hash FROM journal ORDER BY seq DESC LIMIT 1", [], |row| {
+            Ok(Head { seq: row.get(0)?, hash: String::from_utf8_lossy(bytes(row, 1)?).into_owned() })
+        })?;
+        Ok(last.unwrap_or_else(Head::genesis))
+    }
+
+    /// Visits each entry's number, text and stored hash in order, for as long as `visit` returns true.
+    pub(super) fn each_entry(&self, mut visit: impl FnMut(i64, &[u8], &[u8]) -> Result<bool>) -> Result<()> {
+        let mut statement = self.sql.prepare("SELECT seq, entry, hash FROM journal ORDER BY seq")?;
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            if !visit(row.get(0)?, bytes(row, 1)?, bytes(row, 2)?)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A column of text, however damaged.
+pub(super) fn bytes<'a>(row: &'a Row, column: usize) -> rusqlite::Result<&'a [u8]> {
+    row.get_ref(column).map(|value| value.as_bytes().unwrap_or_default())
 }

@@ -98,14 +98,14 @@ impl Db<'_> {
         self.execute(insert, row).map(drop)
     }
 
-    fn stored_orders(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<StoredOrders>> {
+    fn stored_orders(&self, filter: &str, params: impl rusqlite::Params + Clone) -> Result<Vec<StoredOrders>> {
         let mut found =
             self.all(&format!("SELECT {COLUMNS} FROM orders WHERE {filter}"), params, StoredOrders::read)?;
         found.sort_by_key(|stored| stored.seq);
         Ok(found)
     }
 
-    fn waiting(&self, filter: &str, params: impl rusqlite::Params) -> Result<Vec<StoredOrders>> {
+    fn waiting(&self, filter: &str, params: impl rusqlite::Params + Clone) -> Result<Vec<StoredOrders>> {
         let mut open = self.stored_orders(&format!("closed IS NULL AND {filter}"), params)?;
         open.retain(|stored| stored.state == OrderState::Waiting);
         Ok(open)

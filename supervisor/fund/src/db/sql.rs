@@ -1,17 +1,25 @@
 //! An open transaction, and the types of its columns.
 
+use std::cell::Cell;
+
 use jiff::Timestamp;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Params, Row};
+use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::model::Result;
+use super::integrity::Tracking;
+use crate::model::{FundError, Result};
 
 /// An open transaction, and the time at which it began.
 pub(crate) struct Db<'a> {
     pub sql: &'a Connection,
     pub now: Timestamp,
+    pub(super) tracking: &'a Tracking,
+    /// Whether each query checks the rows that it relies on against the journal.
+    pub(super) checked: bool,
+    /// The last entry that can take no more changes.
+    pub(super) last_final_entry: Cell<i64>,
 }
 
 impl Db<'_> {
@@ -23,23 +31,52 @@ impl Db<'_> {
     pub fn first<T>(
         &self,
         sql: &str,
-        params: impl Params,
-        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+        params: impl Params + Clone,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.sql.prepare_cached(sql)?.query_row(params, read).optional()?)
+        Ok(self.rows(sql, params, 1, read)?.pop())
     }
 
     pub fn all<T>(
         &self,
         sql: &str,
-        params: impl Params,
+        params: impl Params + Clone,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.sql.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        self.rows(sql, params, usize::MAX, read)
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params + Clone,
+        limit: usize,
+        mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        if self.checked {
+            self.check(sql, params.clone(), limit)?;
+        }
+
+        let mut query = |sql: &str| -> Result<Vec<T>> {
+            let mut statement = self.sql.prepare_cached(sql)?;
+            Ok(statement.query_map(params.clone(), &mut read)?.take(limit).collect::<rusqlite::Result<_>>()?)
+        };
+        match query(sql) {
+            // One unreadable row must not hide the others, and the journalled copy still has it.
+            Err(error @ (FundError::Damaged(_) | FundError::Database(_))) => match self.as_journalled(sql) {
+                Ok(Some(journalled)) => query(&journalled).or(Err(error)),
+                _ => Err(error),
+            },
+            answer => answer,
+        }
+    }
+
+    pub(super) fn has_table(&self, name: &str) -> Result<bool> {
+        Ok(self.number("SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = ?", [name])? == 1)
     }
 
     /// The number that a query such as `SELECT count(*)` gives, or 0 for none.
-    pub fn number(&self, sql: &str, params: impl Params) -> Result<i64> {
+    pub fn number(&self, sql: &str, params: impl Params + Clone) -> Result<i64> {
         Ok(self.first(sql, params, |row| row.get::<_, Option<i64>>(0))?.flatten().unwrap_or(0))
     }
 }
@@ -50,6 +87,7 @@ pub(crate) fn body<T: DeserializeOwned>(row: &Row) -> rusqlite::Result<T> {
 }
 
 /// A column of JSON text.
+#[derive(Clone)]
 pub(crate) struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {

@@ -11,6 +11,13 @@ pub struct Head {
     pub hash: String,
 }
 
+impl Head {
+    /// The head of an empty journal, which the first entry names as its predecessor.
+    pub(crate) fn genesis() -> Self {
+        Self { seq: 0, hash: "0".repeat(64) }
+    }
+}
+
 /// What recomputing the chain showed.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]

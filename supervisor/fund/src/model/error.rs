@@ -3,9 +3,11 @@
 use aumos_amp::Issue;
 use aumos_amp::canonical::InexactInteger;
 use aumos_store::sqlite;
+use rusqlite::Error::{FromSqlConversionFailure, InvalidColumnType, UserFunctionError, Utf8Error};
 use rusqlite::ErrorCode;
 
 use super::chain::Fault;
+use super::damage::Damage;
 use super::finding::Finding;
 use super::orders::OrderState;
 
@@ -23,8 +25,8 @@ pub enum FundError {
     /// Another process held the write lock for two minutes.
     #[error("another process has kept the fund locked for minutes; resume or end it, and try again")]
     Locked,
-    /// The fund is not what was written.
-    #[error("the fund's database is damaged ({0}); restore fund.db from a backup")]
+    /// The fund is not what was written. [`FundError::damage`] says how.
+    #[error("{}", damage_in(.0))]
     Damaged(rusqlite::Error),
     /// SQLite, or a file beside the database, failed for another reason.
     #[error("the fund's database failed ({0}); check the state directory's permissions and its disk's free space")]
@@ -128,6 +130,16 @@ impl FundError {
         self.kind().1
     }
 
+    /// What is wrong with the fund, where this is [`Self::Damaged`].
+    pub fn damage(&self) -> Option<Damage> {
+        if let Self::Damaged(error) = self { Some(damage_in(error)) } else { None }
+    }
+
+    /// A failure on a file that belongs with the database, such as its head or a copy of it.
+    pub(crate) fn beside_database(cause: std::io::Error) -> Self {
+        if aumos_store::is_disk_full(&cause) { Self::DiskFull } else { Self::Database(UserFunctionError(cause.into())) }
+    }
+
     fn kind(&self) -> (&'static str, bool) {
         match self {
             Self::DiskFull => ("disk-full", false),
@@ -160,6 +172,10 @@ impl From<rusqlite::Error> for FundError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             _ if aumos_store::is_disk_full(&error) => Self::DiskFull,
+            // A column does not hold what we put there.
+            None if matches!(error, FromSqlConversionFailure(..) | InvalidColumnType(..) | Utf8Error(..)) => {
+                Self::Damaged(error)
+            }
             Some(ErrorCode::DatabaseBusy) => Self::Locked,
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error),
             _ => Self::Database(error),
@@ -177,12 +193,13 @@ impl From<sqlite::Error> for FundError {
     }
 }
 
-impl FundError {
-    /// A failure on a file that belongs with the database, such as a copy of it.
-    pub(crate) fn beside_database(cause: std::io::Error) -> Self {
-        if aumos_store::is_disk_full(&cause) {
-            return Self::DiskFull;
-        }
-        Self::Database(rusqlite::Error::UserFunctionError(cause.into()))
+impl From<Damage> for FundError {
+    fn from(damage: Damage) -> Self {
+        Self::Damaged(UserFunctionError(damage.into()))
     }
+}
+
+fn damage_in(error: &rusqlite::Error) -> Damage {
+    let ours = if let UserFunctionError(cause) = error { cause.downcast_ref().cloned() } else { None };
+    ours.unwrap_or_else(|| Damage::Malformed { detail: error.to_string() })
 }

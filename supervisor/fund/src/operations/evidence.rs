@@ -32,6 +32,8 @@ impl Fund {
         self.write(|db| {
             if inline {
                 db.store_content(&evidence.content_hash, new.content)?;
+            } else {
+                contents::keep(&self.evidence_folder, &evidence.content_hash, new.content)?;
             }
             db.insert_evidence(run, &evidence, new.private)
         })?;
@@ -47,8 +49,11 @@ impl Fund {
     pub fn evidence(&self, run: &Run, as_of: Timestamp, id: &str) -> Result<Option<(Evidence, Vec<u8>)>> {
         self.read(|db| {
             let Some(evidence) = db.evidence(run, as_of, id)? else { return Ok(None) };
-            let inline = db.content(&evidence.content_hash)?;
-            let content = inline.map_or_else(|| contents::load(&self.evidence_folder, &evidence.content_hash), Ok)?;
+            let hash = &evidence.content_hash;
+            let content = match db.content(hash)? {
+                Some(inline) => contents::verified(hash, inline)?,
+                None => contents::load(&self.evidence_folder, hash)?,
+            };
             Ok(Some((evidence, content)))
         })
     }

@@ -129,7 +129,7 @@ impl Fund {
         let now = self.now();
         let mut by_portfolio: BTreeMap<String, Vec<Judged>> = BTreeMap::new();
         for seq in self.read(|db| db.decisions())? {
-            let (judgement, _) = self.read(|db| db.entry::<Judgement>(seq))?;
+            let Some(judgement) = self.read(|db| db.judgement_if_sound(seq))? else { continue };
             let by_model = self.read(|db| db.was_by_model(&judgement.run))?;
             let judged = Judged::new(seq, judgement, by_model, horizon_days, now)?;
             by_portfolio.entry(judged.score.portfolio.clone()).or_default().push(judged);

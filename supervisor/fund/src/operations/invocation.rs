@@ -35,7 +35,9 @@ impl Fund {
             self.fire_plans_of(&instance.id, as_of)?;
         }
 
-        let portfolio = self.mark(&instance.portfolio, as_of)?;
+        // The ruling will rely on this book.
+        let portfolio = self.checked(|| self.mark(&instance.portfolio, as_of))?;
+        let mandate = self.checked(|| self.read(|db| db.mandate(&instance.portfolio, as_of)))?;
         let horizon = question.mode.horizon(as_of);
         self.read(|db| {
             let events = db.events_for(&instance.id, question.mode, as_of)?;
@@ -50,7 +52,7 @@ impl Fund {
                 task: question.task,
                 subject: question.subject.clone(),
                 config: instance.config.clone(),
-                mandate: db.mandate(&instance.portfolio, as_of)?,
+                mandate,
                 portfolio,
                 theses: listed,
                 history: db.history(instance, horizon, as_of, &events)?,
@@ -72,7 +74,7 @@ impl Db<'_> {
 
         let mut recent_decisions = Vec::new();
         for &seq in latest.iter().chain(rejected.iter().filter(|seq| !latest.contains(seq))) {
-            let (judgement, _) = self.entry::<Judgement>(seq)?;
+            let Some(judgement) = self.judgement_if_sound(seq)? else { continue };
             let proposal = judgement.proposal()?;
             let Judgement { run, ruling, .. } = judgement;
             let mut armed = self.ended_plans(&ruling.decision_id, as_of)?;

@@ -15,6 +15,7 @@ impl Fund {
             if mode != Mode::Replay && stored.on_host_book != (mode == Mode::Host) {
                 stored.on_host_book = mode == Mode::Host;
                 db.store_instance(&stored)?;
+                db.append("instance-changed", stored.journal_body()?)?;
             }
             let scope = match (mode, &invocation.portfolio.portfolio_id) {
                 (Mode::Host, named) => format!("host:{}", named.as_ref().unwrap_or(&instance.id)),
@@ -52,10 +53,10 @@ impl Fund {
             let mut run = db.run(id)?;
             run.outcome = Some(if run.sealed_at.is_some() { Outcome::Decided } else { outcome });
             run.finished_at = Some(db.now);
-            let head = db.append("run-finished", json!({"run": run, "record": record}))?;
+            let entry = db.append("run-finished", json!({"run": run, "record": record}))?;
             db.forget_run(id)?;
-            db.mark_finished(&run, head.seq)?;
-            Ok(head)
+            db.mark_finished(&run, entry.seq)?;
+            db.head_of(&entry)
         })
     }
 

@@ -23,10 +23,10 @@ impl Fund {
         self.write(|db| {
             let (run, invocation) = db.open_run(run_id)?;
             let judgement = db.judge(Run { sealed_at: Some(db.now), ..run }, &invocation, &proposal, envelope)?;
-            let head = db.append("judgement", serde_json::to_value(&judgement)?)?;
-            db.mark_sealed(&judgement.run, head.seq)?;
-            db.apply(&judgement, &invocation, head.seq)?;
-            Ok(judgement.sealed(head))
+            let entry = db.append("judgement", serde_json::to_value(&judgement)?)?;
+            db.mark_sealed(&judgement.run, entry.seq)?;
+            db.apply(&judgement, &invocation, entry.seq)?;
+            Ok(judgement.sealed(db.head_of(&entry)?))
         })
     }
 

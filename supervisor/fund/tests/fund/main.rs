@@ -1,6 +1,7 @@
 //! The fund through its public interface, on a real database and a clock that the tests move.
 
 mod imports;
+mod integrity;
 mod journal;
 mod marks;
 mod orders;

@@ -60,6 +60,16 @@ pub enum Step<E> {
     Code(fn(&Connection) -> Result<(), E>),
 }
 
+impl<E: From<Error>> Step<E> {
+    /// Applies this step alone, and leaves the format's number as it is.
+    pub fn apply(&self, connection: &Connection) -> Result<(), E> {
+        match self {
+            Self::Sql(statements) => Ok(connection.execute_batch(statements).map_err(Error::from)?),
+            Self::Code(apply) => apply(connection),
+        }
+    }
+}
+
 /// [`connect`], then [`migrate`]. The last connection to close folds the write-ahead log into the file.
 pub fn open<E: From<Error>>(path: &Path, steps: &[Step<E>]) -> Result<Connection, E> {
     let mut connection = connect(path).map_err(Error::from)?;
@@ -113,12 +123,7 @@ pub fn migrate<E: From<Error>>(
         copy(path, &path.with_added_extension(format!("format-{done}")))?;
     }
 
-    for step in &steps[done..] {
-        match step {
-            Step::Sql(statements) => transaction.execute_batch(statements).map_err(Error::from)?,
-            Step::Code(apply) => apply(&transaction)?,
-        }
-    }
+    steps[done..].iter().try_for_each(|step| step.apply(&transaction))?;
     finish(&transaction, done)?;
     transaction.pragma_update(None, "user_version", steps.len() as i64).map_err(Error::from)?;
     Ok(transaction.commit().map_err(Error::from)?)

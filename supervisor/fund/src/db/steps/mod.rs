@@ -1,9 +1,10 @@
-//! The fund's format: the steps that make its tables.
+//! The fund's format: the steps that make its tables, and which of those the journal covers.
 
 mod symbols;
 
 use aumos_store::sqlite::Step;
 
+use super::integrity::Table;
 use crate::model::FundError;
 
 /// A fund's format is the number of these that it has been through. Add to the end, and never edit a released one.
@@ -14,4 +15,26 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     Step::Sql(include_str!("controls.sql")),
     Step::Sql(include_str!("ledger.sql")),
     Step::Code(symbols::rekey),
+    Step::Sql(include_str!("integrity.sql")),
+];
+
+/// The tables whose every change is written into the journal. All others are covered by a checksum.
+///
+/// Queries of these may not use `SELECT *`, and the tables have no foreign keys. A change to this list comes with a step.
+pub(super) const JOURNALLED: &[Table] = &[
+    // An instance's config may be private, and the journal can never be edited. Rulings do not rely on these rows.
+    Table::new("instances").withholding("body").unchecked_when_read(),
+    Table::new("controls"),
+    Table::new("declarations"),
+    Table::new("portfolios"),
+    Table::new("mandates"),
+    Table::new("snapshots"),
+    Table::new("fills"),
+    Table::new("assignments"),
+    Table::new("broker_actions"),
+    Table::new("confirmed_moves"),
+    Table::new("decisions"),
+    Table::new("theses"),
+    Table::new("plans"),
+    Table::new("orders"),
 ];

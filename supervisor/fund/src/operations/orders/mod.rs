@@ -6,11 +6,12 @@ mod review;
 mod settlement;
 
 use jiff::{SignedDuration, Timestamp};
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 pub use self::review::Review;
 use crate::db::{Db, Fund, StoredOrders};
-use crate::model::{Answer, Judgement, OrderSet, OrderState, Result, Ruling, Run};
+use crate::model::{Answer, FundError, Judgement, OrderSet, OrderState, Result, Ruling, Run};
 
 /// How long orders wait to be approved, and then to be placed: enough for a long weekend.
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(5 * 24);
@@ -23,10 +24,19 @@ impl Fund {
         Ok(open)
     }
 
-    /// The orders that wait or were handed over, or else all that there ever were, oldest first.
+    /// The orders that wait or were handed over, or else all that there ever were, oldest first. Those whose entry is
+    /// damaged are left out; [`Self::damaged_orders`] has them.
     pub fn orders(&self, closed_too: bool) -> Result<Vec<OrderSet>> {
         self.lapse_stale_orders()?;
-        self.read(|db| db.all_orders(closed_too)?.into_iter().map(|stored| db.order_set(stored, db.now)).collect())
+        self.read(|db| db.sound_order_sets(db.all_orders(closed_too)?, db.now))
+    }
+
+    /// The id of each set that [`Self::orders`] leaves out, and why.
+    pub fn damaged_orders(&self, closed_too: bool) -> Result<Vec<(String, FundError)>> {
+        self.read(|db| {
+            let damaged = |stored: StoredOrders| Some((stored.id, db.entry::<IgnoredAny>(stored.seq).err()?));
+            Ok(db.all_orders(closed_too)?.into_iter().filter_map(damaged).collect())
+        })
     }
 
     /// Finds orders by the id of their decision, of their run or of one of them.
@@ -40,7 +50,7 @@ impl Fund {
         self.read(|db| {
             let mut stored = db.orders_open_at(&run.scope, run.mode.horizon(as_of), as_of)?;
             stored.retain(|stored| stored.state_at(as_of) != OrderState::Lapsed);
-            stored.into_iter().map(|stored| db.order_set(stored, as_of)).collect()
+            db.sound_order_sets(stored, as_of)
         })
     }
 
@@ -49,11 +59,20 @@ impl Fund {
         if self.read(stale)?.is_empty() {
             return Ok(());
         }
+        // They read as lapsed whether or not that is written down, so damage need not stop a listing here.
         self.write(|db| stale(db)?.into_iter().try_for_each(|stored| db.lapse(stored, "nobody answered in five days")))
+            .or_else(|error| {
+                if matches!(error, FundError::Damaged(_) | FundError::JournalDamaged(_)) { Ok(()) } else { Err(error) }
+            })
     }
 }
 
 impl Db<'_> {
+    fn sound_order_sets(&self, stored: Vec<StoredOrders>, at: Timestamp) -> Result<Vec<OrderSet>> {
+        let sets = stored.into_iter().map(|stored| self.order_set(stored, at));
+        sets.filter(|set| !matches!(set, Err(FundError::JournalDamaged(_)))).collect()
+    }
+
     fn order_set(&self, stored: StoredOrders, at: Timestamp) -> Result<OrderSet> {
         let (judgement, _) = self.entry::<Judgement>(stored.seq)?;
         let conclusion = judgement.proposal()?.rationale.conclusion;

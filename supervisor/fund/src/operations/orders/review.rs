@@ -105,7 +105,10 @@ impl Fund {
 
     /// The same, with the book and the closes of an earlier instant if one is given.
     pub(crate) fn review_at(&self, id: &str, at: impl Into<Option<Timestamp>>) -> Result<Review> {
-        let backdated_to = at.into();
+        self.checked(|| self.work_out_review(id, at.into()))
+    }
+
+    fn work_out_review(&self, id: &str, backdated_to: Option<Timestamp>) -> Result<Review> {
         let basis = self.read(|db| db.basis(id, backdated_to))?;
         let portfolio = basis.portfolio.id.clone();
         let market = self.market(&portfolio).remembering(basis.jumps_since(), basis.at);

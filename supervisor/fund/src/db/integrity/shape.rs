@@ -1,0 +1,132 @@
+//! The columns and key of each table, read from the database so that a new table needs no code here.
+
+use rusqlite::Connection;
+
+use crate::db::steps::JOURNALLED;
+use crate::model::Result;
+
+/// How the name of a journalled table's copy starts.
+pub(super) const COPY: &str = "journalled_";
+
+/// A table that is declared to be journalled.
+pub(in crate::db) struct Table {
+    pub(super) name: &'static str,
+    pub(super) withheld: Option<&'static str>,
+    checked_when_read: bool,
+}
+
+impl Table {
+    pub const fn new(name: &'static str) -> Self {
+        Self { name, withheld: None, checked_when_read: true }
+    }
+
+    /// The journal gets only a hash of `column`, and a repair takes the value from the table or its copy.
+    pub const fn withholding(self, column: &'static str) -> Self {
+        Self { withheld: Some(column), ..self }
+    }
+
+    /// An altered row may still be read. It is reported, and cannot be changed further.
+    pub const fn unchecked_when_read(self) -> Self {
+        Self { checked_when_read: false, ..self }
+    }
+}
+
+/// A table as the database has it.
+pub(super) struct Shape {
+    pub name: String,
+    /// The primary key, or `rowid`, since the order of rows may matter too.
+    pub key: Vec<String>,
+    /// The other columns.
+    pub values: Vec<String>,
+    pub is_journalled: bool,
+    pub checked_when_read: bool,
+    pub withheld: Option<&'static str>,
+}
+
+impl Shape {
+    /// Every table but those that do the tracking.
+    pub fn of_all(connection: &Connection) -> Result<Vec<Self>> {
+        let select = "SELECT name, wr FROM pragma_table_list WHERE schema = 'main' AND type = 'table'
+                      AND name NOT GLOB 'sqlite_*' AND name NOT IN ('journal', 'commits', 'checksums') ORDER BY name";
+        let mut statement = connection.prepare(select)?;
+        let tables: Vec<(String, bool)> =
+            statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?;
+
+        let has_copy = |name: &str| tables.iter().any(|(other, _)| other.strip_prefix(COPY) == Some(name));
+        let working = tables.iter().filter(|(name, _)| !name.starts_with(COPY));
+        working.map(|(name, without_rowid)| Self::of(connection, name, *without_rowid, has_copy(name))).collect()
+    }
+
+    fn of(connection: &Connection, name: &str, without_rowid: bool, is_journalled: bool) -> Result<Self> {
+        let mut statement =
+            connection.prepare_cached("SELECT name, pk > 0, type = 'INTEGER' FROM pragma_table_info(?)")?;
+        let columns = statement.query_map([name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+        let columns: Vec<(String, bool, bool)> = columns.collect::<rusqlite::Result<_>>()?;
+
+        let primary: Vec<_> = columns.iter().filter(|(_, is_primary, _)| *is_primary).collect();
+        let names_its_rowid = matches!(primary[..], [(_, _, true)]);
+        let key: Vec<String> = if without_rowid || names_its_rowid {
+            primary.iter().map(|(name, ..)| name.clone()).collect()
+        } else {
+            vec!["rowid".into()]
+        };
+        let values = columns.into_iter().map(|(name, ..)| name).filter(|name| !key.contains(name)).collect();
+
+        let declared = JOURNALLED.iter().find(|table| table.name == name);
+        Ok(Self {
+            name: name.into(),
+            key,
+            values,
+            is_journalled,
+            checked_when_read: declared.is_some_and(|table| table.checked_when_read),
+            withheld: declared.and_then(|table| table.withheld),
+        })
+    }
+
+    pub fn copy(&self) -> String {
+        format!("{COPY}{}", self.name)
+    }
+
+    /// All columns, key first, as SQL. `row` is `new.`, `old.` or empty.
+    pub fn columns(&self, row: &str) -> String {
+        self.each_column(", ", |column| format!("{row}{column}"))
+    }
+
+    /// Joins what `sql` makes of each quoted column.
+    pub fn each_column(&self, separator: &str, sql: impl Fn(&str) -> String) -> String {
+        self.key.iter().chain(&self.values).map(|column| sql(&quoted(column))).collect::<Vec<_>>().join(separator)
+    }
+
+    /// A condition that finds the key of `row`.
+    pub fn same_key_as(&self, row: &str) -> String {
+        self.key.iter().map(|column| format!("{0} = {row}{0}", quoted(column))).collect::<Vec<_>>().join(" AND ")
+    }
+
+    /// An expression for a row's key, as the journal spells it.
+    pub fn key_json(&self, row: &str) -> String {
+        self.json(&self.key, row)
+    }
+
+    /// An expression for a row's other columns, as the journal spells them.
+    pub fn values_json(&self) -> String {
+        self.json(&self.values, "")
+    }
+
+    fn json(&self, columns: &[String], row: &str) -> String {
+        let member = |column: &String| match format!("{row}{}", quoted(column)) {
+            value if self.withheld == Some(column.as_str()) => format!("{}, withheld({value})", literal(column)),
+            value => format!("{}, {value}", literal(column)),
+        };
+        format!("columns_json({})", columns.iter().map(member).collect::<Vec<_>>().join(", "))
+    }
+}
+
+/// A name in SQL.
+pub(super) fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// A string in SQL.
+pub(super) fn literal(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
