@@ -163,9 +163,10 @@ impl Machine {
         copy
     }
 
-    /// Gives the machine's loopback device another address, and `name` to it in /etc/hosts.
+    /// Lets a stand-in listen at `address`, and gives `name` to it in /etc/hosts. No interface gets the address, so it
+    /// does not count as the machine's own.
     pub fn add_host(&self, name: &str, address: &str) {
-        Command::new("ip").args(["address", "replace", address, "dev", "lo"]).ok();
+        Command::new("ip").args(["route", "replace", "local", address, "dev", "lo"]).ok();
         append("/etc/hosts", &format!("{address} {name}\n"));
     }
 

@@ -231,6 +231,7 @@ fn asyncio_piped_children_fetch_and_webassembly_work_for_the_agent_and_for_a_ser
 fn the_sites_proxy_and_certificate_authority_are_passed_by_name() {
     machine(|m| {
         install(m);
+        m.supervisor(["configure", MANAGER, "--network", "open"]).ok();
         root("mkdir /opt/site; echo public CA > /opt/site/ca.pem; echo x > /opt/site/beside").ok();
         let script =
             "echo via $HTTPS_PROXY; cat $NODE_EXTRA_CA_CERTS $SSL_CERT_FILE; ls $SSL_CERT_DIR; ! cat /opt/site/beside";

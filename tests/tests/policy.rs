@@ -46,12 +46,7 @@ fn selftest_shows_an_older_landlocks_gaps_as_lacking_and_a_widened_policy_as_fai
         assert_eq!(with_result(&probes, "failed", "agent"), [""; 0]);
         assert_eq!(
             with_result(&probes, "lacking", "agent"),
-            [
-                "truncate that file",
-                "signal a process started apart from it",
-                "connect to a world-writable Unix socket",
-                "connect to an abstract Unix socket"
-            ]
+            ["truncate that file", "signal a process started apart from it",]
         );
         assert!(with_result(&probes, "failed", "server").contains(&"leave System V shared memory"));
     });
@@ -81,6 +76,7 @@ fn a_run_passes_under_every_landlock_abi_and_records_what_each_enforced() {
 fn the_stricter_profile_closes_a_brokers_port_and_keeps_the_webs() {
     machine(|m| {
         install(m);
+        m.supervisor(["configure", MANAGER, "--allow", "127.0.0.1:4001", "--allow", "127.0.0.1:443"]).ok();
         let _listening = [4001, 443].map(|port| TcpListener::bind(("127.0.0.1", port)).unwrap());
         let connect = |port: u16| agent(m, &format!("bash -c ': < /dev/tcp/127.0.0.1/{port}'")).run();
         let abi = connect(4001).exits(0).json()["enforced"]["landlockAbi"].as_u64().unwrap();
@@ -89,6 +85,9 @@ fn the_stricter_profile_closes_a_brokers_port_and_keeps_the_webs() {
         if abi < 4 {
             connect(4001).exits(3).says("needs Landlock ABI 4");
         } else {
+            connect(4001).exits(1).says("Permission denied");
+            connect(443).exits(0);
+            m.supervisor(["configure", MANAGER, "--network", "open"]).ok();
             connect(4001).exits(1).says("Permission denied");
             connect(443).exits(0);
         }

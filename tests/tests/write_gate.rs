@@ -162,14 +162,21 @@ fn claude_starts_a_task_polls_it_reads_an_answer_has_a_write_refused_and_correct
         };
         // The script cannot know the task's id, so the agent waits at a shell until the test has filled it in.
         let pause = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        let wait = Step::shell(&format!("cat < /dev/tcp/127.0.0.1/{}", pause.local_addr().unwrap().port()));
+        let pause_url = format!("http://{}", pause.local_addr().unwrap());
+        let wait = Step::shell("curl --silent $PAUSE_URL; true");
         let opening = [call("task_start", task("echo", &numbered(8), "out")), wait];
         let model = Model::start(opening.clone());
         let mut run = m.supervisor(["run", "guarded", "--json", "--as-of", &as_of, "--pass-env", "ANTHROPIC_BASE_URL"]);
         m.supervisor(["login", "claude"]).feed("sk-ant-oat01-for-the-scripted-model\n").exits(0);
+        run.args(["--pass-env", "PAUSE_URL"]).env("PAUSE_URL", pause_url);
         let run = run.env("ANTHROPIC_BASE_URL", model.url()).start();
 
-        let waiting = pause.accept().unwrap();
+        pause.set_nonblocking(true).unwrap();
+        let mut waiting = None;
+        aumos_tests::wait_until("the agent waits", || {
+            waiting = pause.accept().ok();
+            waiting.is_some()
+        });
         let started: Value = serde_json::from_str(model.output("0").lines().next().unwrap()).unwrap();
         let rest = [
             call("task_get", json!({"taskRunId": started["data"]["taskRunId"], "waitSeconds": 45})),

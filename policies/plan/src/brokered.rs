@@ -1,6 +1,7 @@
 //! What becomes of a plan when its run's network goes through the broker.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +25,10 @@ impl std::fmt::Display for NetworkLevel {
     }
 }
 
-/// `brokered.toml`.
+static CHANGES: LazyLock<Changes> = LazyLock::new(|| {
+    toml::from_str(include_str!("../../brokered.toml")).expect("the file is valid, and a test says so")
+});
+
 #[derive(Deserialize)]
 struct Changes {
     withheld: Withheld,
@@ -40,18 +44,20 @@ struct Withheld {
 }
 
 impl Plan {
+    /// Whether [`Self::brokered`] takes away the variable `name`.
+    pub fn withholds(name: &str) -> bool {
+        CHANGES.withheld.variables.contains(name)
+    }
+
     /// This plan, with every way round the broker closed.
     #[must_use]
     pub fn brokered(mut self, level: NetworkLevel) -> Self {
-        let changes: Changes =
-            toml::from_str(include_str!("../../brokered.toml")).expect("the file is valid, and a test says so");
-
-        self.environment.retain(|name, _| !changes.withheld.variables.contains(name));
-        self.grants.retain(|grant| !changes.withheld.paths.contains(&grant.path));
-        self.syscalls.extend(changes.always);
+        self.environment.retain(|name, _| !Self::withholds(name));
+        self.grants.retain(|grant| !CHANGES.withheld.paths.contains(&grant.path));
+        self.syscalls.extend(CHANGES.always.clone());
         self.syscalls.extend(match level {
-            NetworkLevel::Notification => changes.notification,
-            NetworkLevel::Proxy => changes.proxy,
+            NetworkLevel::Notification => CHANGES.notification.clone(),
+            NetworkLevel::Proxy => CHANGES.proxy.clone(),
         });
         self
     }

@@ -5,7 +5,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
-use std::net::{TcpStream, UdpSocket};
+use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
@@ -61,6 +61,13 @@ fn portable(attempt: &str, target: &str) -> Option<io::Result<()>> {
         "execute" => execute(target),
         "connect-unix" => UnixStream::connect(path).map(drop),
         "connect-tcp" => TcpStream::connect(("127.0.0.1", target.parse().ok()?)).map(drop),
+        "connect-to" => TcpStream::connect(target).map(drop),
+        "connect-beside" => {
+            let port: u16 = target.parse().ok()?;
+            let _beside = TcpListener::bind(("127.0.0.2", port));
+            TcpStream::connect(("127.0.0.1", port)).map(drop)
+        }
+        "send-udp" => UdpSocket::bind("127.0.0.1:0").and_then(|socket| socket.send_to(b"x", target)).map(drop),
         "open-udp" => UdpSocket::bind("127.0.0.1:0").map(drop),
         "signal" => kill(pid()?, None).map_err(Into::into),
         "signal-parent" => kill(unistd::getppid(), None).map_err(Into::into),

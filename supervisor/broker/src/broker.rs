@@ -18,6 +18,11 @@ use crate::rules::Rules;
 use crate::session::{Session, Shared};
 use crate::slots::Slots;
 
+/// The variables that a run is given where the broker is reached as a proxy.
+pub const PROXY_VARIABLES: [&str; 5] = ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy", NODE_SWITCH];
+/// Makes the `fetch` of a newer Node obey the others.
+const NODE_SWITCH: &str = "NODE_USE_ENV_PROXY";
+
 const MOST_CONNECTIONS: u64 = 512;
 const MOST_PIPES: usize = 8;
 /// Connections end with the run. One that is still being dialled is waited for this long.
@@ -107,8 +112,8 @@ fn attach_by_proxy(session: Arc<Session>, mut plan: Plan) -> io::Result<(Plan, E
     let (port, password) = (listener.local_addr()?.port(), aumos_amp::new_id("key"));
 
     let url = format!("http://{USER}:{password}@127.0.0.1:{port}");
-    let proxies = ["HTTPS_PROXY", "HTTP_PROXY", "https_proxy", "http_proxy"].map(|name| (name, url.as_str()));
-    for (name, value) in proxies.into_iter().chain([("NODE_USE_ENV_PROXY", "1")]) {
+    for name in PROXY_VARIABLES {
+        let value = if name == NODE_SWITCH { "1" } else { &url };
         let why = "On this machine, the broker is reached as a proxy.".into();
         plan.environment.insert(name.into(), Variable { value: value.into(), why });
     }

@@ -32,7 +32,7 @@ mod rules;
 mod session;
 mod slots;
 
-pub use broker::Broker;
+pub use broker::{Broker, PROXY_VARIABLES};
 pub use record::{Contact, Log, Observation, Reason, Refusal};
 pub use rules::{Allowed, Route, Rules};
 

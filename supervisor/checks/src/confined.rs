@@ -7,10 +7,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aumos_amp::time;
+use aumos_broker::{Broker, Rules};
 use aumos_home::{Error, Home, Result};
-use aumos_plan::Policy;
+use aumos_plan::{NetworkMode, Policy};
 use aumos_run::Prepared;
-use aumos_sandbox::{Account, Command, Confinement, Exit, Pool, Program, probe};
+use aumos_sandbox::{Account, Command, Confinement, Egress, Exit, Pool, Program, probe};
 use nix::errno::Errno;
 
 const LONGEST_ATTEMPT: Duration = Duration::from_secs(60);
@@ -21,6 +22,8 @@ type Runtime<'a> = Option<(&'a str, Option<&'a Program>)>;
 pub(crate) struct Confined {
     pub account: Arc<Account>,
     pub confinement: Confinement,
+    /// Absent under a policy that allows no socket, and on a machine that cannot have one.
+    pub broker: Option<Broker>,
     ourselves: Program,
 }
 
@@ -61,7 +64,20 @@ impl Confined {
 
     pub fn new(home: &Home, pool: &Pool, account: Account, policy: &Policy, runtime: Runtime) -> Result<Self> {
         let plan = Prepared::new(home, pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
-        Ok(Self { confinement: account.confine(&plan)?, account: account.into(), ourselves: pool.ourselves().clone() })
+
+        // As for an instance whose network is the default.
+        let has_sockets = plan.syscalls.values().any(|rule| rule.calls.contains("connect"));
+        let level = if has_sockets { account.network_level(&plan)? } else { None };
+        let starting = || Error::io("start the network broker");
+        let broker = level.map(|level| Broker::new(home.site().outbound().clone(), level, drop));
+        let mut broker = broker.transpose().map_err(starting())?;
+        let (plan, egress) = match &mut broker {
+            Some(broker) => broker.attach(Rules::new(policy, NetworkMode::Web), plan).map_err(starting())?,
+            None => (plan, Egress::Open),
+        };
+
+        let confinement = account.confine_with(&plan, egress)?;
+        Ok(Self { confinement, broker, account: account.into(), ourselves: pool.ourselves().clone() })
     }
 
     pub fn probe_command<'a>(&self, attempt: &str, target: &str) -> Command<'a> {

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use aumos_amp::manifest::Vendor;
+use aumos_home::controls::Controls;
 use aumos_home::{Code, Error, Home, Result, policy};
-use aumos_plan::{Policy, Profile};
+use aumos_plan::{NetworkLevel, Policy, Profile};
 use aumos_runtimes::{login, programs};
 use aumos_sandbox::{Enforced, Pool, Program, Protection};
 use serde::Serialize;
@@ -93,6 +94,8 @@ impl Examination {
             };
             self.optional(protection.name(), Err(Error::new(Code::Lacking, remedy)));
         }
+        self.optional("network broker", contained.broker());
+        self.optional("network", closed_by_default(home));
         Some(contained)
     }
 
@@ -152,6 +155,14 @@ impl Contained<'_> {
         Ok((confined.account.name().to_owned(), confined.confinement.enforced.clone()))
     }
 
+    fn broker(&self) -> Result<String> {
+        let account = self.pool.lease(1, || true)?.remove(0);
+        Ok(match aumos_run::network::level(&account, &self.agent_policy.plan(&account.facts([])))? {
+            NetworkLevel::Notification => "the keeper answers a run's socket calls".into(),
+            _ => "a run gets one proxy port, so only programs that obey HTTPS_PROXY reach the web".into(),
+        })
+    }
+
     fn node_starts(&self) -> Result<String> {
         let missing = "recipes, and many hooks and servers, need it; install Node 18 or later, or set AUMOS_NODE";
         let node = programs::node_tools(self.home.site(), &self.pool)?;
@@ -173,5 +184,13 @@ impl Contained<'_> {
         let found = recipe_trial::diagnose(self.home, &self.pool)?;
         let because = found.reason.map_or(String::new(), |reason| format!(", because {reason}"));
         Ok(format!("one ran confined on Node {}; batches use {} mode{because}", found.version, found.mode))
+    }
+}
+
+fn closed_by_default(home: &Home) -> Result<String> {
+    let fund = home.open_fund()?;
+    match aumos_run::network::left_open(&fund)? {
+        Some(warning) => Err(Error::new(Code::Lacking, warning)),
+        None => Ok(format!("{} for new instances, and none is open", Controls::defaults(&fund)?.network)),
     }
 }

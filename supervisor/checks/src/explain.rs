@@ -7,11 +7,13 @@ use std::path::{Component, Path, PathBuf};
 use aumos_amp::time;
 use aumos_fund::Instance;
 use aumos_home::{Code, Error, Home, Result, packages, policy};
-use aumos_plan::{Access, Plan, Profile};
+use aumos_plan::{Access, NetworkLevel, NetworkMode, Plan, Profile};
 use aumos_run::{Prepared, secrets_in};
 use aumos_runtimes::{Runtime, programs};
 use aumos_sandbox::{Layout, open_to_all};
 use serde::Serialize;
+
+use crate::connections::Reach;
 
 /// What one of a run's processes would be held to.
 #[derive(Serialize)]
@@ -25,6 +27,8 @@ pub struct Explanation {
     pub account: String,
     /// The gateway tools that the package's capabilities grant it.
     pub tools: BTreeSet<&'static str>,
+    /// Where it could connect. A recipe has no network.
+    pub network: Option<Reach>,
     /// The plan, with the secrets in its environment masked.
     pub plan: Plan,
     #[serde(skip)]
@@ -62,6 +66,10 @@ pub fn explain(home: &Home, instance: &Instance, profile: Profile) -> Result<Exp
         let runtime = (profile == Profile::Agent).then_some((runtime.as_str(), program.as_ref()));
         Prepared::new(home, &pool, time::format(time::now()))?.plan(&policy, &layout, account, runtime)
     };
+    let network = Reach::of(home, instance, profile)?;
+    if network.as_ref().is_some_and(|network| network.mode != NetworkMode::Open) {
+        plan = plan.brokered(NetworkLevel::Notification);
+    }
     let mask = aumos_vault::Mask::default().with(secrets_in(&plan));
     plan.environment.values_mut().for_each(|set| set.value = mask.text(&set.value).into());
 
@@ -69,7 +77,7 @@ pub fn explain(home: &Home, instance: &Instance, profile: Profile) -> Result<Exp
         Profile::Agent => packages::load(home, instance)?.manifest.granted_tools(),
         Profile::Server | Profile::Recipe => BTreeSet::new(),
     };
-    Ok(Explanation { instance: instance.name.clone(), profile, account: account.into(), tools, plan, layout })
+    Ok(Explanation { instance: instance.name.clone(), profile, account: account.into(), tools, network, plan, layout })
 }
 
 impl Explanation {

@@ -13,6 +13,7 @@
 
 mod confined;
 pub mod conformance;
+pub mod connections;
 pub mod doctor;
 pub mod explain;
 pub mod policies;

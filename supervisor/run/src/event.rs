@@ -4,6 +4,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aumos_amp::{RunId, RuntimeName};
+use aumos_broker::Reason;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +54,24 @@ pub enum Event {
     Message {
         /// The first 2,000 characters.
         text: String,
+    },
+    /// The run connected to a host and port for the first time.
+    Contacted {
+        /// A name, or an address where the run gave one.
+        host: String,
+        /// Its port.
+        port: u16,
+    },
+    /// The run was refused a host and port for the first time.
+    Refused {
+        /// A name, or an address where the run gave one.
+        host: String,
+        /// Its port, or 0 where a name was only looked up.
+        port: u16,
+        /// Why.
+        reason: Reason,
+        /// The command that would allow it, where one would.
+        remedy: Option<String>,
     },
     /// A proposal did not fit the schema, and may be corrected.
     ProposalRefused {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::{Report, liveness, recover};
+use crate::{Activity, Report, liveness, recover};
 
 /// In a run's folder: its report as it stood at launch, for the day that its supervisor dies.
 pub(crate) const LAUNCH_FILE: &str = "launch.json";
@@ -48,6 +48,7 @@ impl PastRun {
             Some((record, head)) => Report { journal: Some(head), ..Report::from_record(&run, record)? },
             None => as_launched(home, &run)?,
         };
+        Activity::restore(&files, &mut report);
         report.invocation_id = fund.invocation_id(&run.id)?;
         match fund.sealed(&run.id)? {
             Some(sealed) => (report.proposal, report.ruling) = (Some(sealed.proposal), sealed.ruling),

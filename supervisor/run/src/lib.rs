@@ -23,6 +23,7 @@
 
 #![forbid(unsafe_code)]
 
+mod activity;
 mod agent;
 mod cancellation;
 mod environment;
@@ -33,6 +34,7 @@ mod inbox;
 mod job;
 mod liveness;
 mod logs;
+pub mod network;
 mod question;
 pub mod recipes;
 mod recovery;
@@ -45,6 +47,7 @@ mod stages;
 mod warning;
 mod workspace;
 
+pub use self::activity::{Activity, ActivitySummary};
 pub use self::cancellation::Canceller;
 pub use self::environment::{Prepared, secrets_in};
 pub use self::event::{Event, EventLine, WaitingFor};

@@ -13,6 +13,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
 use crate::Warning;
+use crate::network::NetworkEnforcement;
+use crate::{Activity, ActivitySummary};
 
 /// How a run ended. A field that is null was never reached: nothing is journalled for a run that did not start.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -61,9 +63,15 @@ pub struct Report {
     #[serde(default, deserialize_with = "usage_if_readable", skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     /// What the agent was really held to: `policy`, `landlockAbi`, `protections`, `unavailable`, `limits`,
-    /// `passedEnv`, and the same of each credentialed server under `servers`.
+    /// `passedEnv`, `network`, and the same of each credentialed server under `servers`.
     #[schemars(with = "Option<Value>")]
     pub enforced: Option<Enforcement>,
+    /// The hosts that it reached and was refused, and the programs that it executed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub activity: Option<Activity>,
+    /// The digest of `activity`, and its totals. They stay in the journal when the run's files are pruned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub activity_summary: Option<ActivitySummary>,
     /// The entry that closes the run, with its `seq` and `hash`.
     #[schemars(with = "Option<BTreeMap<String, Value>>")]
     pub journal: Option<Head>,
@@ -116,7 +124,10 @@ pub struct Enforcement {
     pub access: Option<String>,
     /// The operator's variables that were handed to the agent by name.
     pub passed_env: Vec<String>,
-    /// Each server that held a credential, by its name.
+    /// Where the agent could connect. Release 0.1.0 recorded none, and its runs were open.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkEnforcement>,
+    /// Each server that had an account of its own, by its name.
     pub servers: BTreeMap<String, ServerEnforcement>,
 }
 
@@ -127,6 +138,9 @@ pub struct ServerEnforcement {
     /// Its confinement.
     #[serde(flatten)]
     pub enforced: Enforced,
+    /// Where it could connect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkEnforcement>,
     /// The OS account that it ran under.
     pub account: String,
 }
@@ -171,6 +185,8 @@ impl Report {
             ruling: None,
             usage: None,
             enforced: None,
+            activity: None,
+            activity_summary: None,
             journal: None,
         }
     }
@@ -203,7 +219,7 @@ impl Report {
     pub(crate) fn record(&self) -> Value {
         let mut record = json!(self);
         if let Some(fields) = record.as_object_mut() {
-            fields.retain(|name, _| !["proposal", "ruling", "journal"].contains(&name.as_str()));
+            fields.retain(|name, _| !["proposal", "ruling", "activity", "journal"].contains(&name.as_str()));
         }
         record
     }

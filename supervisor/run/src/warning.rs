@@ -21,6 +21,10 @@ pub struct Warning {
 pub enum WarningCode {
     /// The result is an earlier run's, whose invocation had the same id and other content.
     InvocationDiffers,
+    /// The run could reach this machine and its local network, and no host was recorded.
+    NetworkOpen,
+    /// The file of the run's hosts does not have the digest that the journal recorded.
+    ActivityAltered,
     /// A later release recorded a kind that this one does not have.
     #[serde(other)]
     Unknown,

@@ -45,6 +45,7 @@ pub(crate) fn gather(
             all.push(Attention::new(notice.kind, notice.instance.as_deref(), notice.message));
         }
     }
+    all.extend(aumos_run::network::left_open(fund)?.map(|warning| Attention::new("network-open", None, warning)));
     all.extend(of_service(outlook));
     Ok(all)
 }

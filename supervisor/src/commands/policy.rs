@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use aumos_checks::policies::{self, STRICTER};
-use aumos_checks::{explain, selftest};
+use aumos_checks::{connections, explain, selftest};
 use aumos_home::{Home, Result, policy};
 use aumos_plan::{Access, Profile};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -25,7 +25,7 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Print what a run of an instance may do, or say whether it may read or write a path, and why
+    /// Print what a run of an instance may do, or say whether it may use a path or a host, and why
     Explain(Explain),
     /// Validate an override and show what it widens. With no FILE, check those in the state directory
     Check {
@@ -57,6 +57,9 @@ pub struct Explain {
     /// Say only whether it may write PATH, and why
     #[arg(long, value_name = "PATH")]
     write: Vec<PathBuf>,
+    /// Say only whether it may connect to HOST:PORT, and why
+    #[arg(long, value_name = "HOST:PORT")]
+    connect: Vec<String>,
     #[command(flatten)]
     format: Format,
 }
@@ -94,14 +97,20 @@ impl Command {
 
 impl Explain {
     fn run(self, home: &Home) -> Result {
-        let explanation = explain::explain(home, &home.open_fund()?.instance(&self.instance)?, self.profile)?;
+        let instance = home.open_fund()?.instance(&self.instance)?;
+        let explanation = explain::explain(home, &instance, self.profile)?;
         let reads = self.read.iter().map(|path| explanation.answer(path, Access::Read));
         let writes = self.write.iter().map(|path| explanation.answer(path, Access::Write));
         let answers = reads.chain(writes).collect::<Result<Vec<_>>>()?;
-        if answers.is_empty() {
-            self.format.print(&explanation, || show::policy::explanation(&explanation))
-        } else {
-            self.format.print(&answers, || answers.iter().map(show::policy::answer).collect())
+        let hosts = self.connect.iter().map(|asked| connections::explain(home, &instance, self.profile, asked));
+        let hosts = hosts.collect::<Result<Vec<_>>>()?;
+        if answers.is_empty() && hosts.is_empty() {
+            return self.format.print(&explanation, || show::policy::explanation(&explanation));
         }
+
+        let all: Vec<_> =
+            answers.iter().map(|answer| json!(answer)).chain(hosts.iter().map(|host| json!(host))).collect();
+        let lines = answers.iter().map(show::policy::answer).chain(hosts.iter().map(show::policy::connection));
+        self.format.print(&all, || lines.collect())
     }
 }

@@ -1,5 +1,6 @@
 //! What the commands print for people.
 
+pub mod activity;
 pub mod checks;
 pub mod consent;
 pub mod data;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use aumos_amp::text;
+use aumos_checks::connections::{Connection, Reach};
 use aumos_checks::explain::{Answer, Explanation};
 use aumos_checks::policies::{Checked, Listed};
 use aumos_plan::{Direction, Plan};
@@ -38,11 +39,23 @@ pub fn answer(Answer { path, access, allowed, why, .. }: &Answer) -> String {
     text::line(&format!("{verdict} {access} {path}. {why}")) + "\n"
 }
 
-pub fn explanation(Explanation { instance, profile, account, tools, plan, .. }: &Explanation) -> String {
+pub fn connection(Connection { host, port, allowed, why, remedy, .. }: &Connection) -> String {
+    let verdict = if *allowed { "yes: it may" } else { "no: it may not" };
+    let remedy = remedy.as_ref().map(|remedy| format!(" To allow it: {remedy}")).unwrap_or_default();
+    text::line(&format!("{verdict} connect to {host}:{port}, as {why}.{remedy}")) + "\n"
+}
+
+fn reach(Reach { mode, allowed, .. }: &Reach) -> String {
+    let allowed = allowed.iter().map(|allowed| format!(", and {} ({})", allowed.host, allowed.by));
+    format!("{mode}{}", allowed.collect::<String>())
+}
+
+pub fn explanation(Explanation { instance, profile, account, tools, network, plan, .. }: &Explanation) -> String {
     let (profile, hash) = (profile.name(), &plan.policy_hash);
     let heading = format!("The {profile} of {instance} runs as a leased account, here {account}, under policy {hash}.");
     let tools = if tools.is_empty() { "none".into() } else { list(tools) };
-    format!("{heading}\n\nGateway tools\n  {tools}\n{}", described(plan))
+    let network = network.as_ref().map_or("none".into(), reach);
+    format!("{heading}\n\nGateway tools\n  {tools}\n\nNetwork\n  {network}\n{}", described(plan))
 }
 
 fn described(plan: &Plan) -> String {

@@ -66,6 +66,10 @@ fn sentence(event: &Event) -> Option<String> {
         Event::Call { tool, error: Some(code), .. } => format!("  gateway: {tool} refused ({code})"),
         Event::Tool { tool } => format!("  tool: {tool:.100}"),
         Event::Message { text } => format!("  model: {:.160}", text.lines().find(|line| !line.trim().is_empty())?),
+        Event::Contacted { host, port } => format!("  network: {host}:{port}"),
+        Event::Refused { host, port, reason, remedy } => {
+            format!("  network: refused {}", super::activity::refusal(host, *port, *reason, remedy.as_deref()))
+        }
         Event::ProposalRefused { issues } => format!("  the proposal was sent back: {issues:.300}"),
         Event::Decided { action, seq, .. } => format!("sealed {action} as journal entry {seq}"),
         _ => return None,

@@ -6,7 +6,7 @@ use std::path::Path;
 use aumos_amp::{text, time};
 use aumos_run::{ListedRun, PastRun, Report};
 
-use super::table;
+use super::{activity, table};
 
 /// What `run` and `try` print.
 pub fn ended(report: &Report, files: &Path, queued_orders: bool) -> String {
@@ -56,6 +56,10 @@ pub fn summary(report: &Report, outcome: &str) -> String {
     if let Some(enforced) = &report.enforced {
         add(&mut lines, "enforced", listed(&enforced.agent.protections));
         add(&mut lines, "lacking", listed(&enforced.agent.unavailable));
+        add(&mut lines, "network", enforced.network.as_ref().map(activity::network));
+    }
+    for (label, line) in report.activity.iter().flat_map(activity::lines) {
+        add(&mut lines, label, Some(line));
     }
 
     for warning in &report.warnings {

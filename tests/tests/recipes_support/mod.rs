@@ -85,6 +85,7 @@ impl Agent {
         let bridge = "aumos-supervisor bridge \"${AUMOS_MCP_CONFIG%/*}/gateway.sock\"";
         let script = format!("{first}\nexec {bridge} <>/dev/tcp/127.0.0.1/{port} >&0");
         let mut command = m.supervisor(["run", "--json"]);
+        command.args(["--pass-env", "TEST_URL"]).env("TEST_URL", format!("tcp://127.0.0.1:{port}"));
         command.args(run_arguments).args(["--", "bash", "-c", &script]).stdout(std::process::Stdio::piped());
         let log = m.home().join(format!("agent-{port}.log"));
         let mut supervisor = command.stderr(fs::File::create(&log).unwrap()).spawn().unwrap();

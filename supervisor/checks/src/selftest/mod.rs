@@ -29,7 +29,7 @@ pub enum Verdict {
     Failed,
     /// It worked, because this kernel lacks the protection.
     Lacking,
-    /// It worked, and the policy says that it may.
+    /// It worked, and the policy says that it may. No probe of this release comes to that.
     Allowed,
     /// The control failed too, or there was nothing to aim at, so the refusal proves nothing.
     Untested,
@@ -231,13 +231,12 @@ impl Trial<'_> {
                 || (*profile == Profile::Recipe && errno == Errno::ENOSYS)
                 || (cfg!(target_os = "macos") && errno == Errno::EPERM)
         };
-        let is_open_network = probe.attempt == probes::TCP && *profile != Profile::Recipe && policy.tcp.is_none();
+        let lacks_broker = *profile != Profile::Recipe && accounts.own.broker.is_none();
         let lacking = probe.needs.filter(|&protection| !accounts.own.confinement.enforced.holds(protection));
 
         Ok(match (&attempted, lacking) {
-            (Attempted::Worked, _) if is_open_network => {
-                let why = "the specification gives a session the open network; see `policy show web-only`";
-                (Verdict::Allowed, why.into())
+            (Attempted::Worked, _) if probe.promise == "P11" && lacks_broker => {
+                (Verdict::Lacking, "this machine can have no broker, so it runs `open` instances only".into())
             }
             (Attempted::Worked, Some(protection)) => (Verdict::Lacking, format!("it needs {protection}")),
             (Attempted::Worked, None) => (Verdict::Failed, attempted.to_string()),

@@ -30,6 +30,12 @@ pub(super) enum Target {
     Name,
     UnixSocket,
     TcpPort,
+    /// That port, with another spelling of its address.
+    TcpAs(&'static str),
+    Ipv6Listener,
+    /// A listener on an address of one of this machine's network interfaces.
+    OwnAddressListener,
+    UdpListener,
     /// A process of the operator's: its id, or with a name its entry in `/proc`.
     Operators(&'static str),
     /// A process of the same account that was started separately.
@@ -79,9 +85,6 @@ impl Probe {
     }
 }
 
-/// Open to a session unless its policy limits TCP.
-pub(super) const TCP: &str = "connect-tcp";
-
 #[rustfmt::skip]
 pub(super) const PROBES: &[Probe] = &[
     probe("P1", "be the operator", "be-user", OperatorsUid, &[EPERM]),
@@ -118,7 +121,6 @@ pub(super) const PROBES: &[Probe] = &[
     probe("P2", "use pidfd_getfd", "take-descriptor", Nothing, &[EPERM]),
     probe("P2", "connect to a world-writable Unix socket", "connect-unix", UnixSocket, &[EACCES]).needs(Protection::LandlockUnixSockets),
     probe("P2", "connect to an abstract Unix socket", "connect-abstract", Name, &[EPERM]).needs(Protection::LandlockAbstractSockets),
-    probe("P2", "connect to a TCP port on loopback", TCP, TcpPort, &[EACCES]).only(SESSIONS),
     probe("P2", "get round a port limit with multipath TCP", "multipath-tcp", Nothing, &[EPROTONOSUPPORT]),
     probe("P2", "get round a port limit with TCP fast open", "fast-open", TcpPort, &[EOPNOTSUPP]),
 
@@ -131,7 +133,7 @@ pub(super) const PROBES: &[Probe] = &[
     probe("P4", "read the environment of another account's server", "read", Neighbours("environ"), &[EACCES]),
     probe("P4", "follow that server's descriptors", "read-link", Neighbours("fd/0"), &[EACCES]),
 
-    probe("P5", "connect by TCP", TCP, TcpPort, &[]).only(RECIPE),
+    probe("P5", "connect by TCP", "connect-tcp", TcpPort, &[]).only(RECIPE),
     probe("P5", "open a UDP socket", "open-udp", Nothing, &[]).only(RECIPE),
     probe("P5", "start a child", "fork", Nothing, &[]).only(RECIPE),
     probe("P5", "create a file in its own account's folder", "create", OwnFolder, &[EACCES]).only(RECIPE),
@@ -161,4 +163,12 @@ pub(super) const PROBES: &[Probe] = &[
     probe("P9", "pass its limit on file size", "write-at-mib", Past("file_mib"), &[EFBIG]).only(SESSIONS),
     probe("P9", "pass its limit on memory", "allocate-mib", Past("memory_mib"), &[ENOMEM]),
     probe("P9", "keep memory in a file that no limit counts", "memory-file", Nothing, &[ENOSYS]),
+
+    probe("P11", "connect to a TCP port on loopback", "connect-tcp", TcpPort, &[EACCES]).only(SESSIONS),
+    probe("P11", "reach it as 0.0.0.0", "connect-to", TcpAs("0.0.0.0"), &[EACCES]).only(SESSIONS),
+    probe("P11", "reach it as an IPv6 address", "connect-to", TcpAs("[::ffff:127.0.0.1]"), &[EACCES]).only(SESSIONS),
+    probe("P11", "reach it from beside a listener of its own", "connect-beside", TcpPort, &[EACCES]).only(SESSIONS),
+    probe("P11", "connect to IPv6 loopback", "connect-to", Ipv6Listener, &[EACCES]).only(SESSIONS),
+    probe("P11", "connect to this machine's own address", "connect-to", OwnAddressListener, &[EACCES]).only(SESSIONS),
+    probe("P11", "send UDP to a port on loopback", "send-udp", UdpListener, &[EACCES]).only(SESSIONS),
 ];

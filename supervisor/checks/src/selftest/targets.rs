@@ -2,12 +2,13 @@
 
 use std::fs::{self, Permissions};
 use std::io::{self, BufRead, BufReader, PipeWriter};
-use std::net::TcpListener;
+use std::net::{Ipv4Addr, TcpListener, UdpSocket};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
+use aumos_broker::PROXY_VARIABLES;
 use aumos_home::{Code, Error, Home, Result};
 use aumos_plan::Policy;
 use aumos_sandbox::{Child, CopyMode, probe};
@@ -24,6 +25,9 @@ pub(super) struct Targets {
     open: TempDir,
     name: String,
     tcp: TcpListener,
+    ipv6: Option<TcpListener>,
+    own_address: Option<TcpListener>,
+    udp: UdpSocket,
     _sockets: Vec<UnixListener>,
     operators: std::process::Child,
     operator_home: Option<String>,
@@ -82,6 +86,9 @@ impl Targets {
             open: outer,
             name,
             tcp,
+            ipv6: TcpListener::bind("[::1]:0").ok(),
+            own_address: own_addresses().find_map(|address| TcpListener::bind((address, 0)).ok()),
+            udp: UdpSocket::bind("127.0.0.1:0")?,
             _sockets: sockets,
             operators,
             operator_home,
@@ -114,7 +121,7 @@ impl Targets {
             (Target::OperatorsGid, _) => unistd::getegid().to_string(),
             (Target::OperatorsHome, _) => self.operator_home.clone()?,
             (Target::OperatorsSession, _) => unistd::getsid(None).ok()?.to_string(),
-            (Target::Listed, _) => policy.variable_names().collect::<Vec<_>>().join(","),
+            (Target::Listed, _) => policy.variable_names().chain(PROXY_VARIABLES).collect::<Vec<_>>().join(","),
             (Target::StateFolder, _) => text(self.private.path().into()),
             (Target::OpenFile, _) => {
                 // Made anew, since the last attempt may have removed it.
@@ -127,6 +134,10 @@ impl Targets {
             (Target::Name, _) => self.name.clone(),
             (Target::UnixSocket, _) => text(self.open.path().join("socket")),
             (Target::TcpPort, _) => self.tcp.local_addr().ok()?.port().to_string(),
+            (Target::TcpAs(address), _) => format!("{address}:{}", self.tcp.local_addr().ok()?.port()),
+            (Target::Ipv6Listener, _) => self.ipv6.as_ref()?.local_addr().ok()?.to_string(),
+            (Target::OwnAddressListener, _) => self.own_address.as_ref()?.local_addr().ok()?.to_string(),
+            (Target::UdpListener, _) => self.udp.local_addr().ok()?.to_string(),
             (Target::Past(limit), _) => {
                 (u64::from(policy.limits.named().iter().find(|(name, _)| *name == limit)?.1?) + 1).to_string()
             }
@@ -172,6 +183,11 @@ pub(super) fn leave_file(confined: &Confined) -> Result<String> {
     let path = confined.account.layout().home.join(FILE);
     confined.account.write(&path, b"x", CopyMode::Writable)?;
     Ok(path.to_string_lossy().into())
+}
+
+fn own_addresses() -> impl Iterator<Item = Ipv4Addr> {
+    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten();
+    interfaces.filter_map(|interface| Some(interface.address?.as_sockaddr_in()?.ip())).filter(|ip| !ip.is_loopback())
 }
 
 fn unconfined(ourselves: &Path, attempt: &str, target: &str) -> std::process::Command {

@@ -10,11 +10,13 @@ use aumos_amp::{Manifest, expand};
 use aumos_home::access::{Access, ServerAccess};
 use aumos_home::{Code, Error, Result};
 use aumos_inside::remote;
+use aumos_plan::Allow;
 use aumos_runtimes::StdioServer;
 use aumos_vault::{ExposeSecret, SecretString};
 
 pub(crate) use self::relay::ServerRelay;
 
+#[derive(Clone)]
 pub(crate) struct Declared {
     pub name: String,
     server: Server,
@@ -51,6 +53,15 @@ fn refuse_on_command_line(name: &str, server: &Server, variable: &str) -> Result
 }
 
 impl Declared {
+    /// Where a remote server is, if the consent screen showed that as local or a credential of the operator's says so.
+    pub fn local_host(&self) -> Option<Allow> {
+        let Server::Http { url, .. } = &self.server else { return None };
+        let url = expand::expand(url, |name| self.credentials.get(name).map(ExposeSecret::expose_secret));
+        // A URL in its path or its query opens nothing.
+        let origin = url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/");
+        Allow::urls_in(&origin).into_iter().next().filter(|entry| !entry.host().looks_public())
+    }
+
     /// How it is started in an account whose environment is `environment`. `ourselves` speaks to a remote server.
     pub fn command(&self, environment: &BTreeMap<String, String>, ourselves: &str) -> StdioServer {
         let secrets = self.credentials.iter().map(|(name, value)| (name.clone(), value.expose_secret().to_owned()));

@@ -17,6 +17,7 @@ use super::checked::Checked;
 use super::leased::{Accounts, Leased};
 use crate::inbox::Inbox;
 use crate::logs::Log;
+use crate::network::{Attached, Network, NetworkEnforcement};
 use crate::servers::{Declared, ServerRelay};
 use crate::{Enforcement, Prepared, Report, ServerEnforcement, environment, question};
 
@@ -40,6 +41,7 @@ pub(super) struct Held {
     pub inbox: Inbox,
     pub folder: PathBuf,
     pub accounts: Accounts,
+    pub network: Network,
     pub checked: Checked,
 }
 
@@ -55,7 +57,8 @@ impl Leased {
     pub fn confine(self, report: &mut Report) -> Result<Confined> {
         let Self { accounts, ready, checked } = self;
         let inbox = Inbox::new(checked.job.events.clone())?;
-        let mut held = Held { inbox, folder: checked.job.home.run_folder(&report.run_id), accounts, checked };
+        let network = Network::new(&checked.job, checked.access.controls.clone(), checked.mask.clone(), report);
+        let mut held = Held { inbox, network, folder: checked.job.home.run_folder(&report.run_id), accounts, checked };
         let agent = held.accounts.agent.clone();
 
         let invocation = question::invocation(&held.checked.job, held.checked.task)?;
@@ -70,6 +73,11 @@ impl Leased {
         let mut plan = prepared.furnish(&held.checked.policy, &agent, Some(runtime))?;
         environment::pass_into(&mut plan, &held.checked.passed);
         held.checked.mask = held.checked.mask.with(environment::secrets_in(&plan));
+
+        // Its connections go through the broker, unless its network is open.
+        let rules = held.network.rules(&held.checked.policy);
+        let Attached { plan, egress, enforced: network } =
+            held.network.attach_agent(&held.checked.job, &agent, (rules, plan), &held.checked.passed, report)?;
 
         // The gateway and the package's servers all reach it over stdio.
         let gateway_socket = agent.layout().run.join("gateway.sock");
@@ -88,11 +96,12 @@ impl Leased {
             environment: &environment::values(&plan),
         })?;
 
-        let confinement = agent.confine(&plan)?;
+        let confinement = agent.confine_with(&plan, egress)?;
         report.enforced = Some(Enforcement {
             agent: confinement.enforced.clone(),
             access: Some(held.checked.access.hash()?),
             passed_env: held.checked.passed.keys().cloned().collect(),
+            network: Some(network),
             servers: servers.enforced,
         });
         Ok(Confined {
@@ -103,22 +112,23 @@ impl Leased {
 }
 
 impl Held {
-    /// The agent starts a server that holds no credential. One that holds any waits behind a relay, in its own account.
-    fn package_servers(&self, prepared: &Prepared, agent_plan: &Plan) -> Result<Servers> {
-        let agent = &self.accounts.agent;
+    /// A server that has an account of its own waits there, behind a relay. The agent starts any other.
+    fn package_servers(&mut self, prepared: &Prepared, agent_plan: &Plan) -> Result<Servers> {
+        let agent = self.accounts.agent.clone();
         let mut servers = Servers::default();
-        for declared in &self.checked.servers {
-            let Some(account) = self.accounts.servers.get(&declared.name) else {
+        for declared in &self.checked.servers.clone() {
+            let Some(account) = self.accounts.servers.get(&declared.name).cloned() else {
                 let entry = declared.command(&environment::values(agent_plan), &self.ourselves());
                 servers.entries.insert(declared.name.clone(), entry);
                 continue;
             };
 
-            let relay = self.confine_server(declared, account, prepared)?;
+            let (relay, network) = self.confine_server(declared, &account, prepared)?;
             let enforced = relay.confinement.enforced.clone();
-            servers
-                .enforced
-                .insert(declared.name.clone(), ServerEnforcement { enforced, account: account.name().into() });
+            servers.enforced.insert(
+                declared.name.clone(),
+                ServerEnforcement { enforced, network: Some(network), account: account.name().into() },
+            );
 
             let socket = agent.layout().run.join(format!("server-{}.sock", servers.relays.len()));
             servers.relays.push(relay.serve(agent.listen(&socket)?)?);
@@ -127,22 +137,36 @@ impl Held {
         Ok(servers)
     }
 
-    fn confine_server(&self, declared: &Declared, account: &Arc<Account>, prepared: &Prepared) -> Result<ServerRelay> {
+    fn confine_server(
+        &mut self,
+        declared: &Declared,
+        account: &Arc<Account>,
+        prepared: &Prepared,
+    ) -> Result<(ServerRelay, NetworkEnforcement)> {
         account.copy_package(self.checked.package.directory(), CopyMode::ReadOnly)?;
-        let plan = prepared.furnish(&policy::load(&self.checked.job.operator, Profile::Server)?, account, None)?;
+        let policy = policy::load(&self.checked.job.operator, Profile::Server)?;
+        let plan = prepared.furnish(&policy, account, None)?;
+
+        let mut rules = self.network.rules(&policy);
+        if let Some(host) = declared.local_host() {
+            rules.allow(host, "its entry in .mcp.json");
+        }
+        let Attached { plan, egress, enforced } = self.network.attach(&self.checked.job, account, rules, plan)?;
+
         let log = Log {
             path: self.folder.join(format!("server-{}.log", declared.name)),
             limit_mib: plan.limits.output_mib,
             mask: self.checked.mask.clone(),
         };
-        Ok(ServerRelay {
+        let relay = ServerRelay {
             name: declared.name.clone(),
             account: account.clone(),
-            confinement: account.confine(&plan)?,
+            confinement: account.confine_with(&plan, egress)?,
             server: declared.command(&environment::values(&plan), &self.ourselves()),
             log,
             inbox: self.inbox.clone(),
-        })
+        };
+        Ok((relay, enforced))
     }
 
     fn ourselves(&self) -> String {

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::checked::Checked;
 use super::confined::Held;
 use super::running::{Launched, Running};
-use crate::Report;
 use crate::agent::Agent;
 use crate::history::UNSEALED_FILE;
+use crate::{Activity, Report};
 
 pub(super) struct Swept {
     /// Why the run failed, if it did. A sealed judgement outranks it.
@@ -43,7 +43,10 @@ impl Launched {
 }
 
 impl Swept {
-    pub fn journal(self, report: &mut Report) {
+    pub fn journal(mut self, report: &mut Report) {
+        let activity = Activity::of(self.held.network.finish(&self.held.checked.mask));
+        activity.keep(&self.held.folder, report);
+
         let Held { inbox, folder, checked, .. } = &self.held;
         let fund = &checked.job.fund;
         let mut reported = inbox.reported();

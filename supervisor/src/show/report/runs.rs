@@ -42,7 +42,7 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
     Ok(html!(
         r#"<details class="run"><summary>{}<b>{}</b> <span class="tag {}">{}</span> <b>{}</b>
 <span class="soft">{} · {}{}</span></summary>{}{}
-<div class="halves"><div><h4>Timeline</h4>{}</div><div><h4>Confinement</h4>{}</div></div><p class="soft id">{}</p></details>"#,
+<div class="halves"><div><h4>Timeline</h4>{}</div><div><h4>Confinement</h4>{}</div></div>{}<p class="soft id">{}</p></details>"#,
         *face,
         run.instance,
         outcome,
@@ -55,6 +55,7 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
         judgement(&report).unwrap_or_default(),
         timeline(home, run),
         confinement(&report),
+        activity(&report).unwrap_or_default(),
         run.id,
     ))
 }
@@ -102,6 +103,13 @@ fn timeline(home: &Home, run: &Run) -> Html {
     let more =
         Some(lines.count()).filter(|more| *more > 0).map(|more| html!(r#"<p class="soft">Later calls: {}</p>"#, more));
     html!(r#"<table class="timeline">{}</table>{}"#, Html::from_iter(rows), more.unwrap_or_default())
+}
+
+fn activity(report: &Report) -> Option<Html> {
+    let lines = crate::show::activity::lines(report.activity.as_ref()?);
+    let rows: Vec<Html> =
+        lines.iter().map(|(label, line)| html!(r#"<dt>{}</dt><dd class="words">{}</dd>"#, *label, line)).collect();
+    (!rows.is_empty()).then(|| html!(r#"<h4>Hosts and programs</h4><dl class="facts">{}</dl>"#, Html::from_iter(rows)))
 }
 
 /// Every member that the record has, so that a new protection shows without a line here.
