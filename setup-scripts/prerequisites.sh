@@ -29,6 +29,12 @@ package_of() {
     apt-get:c++) echo g++ ;;
     dnf:c++) echo gcc-c++ ;;
     *:c++) echo gcc ;;
+    apt-get:go) echo golang-go ;;
+    dnf:go) echo golang ;;
+    apt-get:musl-gcc) echo musl-tools ;;
+    pacman:musl-gcc) echo musl ;;
+    apt-get:qemu-system-x86_64) echo qemu-system-x86 ;;
+    apt-get:modprobe) echo kmod ;;
     apt-get:ps) echo procps ;;
     *:ps) echo procps-ng ;;
     apt-get:script) echo bsdutils ;;

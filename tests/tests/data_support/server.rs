@@ -136,11 +136,7 @@ impl Vendors {
             names.join(",")
         );
         Command::new("sh").args(["-c", &make]).ok();
-        let certificate = CertificateDer::from_pem_file("/tmp/pki/cert.pem").unwrap();
-        let key = PrivateKeyDer::from_pem_file("/tmp/pki/key.pem").unwrap();
-        let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
-        let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
-        let tls = Arc::new(builder.unwrap().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap());
+        let tls = tls_config();
         let secure = move |tcp| StreamOwned::new(ServerConnection::new(Arc::clone(&tls)).unwrap(), tcp);
         Self { ca: "/tmp/pki/ca.pem".into(), asked: listen(&format!("{ADDRESS}:443"), secure, Arc::new(script)) }
     }
@@ -157,6 +153,15 @@ impl Vendors {
     pub fn all(&self) -> Vec<Asked> {
         self.asked.lock().unwrap().clone()
     }
+}
+
+/// The certificate that [`Vendors`] made last.
+pub fn tls_config() -> Arc<ServerConfig> {
+    let certificate = CertificateDer::from_pem_file("/tmp/pki/cert.pem").unwrap();
+    let key = PrivateKeyDer::from_pem_file("/tmp/pki/key.pem").unwrap();
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    Arc::new(builder.unwrap().with_no_client_auth().with_single_cert(vec![certificate], key).unwrap())
 }
 
 fn listen<S: Read + Write + Send + 'static>(
