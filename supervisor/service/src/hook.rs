@@ -44,7 +44,7 @@ pub fn call(home: &Home, command: &str, notice: &Notice) -> Result<(), String> {
     let start = || {
         // From a file, a hook that never reads its stdin cannot hold us up.
         let mut input = tempfile::tempfile_in(home.path())?;
-        writeln!(input, "{}", json!(notice)).and_then(|()| input.rewind())?;
+        writeln!(input, "{}", aumos_amp::text::json(&json!(notice).to_string())).and_then(|()| input.rewind())?;
         let mut shell = child::as_operator("/bin/sh", home);
         shell.args(["-c", command]).current_dir(home.path()).stdin(input).stdout(Stdio::from(std::io::stderr())).spawn()
     };

@@ -52,6 +52,38 @@ fn the_agent_and_its_servers_share_one_budget_of_memory_and_processes() {
     });
 }
 
+/// The kernel does the counting here: one account alone is never ended for its processes by measurement.
+#[test]
+#[ignore = "needs the cgroup that tests/qemu delegates"]
+fn under_a_cgroup_a_run_that_passes_a_limit_is_ended_and_its_neighbour_finishes() {
+    machine(|m| {
+        // As systemd does for a unit with Delegate=yes. Whatever this process starts from now on is inside.
+        let cgroup = "/sys/fs/cgroup/delegated";
+        root(&format!("chown -R {} {cgroup}", m.operator_account().uid)).ok();
+        std::fs::write(format!("{cgroup}/supervisor/cgroup.procs"), "0").unwrap();
+
+        install(m);
+        m.package("neighbour").install(&["--runtime", "reference"]);
+        let patient = format!("echo ready; until [ -e /etc/go-on ]; do sleep 1; done; {}", submit());
+        let neighbour = started(m.supervisor(["run", "neighbour", "--json", "--", "sh", "-c", &patient]));
+
+        let memory = "dd if=/dev/zero of=/dev/null bs=200M count=1";
+        let processes = "for i in $(seq 30); do sleep 600 & done";
+        for (limit, work) in [("total_memory_mib = 50", memory), ("processes = 20", processes)] {
+            override_policy(m, "agent", &format!("limits.{limit}"));
+            let run = agent(m, &format!("({work}); sleep 600")).exits(1).says(limit.split(' ').next().unwrap());
+            let result = ended(&run, "failed", Some("limit-exceeded"));
+            assert!(result["enforced"]["protections"].as_array().unwrap().contains(&json!("cgroup")), "{result}");
+            assert!(result["journal"].is_object());
+        }
+
+        root("touch /etc/go-on").ok();
+        ended(&Finished::of(neighbour).exits(0), "decided", None);
+        assert_nothing_left(m);
+        root(&format!("grep -q '^oom_kill [1-9]' {cgroup}/memory.events && ! ls -d {cgroup}/aumos*")).ok();
+    });
+}
+
 #[test]
 fn the_accounts_that_a_package_takes_are_shown_and_limited() {
     crate::packages_support::bare_machine(|m| {

@@ -75,6 +75,18 @@ fn our_sentences_follow_the_settings_and_come_before_the_authors() {
 }
 
 #[test]
+fn the_screen_says_what_the_policy_makes_of_the_settings_and_stores_none_of_it() {
+    bare_machine(|m| {
+        let table = "network.at_most = 'listed'\nnetwork.allow = ['site.example.org']\nlimits.total_memory_mib = 500";
+        crate::run_support::override_policy(m, "agent", table);
+        let screen = m.supervisor(["install", "--yes"]).arg(m.package("capped").write()).ok();
+        screen.says("Only its model's vendor").says("site.example.org").says("500 MiB of memory");
+        let stored = crate::book_support::ask(m, "configure capped")["controls"].take();
+        assert_eq!([&stored["network"], &stored["allow"]], [&json!("web"), &json!([])]);
+    });
+}
+
+#[test]
 fn characters_that_draw_as_nothing_are_spelled_out_on_every_screen_and_in_the_export() {
     machine(|m| {
         let text = format!("seen{}", String::from_iter(UNSEEN));

@@ -14,7 +14,7 @@ use aumos_amp::{AssetClass, Grants, canonical};
 use aumos_fund::Instance;
 use aumos_package::Package;
 use aumos_package::carried::Carried;
-use aumos_plan::Limits;
+use aumos_plan::Policy;
 use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -51,9 +51,12 @@ pub struct Access {
     markets: Vec<String>,
     /// Whose model is told all that it sees, on the operator's login.
     runtime: String,
-    /// Its network, its token, its budgets, and how often it may wake itself.
-    #[serde(flatten)]
+    /// Its network, its token, its budgets and its wakes, as the operator set them for this instance.
+    #[serde(skip)]
     pub controls: Controls,
+    /// The same, once the policy has capped the network and added the hosts that it allows to every instance.
+    #[serde(flatten)]
+    in_force: Controls,
     schedule: Vec<Schedule>,
     /// Its own MCP servers, by name.
     pub servers: BTreeMap<String, ServerAccess>,
@@ -66,15 +69,18 @@ pub struct Access {
 }
 
 impl Access {
-    /// The access of `instance` if it runs `package` under `controls`. `limits` are those of the agent's policy.
-    pub fn of(package: &Package, instance: &Instance, controls: Controls, limits: &Limits) -> Result<Self> {
+    /// The access of `instance` if it runs `package` under `controls` and the agent's `policy`.
+    pub fn of(package: &Package, instance: &Instance, controls: Controls, policy: &Policy) -> Result<Self> {
         let manifest = &package.manifest;
         let lost = || Error::new(Code::BadPackage, "the package has lost its manager; install it again");
         let manager = manifest.manager(&instance.manager).ok_or_else(lost)?;
 
+        let mut in_force = Controls { network: policy.network_mode(controls.network), ..controls.clone() };
+        in_force.allow.extend(policy.allowed_hosts().filter(|host| !controls.allow.contains(host)).cloned());
+
         let grants = Grants::of(manifest);
         let carried = Carried::of(package)?;
-        let servers = servers::of(manifest, &carried.servers, controls.network);
+        let servers = servers::of(manifest, &carried.servers, in_force.network);
         let server_accounts = servers.values().filter(|server| server.own_account).count();
 
         Ok(Self {
@@ -87,12 +93,13 @@ impl Access {
             markets: manager.markets.clone(),
             runtime: instance.runtime.clone(),
             controls,
+            in_force,
             schedule: instance.schedule.clone(),
             servers,
             programs: Programs::of(package, &carried),
             accounts: 1 + server_accounts + usize::from(!manifest.recipes.is_empty()),
-            memory_mib: limits.total_memory_mib,
-            processes: limits.processes,
+            memory_mib: policy.limits.total_memory_mib,
+            processes: policy.limits.processes,
         })
     }
 

@@ -25,7 +25,7 @@ impl Access {
         rows.push(self.orders());
         rows.extend(self.writes.iter().map(Write::sentence));
         rows.push(self.network());
-        rows.extend(self.controls.allow.iter().map(|entry| Row::new("Reaches", format!("{entry}, as you allow."))));
+        rows.extend(self.in_force.allow.iter().map(|entry| Row::new("Reaches", format!("{entry}, as you allow."))));
         rows.extend(self.server_sentences());
         rows.extend([self.wakes(), self.spending()]);
         rows.extend(self.token());
@@ -81,7 +81,7 @@ impl Access {
     }
 
     pub(super) fn network(&self) -> Row {
-        let reached = match self.controls.network {
+        let reached = match self.in_force.network {
             NetworkMode::Listed => "Only its model's vendor, and the hosts that you allow. Each is recorded.",
             NetworkMode::Web => {
                 "The public internet, so it can send out all that it sees, but nothing local. Each host is recorded."
@@ -107,7 +107,7 @@ impl Access {
 
     pub(super) fn wakes(&self) -> Row {
         let schedule = if self.schedule.is_empty() { "" } else { " and on its schedule" };
-        let itself = match self.controls.wakes_per_day {
+        let itself = match self.in_force.wakes_per_day {
             Some(0) => "Its own plans never wake it".into(),
             Some(most) => format!("It can wake itself {most} times a day"),
             None => format!("It can wake itself {USUAL_WAKES_PER_DAY} times a day, or as service.toml says"),
@@ -119,13 +119,13 @@ impl Access {
         if !self.uses_a_model() {
             return Row::new("Spends", "Nothing: its runtime uses no model.");
         }
-        let [run, month] = [self.controls.run_budget, self.controls.month_budget]
+        let [run, month] = [self.in_force.run_budget, self.in_force.month_budget]
             .map(|budget| budget.map_or("no limit".into(), |budget: Budget| format!("up to {budget}")));
         Row::new("Spends", format!("On your {} login: {run} for a run, and {month} for a month.", self.runtime))
     }
 
     pub(super) fn token(&self) -> Option<Row> {
-        let said = match self.controls.token {
+        let said = match self.in_force.token {
             TokenPlace::Outside => "Your login's token stays outside the run.",
             TokenPlace::Inside => "It can read your login's token, and with it spend past any budget.",
         };

@@ -47,8 +47,8 @@ impl Access {
     }
 
     fn wider_controls(&self, old: &Self) -> Vec<Row> {
-        let (now, before) = (&self.controls, &old.controls);
-        let wakes = |access: &Self| access.controls.wakes_per_day.unwrap_or(USUAL_WAKES_PER_DAY);
+        let (now, before) = (&self.in_force, &old.in_force);
+        let wakes = |access: &Self| access.in_force.wakes_per_day.unwrap_or(USUAL_WAKES_PER_DAY);
         let spends_more = self.runtime != old.runtime
             || is_raised(now.run_budget, before.run_budget)
             || is_raised(now.month_budget, before.month_budget);

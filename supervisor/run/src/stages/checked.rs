@@ -56,7 +56,7 @@ impl Locked {
         let policy = policy::load(&job.operator, Profile::Agent)?;
         let timeout = timeout(&job, &policy)?;
 
-        let access = Access::of(&package, &job.instance, Controls::of(&job.fund, &job.instance)?, &policy.limits)?;
+        let access = Access::of(&package, &job.instance, Controls::of(&job.fund, &job.instance)?, &policy)?;
         access.check_accounts()?;
         if job.mode() == Mode::Live {
             job.fund.declare(&job.instance.id, manager)?;
