@@ -41,7 +41,7 @@ enum Command {
     /// Show, explain, check or try what a run may do
     #[command(subcommand)]
     Policy(commands::policy::Command),
-    /// Import holdings, show them marked, and set the mandate
+    /// Import, copy, show or remove a portfolio, and set its mandate
     #[command(subcommand)]
     Portfolio(commands::portfolio::Command),
     /// Import daily prices, exchange rates, splits and dividends
@@ -56,7 +56,9 @@ enum Command {
     /// Read why managers hold what they hold
     #[command(subcommand)]
     Theses(commands::theses::Command),
-    /// Write one HTML page of the forward record, pending orders and recent runs
+    /// Compare portfolios, and so their managers: return, drawdown, turnover, overrulings and cost
+    Compare(commands::compare::Command),
+    /// Write one HTML page of what needs you, the comparison, each manager's record and recent runs
     Report(commands::report::Command),
     /// Check or export the hash-chained record of everything that was decided
     #[command(subcommand)]
@@ -133,12 +135,13 @@ fn run(command: Command) -> Result {
         Command::Packages(command) => command.run(),
         Command::Credential(command) => command.run(),
         Command::Login(args) => args.run(),
-        Command::Portfolio(command) => command.run(&home()?.open_fund()?),
+        Command::Portfolio(command) => home().and_then(|home| command.run(&home, &fund_with_fills(&home)?)),
         Command::Prices(command) => command.run(&home()?.open_fund()?),
-        Command::Orders(command) => command.run(&home()?.open_fund()?),
+        Command::Orders(command) => command.run(&fund_with_fills(&home()?)?),
         Command::Plans(command) => command.run(&home()?.open_fund()?),
         Command::Theses(command) => command.run(&home()?.open_fund()?),
-        Command::Report(command) => command.run(&home()?),
+        Command::Compare(command) => command.run(&fund_with_fills(&home()?)?),
+        Command::Report(command) => home().and_then(|home| command.run(&home, &fund_with_fills(&home)?)),
         Command::Journal(command) => command.run(&home()?.open_fund()?),
         Command::Runs(command) => command.run(),
         Command::Recipe(command) => command.run(),
@@ -152,6 +155,15 @@ fn run(command: Command) -> Result {
         Command::Event(command) => command.run(&home()?),
         Command::Client(command) => command.run(),
     }
+}
+
+/// For the commands that show a book, which must not depend on whether the service runs.
+fn fund_with_fills(home: &aumos_home::Home) -> Result<aumos_fund::Fund> {
+    let fund = home.open_fund()?;
+    if let Err(error) = fund.fill_standing_orders() {
+        output::note(&format!("warning: cannot fill the orders that have a standing approval: {error}"));
+    }
+    Ok(fund)
 }
 
 fn close_orphaned_runs() -> Result {

@@ -130,6 +130,7 @@ fn the_investors_walk_through_runs_as_printed() {
         let script: String = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
         // The test has no terminal to consent on, and its model is the scripted one.
         let script = script.replace("--runtime claude", "--runtime claude --yes");
+        let script = script.replace("aumos-supervisor serve 2>serve.log &", "");
         let script = script.replace("run starter", "run starter --pass-env ANTHROPIC_BASE_URL");
         m.supervisor(["login", "claude"]).feed("a-dummy-token").exits(0);
         let mut proposal = buy("MSFT", 0.1);

@@ -22,6 +22,7 @@ mod lock;
 pub mod notices;
 pub mod packages;
 pub mod policy;
+mod portfolios;
 mod site;
 
 pub use self::code::{Code, Status};

@@ -26,6 +26,7 @@
 mod activity;
 mod agent;
 mod cancellation;
+mod comparison;
 mod environment;
 mod event;
 mod handle;
@@ -49,6 +50,7 @@ mod workspace;
 
 pub use self::activity::{Activity, ActivitySummary};
 pub use self::cancellation::Canceller;
+pub use self::comparison::{Compared, Comparison, compare};
 pub use self::environment::{Prepared, secrets_in};
 pub use self::event::{Event, EventLine, WaitingFor};
 pub use self::handle::{Run, start};

@@ -1,7 +1,7 @@
 //! "Needs you": what only a person can answer or mend.
 
 use aumos_fund::{Fund, Instance, OrderSet, Run};
-use aumos_home::notices::Notice;
+use aumos_home::notices::{Notice, NoticeKind};
 use aumos_home::{Home, Result};
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -23,6 +23,11 @@ pub struct Attention {
 }
 
 impl Attention {
+    /// Whether it only points at orders that wait for a person, for a reader who shows those itself.
+    pub fn is_waiting_order(&self) -> bool {
+        self.code == NoticeKind::OrderWaiting.to_string()
+    }
+
     fn new(code: impl ToString, instance: Option<&str>, message: impl Into<String>) -> Self {
         Self { code: code.to_string(), instance: instance.map(Into::into), message: message.into() }
     }
@@ -37,6 +42,7 @@ pub(crate) fn gather(
 ) -> Result<Vec<Attention>> {
     let mut all = Vec::from_iter(service_stopped(outlook, instances));
     all.extend(fund.waiting_orders()?.iter().map(|orders| order_waiting(orders, zone)));
+    all.extend(fund.overdue_standing_orders()?.iter().map(order_unfilled));
     for instance in outlook.roster.by_name().into_iter().filter(|instance| roster::is_wakeable(instance)) {
         all.extend(of_instance(outlook, instance));
     }
@@ -70,7 +76,12 @@ fn service_stopped(outlook: &Outlook, instances: &[InstanceStatus]) -> Option<At
 fn order_waiting(orders: &OrderSet, zone: &TimeZone) -> Attention {
     let until = orders.lapses_at.to_zoned_datetime(zone.clone()).strftime("%F %H:%M %Z");
     let message = format!("{} waits for you until {until}; see `aumos-supervisor orders list`", orders.action);
-    Attention::new("order-waiting", Some(&orders.instance), message)
+    Attention::new(NoticeKind::OrderWaiting, Some(&orders.instance), message)
+}
+
+fn order_unfilled(OrderSet { id, instance, action, .. }: &OrderSet) -> Attention {
+    let remedy = format!("import its closes, or see what `aumos-supervisor orders show {id}` warns of");
+    Attention::new("order-unfilled", Some(instance), format!("{action} has not filled in a week; {remedy}"))
 }
 
 fn of_instance(outlook: &Outlook, Instance { id, name, .. }: &Instance) -> Vec<Attention> {

@@ -13,6 +13,16 @@ use aumos_runtimes::Runtime;
 
 use crate::child::{self, ChildHandle};
 
+/// Fills the orders under a standing approval whose close has come.
+pub fn fill_standing_orders(fund: &Fund) {
+    match fund.fill_standing_orders() {
+        Ok(filled) => {
+            filled.iter().for_each(|set| tracing::info!(instance = set.instance, id = set.id, "orders filled"))
+        }
+        Err(error) => tracing::error!(%error, "cannot fill the orders that have a standing approval"),
+    }
+}
+
 /// Fires the price and drift plans that have come true. Returns why some could not be checked, by instance id.
 pub fn walk_market_plans(fund: &Fund) -> BTreeMap<String, String> {
     match fund.fire_market_plans() {

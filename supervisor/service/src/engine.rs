@@ -240,7 +240,10 @@ impl Engine {
         if self.market.start(now) || (is_prompted && self.market.start_after(MARKET_AFTER_CHANGE, now)) {
             self.prices_may_be_new = false;
             let fund = Arc::clone(&self.fund);
-            self.in_background(move || Message::MarketWalked { unchecked: chores::walk_market_plans(&fund) });
+            self.in_background(move || {
+                chores::fill_standing_orders(&fund);
+                Message::MarketWalked { unchecked: chores::walk_market_plans(&fund) }
+            });
         }
 
         let is_broken = !self.state.problems.logins.is_empty();

@@ -1,6 +1,7 @@
 //! One file for each command: it parses, calls a library, and shows the answer.
 
 pub mod catalogue;
+pub mod compare;
 pub mod configure;
 pub mod conformance;
 mod corporate_actions;
@@ -25,6 +26,7 @@ pub mod packages;
 pub mod plans;
 pub mod policy;
 pub mod portfolio;
+mod portfolio_copy;
 mod portfolio_import;
 pub mod prices;
 pub mod recipe;

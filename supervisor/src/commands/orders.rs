@@ -1,5 +1,6 @@
 //! `orders list`, `show`, `approve`, `reject` and `cancel`.
 
+use std::collections::BTreeMap;
 use std::io::IsTerminal;
 
 use aumos_fund::{Fund, FundError, OrderSet, OrderState};
@@ -90,7 +91,11 @@ impl Command {
         match self {
             Self::List { all, format } => {
                 let sets = fund.orders(all)?;
-                format.print(&Vec::from_iter(sets.iter().map(listed)), || show::orders::list(&sets))
+                let mut approvers = BTreeMap::new();
+                for OrderSet { portfolio, .. } in &sets {
+                    approvers.extend(fund.standing_approver(portfolio)?.map(|approver| (portfolio.as_str(), approver)));
+                }
+                format.print(&Vec::from_iter(sets.iter().map(listed)), || show::orders::list(&sets, &approvers))
             }
             Self::Show { id, format } => {
                 let set = fund.order_set(&id)?;

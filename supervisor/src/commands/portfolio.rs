@@ -2,10 +2,10 @@
 
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{DEFAULT_PORTFOLIO, Fund, Listing, Portfolio};
-use aumos_home::{Code, Error, Result};
+use aumos_home::{Code, Error, Home, Result};
 use serde_json::json;
 
-use super::{mandate, portfolio_import};
+use super::{compare, mandate, portfolio_copy, portfolio_import};
 use crate::output::{self, Format};
 use crate::show;
 
@@ -29,6 +29,12 @@ pub enum Command {
     List(Format),
     /// Hand a holding to a manager, so that its trades in it are not flagged, or take it back
     Assign(Assign),
+    /// Copy a portfolio's holdings, cash and mandate onto paper, to put a manager on trial
+    Copy(portfolio_copy::PaperCopy),
+    /// Delete a portfolio that no manager is installed on
+    Remove(portfolio_copy::Remove),
+    /// Show a portfolio's value and return on each day
+    History(compare::History),
 }
 
 #[derive(clap::Args)]
@@ -50,7 +56,7 @@ pub struct Assign {
 }
 
 impl Command {
-    pub fn run(self, fund: &Fund) -> Result {
+    pub fn run(self, home: &Home, fund: &Fund) -> Result {
         match self {
             Self::Import(import) => import.run(fund),
             Self::Show { id, as_of, format } => show_marked(fund, &chosen(fund, id)?, as_of, format),
@@ -60,6 +66,9 @@ impl Command {
                 format.print(&all, || show::portfolio::list(&all))
             }
             Self::Assign(assign) => assign.run(fund),
+            Self::Copy(copy) => copy.run(fund),
+            Self::Remove(remove) => remove.run(home, fund),
+            Self::History(history) => history.run(fund),
         }
     }
 }

@@ -5,11 +5,15 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
+use aumos_fund::{Fund, OrderState, Record, Track};
 use aumos_home::{Error, Home, Result};
+use aumos_service::Status;
+use jiff::tz::TimeZone;
 use serde_json::json;
 
+use super::compare::Basis;
 use crate::output::{self, Format};
-use crate::show;
+use crate::show::report::Page;
 
 #[derive(clap::Args)]
 pub struct Command {
@@ -23,26 +27,42 @@ pub struct Command {
     #[arg(long, value_name = "N", default_value_t = 50)]
     runs: usize,
     #[command(flatten)]
+    basis: Basis,
+    #[command(flatten)]
     format: Format,
 }
 
 impl Command {
-    pub fn run(self, home: &Home) -> Result {
-        let fund = home.open_fund()?;
-        aumos_run::recover(home, &fund)?;
-        let (tracks, orders) = (fund.forward_record(self.horizon_days)?, fund.orders(false)?);
-        let page = show::report::page(home, &fund, &tracks, &orders, self.horizon_days, self.runs)?;
+    pub fn run(self, home: &Home, fund: &Fund) -> Result {
+        let attention = Status::of(home, fund, &TimeZone::system())?.attention;
+        let (scores, orders) = (fund.scores(self.horizon_days)?, fund.orders(false)?);
+        let handed_over = orders.iter().filter(|set| set.state == OrderState::HandedOver).cloned();
+        let page = Page {
+            attention,
+            orders: fund.waiting_orders()?.into_iter().chain(handed_over).collect(),
+            comparison: self.basis.compare(fund, &[])?,
+            instances: fund.instances()?,
+            horizon_days: self.horizon_days,
+            records: Record::all(&scores),
+            runs: fund.runs(None, self.runs)?,
+        };
+
+        let html = page.html(home, fund)?;
         if self.out.as_os_str() == "-" {
-            return output::text(&page);
+            return output::text(&html);
         }
 
         // It shows holdings, so a new file is the operator's alone.
         let path = self.out.to_string_lossy();
         let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&self.out);
-        file.and_then(|mut file| file.write_all(page.as_bytes())).map_err(Error::io(format!("write {path}")))?;
+        file.and_then(|mut file| file.write_all(html.as_bytes())).map_err(Error::io(format!("write {path}")))?;
 
-        let figures =
-            json!({"path": path, "horizonDays": self.horizon_days, "forwardRecord": tracks, "orders": orders});
-        self.format.print(&figures, || format!("Wrote {path}"))
+        if !self.format.json {
+            return output::text(&format!("Wrote {path}"));
+        }
+        output::json(&json!({
+            "path": path, "horizonDays": self.horizon_days, "orders": orders,
+            "comparison": page.comparison, "records": page.records, "forwardRecord": Track::all(scores),
+        }))
     }
 }

@@ -85,22 +85,27 @@ pub struct Flags {
 struct Ended {
     report: Report,
     files: PathBuf,
+    /// Its orders, if it made any, wait for a person.
     queued_orders: bool,
+    /// They have been approved in advance.
+    standing_orders: bool,
 }
 
 impl Command {
     pub fn run(self) -> Result {
         let (Self::Run { flags, .. } | Self::Try { flags, .. }) = &self;
-        let Ended { report, files, queued_orders } = self.carry_out(flags).unwrap_or_else(|error| {
+        let Ended { report, files, queued_orders, standing_orders } = self.carry_out(flags).unwrap_or_else(|error| {
             let report = Report::not_started(error);
             Printer::new(flags.progress(), &report.run_id).show(Event::Started);
-            Ended { report, files: PathBuf::new(), queued_orders: false }
+            Ended { report, files: PathBuf::new(), queued_orders: false, standing_orders: false }
         });
 
         let printed = if flags.json || flags.events {
             output::json_now(&report)
         } else if report.journal.is_some() {
-            output::text(&show::run::ended(&report, &files, queued_orders))
+            let next =
+                if standing_orders { "Its orders fill at the next close, under your standing approval." } else { "" };
+            output::text(&(show::run::ended(&report, &files, queued_orders) + next))
         } else {
             Ok(())
         };
@@ -131,13 +136,18 @@ impl Command {
             }
         };
         let kept_in = if let Book::Scratch(scratch, _) = &book { scratch.home.clone() } else { home.clone() };
-        let queued_orders = matches!(book, Book::Live);
+        let is_live = matches!(book, Book::Live);
 
         let request = request.book(book).task(flags.task).subject(flags.subject.clone()).as_of(flags.as_of);
         let request = request.wait(flags.wait || flags.wait_timeout.is_some()).wait_timeout(flags.wait_timeout);
         let request = request.pass_env(&flags.pass_env).command(&flags.command);
         let report = carry_out(&home, request, flags.progress())?;
-        Ok(Ended { files: kept_in.run_folder(&report.run_id), report, queued_orders })
+
+        let queued = report.ruling.as_ref().filter(|ruling| is_live && !ruling.orders.is_empty());
+        let is_approved = |id| home.open_fund().is_ok_and(|fund| fund.has_standing_approval(id).unwrap_or(false));
+        let standing_orders = queued.is_some_and(|ruling| is_approved(&ruling.decision_id));
+        let files = kept_in.run_folder(&report.run_id);
+        Ok(Ended { report, files, queued_orders: is_live && !standing_orders, standing_orders })
     }
 }
 

@@ -28,6 +28,15 @@ pub fn percent(fraction: Option<f64>) -> String {
     fraction.map_or(UNKNOWN.into(), |fraction| format!("{:.2}%", fraction * 100.0))
 }
 
+/// `+12.35%`. A figure that rounds to nothing has no sign.
+pub fn signed_percent(fraction: Option<f64>) -> String {
+    match fraction {
+        Some(fraction) if fraction.abs() < 0.00005 => percent(Some(0.0)),
+        Some(fraction) if fraction > 0.0 => format!("+{}", percent(Some(fraction))),
+        _ => percent(fraction),
+    }
+}
+
 /// At most `length` characters of a text, and a mark where there was more.
 pub fn excerpt(text: &str, length: usize) -> String {
     text.char_indices().nth(length).map_or(text.into(), |(end, _)| format!("{}…", &text[..end]))

@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod checks;
+pub mod comparison;
 pub mod consent;
 pub mod data;
 pub mod figures;

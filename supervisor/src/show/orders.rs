@@ -1,5 +1,6 @@
 //! Orders, and the screen on which a person approves them.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use aumos_amp::text;
@@ -10,12 +11,22 @@ use unicode_width::UnicodeWidthChar;
 
 use super::{figures, table};
 
-pub fn list(sets: &[OrderSet]) -> String {
-    if sets.is_empty() { "No orders wait.".into() } else { sets.iter().map(set).collect::<Vec<_>>().join("\n") }
+/// `approvers` has the person who has approved all orders in advance, by portfolio.
+pub fn list(sets: &[OrderSet], approvers: &BTreeMap<&str, String>) -> String {
+    let described = |one: &OrderSet| match approvers.get(one.portfolio.as_str()) {
+        Some(approver) if one.state == OrderState::Waiting => {
+            format!(
+                "{}  They fill at the next close, under the standing approval of {}.\n",
+                contents(one),
+                text::line(approver)
+            )
+        }
+        _ => set(one),
+    };
+    if sets.is_empty() { "No orders wait.".into() } else { sets.iter().map(described).collect::<Vec<_>>().join("\n") }
 }
 
-/// One judgement's orders, and what to do about them.
-pub fn set(set: &OrderSet) -> String {
+fn contents(set: &OrderSet) -> String {
     let mut lines = format!("{}  {}  {} by {} on {}\n", set.id, set.state, set.action, set.instance, set.portfolio);
     if set.answer.trades.is_empty() {
         for order in &set.orders {
@@ -42,7 +53,11 @@ pub fn set(set: &OrderSet) -> String {
         }
         lines.push('\n');
     }
+    lines
+}
 
+/// One judgement's orders, and what to do about them.
+pub fn set(set: &OrderSet) -> String {
     let next = match set.state {
         OrderState::Waiting => {
             Some(format!("Until {}: aumos-supervisor orders approve {}", figures::minute(set.lapses_at), set.id))
@@ -54,7 +69,7 @@ pub fn set(set: &OrderSet) -> String {
         )),
         _ => set.answer.reason.as_deref().map(|reason| format!("Reason: {}", text::line(reason))),
     };
-    lines + &next.map(|next| format!("  {next}\n")).unwrap_or_default()
+    contents(set) + &next.map(|next| format!("  {next}\n")).unwrap_or_default()
 }
 
 /// The manager's words come first and behind a bar, and ours last, so that none of its text can pass for ours or push

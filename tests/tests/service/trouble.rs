@@ -113,6 +113,7 @@ fn a_run_that_proposes_nothing_or_is_overruled_shows_in_status_and_reaches_only_
         assert_eq!((&overruled["event"], &overruled["ruling"]["action"]), (&json!("overruled"), &json!("WAIT")));
         m.supervisor(["runs", "show", overruled["runId"].as_str().unwrap()]).ok();
         assert!(attention(m, "overruled").unwrap().contains("proposed BUY, which was ruled WAIT"));
+        m.supervisor(["report", "--out", "-"]).ok().says("proposed BUY, which was ruled WAIT");
 
         judge(m, "wayward", json!({}));
         assert_eq!(status(m)["attention"], json!([]));

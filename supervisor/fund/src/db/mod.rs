@@ -27,6 +27,7 @@ mod runs;
 mod sql;
 mod steps;
 mod theses;
+mod trial;
 
 pub(crate) use self::actions::Profile;
 pub use self::checkpoints::{SigningKey, verify_export};

@@ -28,6 +28,19 @@ pub(crate) fn bar_day(start: Timestamp) -> Date {
     utc_day(start.checked_add(DAY / 2).unwrap_or(start))
 }
 
+/// The earliest instant at which an asset's close of `day` can be known. No venue closes before noon, even on a half day.
+pub(crate) fn earliest_close(day: Date, asset: &Listing, currency: &str) -> Timestamp {
+    let zone = venue_zone(asset, currency);
+    if asset.canonical().class == Some(AssetClass::Crypto) {
+        utc_midnight(day) + DAY
+    } else if zone == TimeZone::UTC {
+        // The venue is not known, and noon comes first at the date line.
+        utc_midnight(day) - DAY / 12
+    } else {
+        zone.to_timestamp(day.at(12, 0, 0, 0)).unwrap_or(Timestamp::MIN)
+    }
+}
+
 /// The day of a statement that was given a date and no time, which is kept as midnight UTC.
 pub(crate) fn date_alone(at: Timestamp) -> Option<Date> {
     Some(utc_day(at)).filter(|day| utc_midnight(*day) == at)

@@ -27,7 +27,7 @@ pub struct Track {
 }
 
 /// One judgement, and what followed it.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Scored {
     /// The judgement's id.
@@ -72,8 +72,17 @@ pub enum LeftOut {
     NotAModel,
 }
 
+impl std::fmt::Display for LeftOut {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Backdated => "backdated",
+            Self::NotAModel => "not made by a model",
+        })
+    }
+}
+
 /// One scored judgement, and whose it is.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Score {
@@ -117,11 +126,7 @@ enum JudgedBook {
 impl Fund {
     /// Scores every judgement, replays and trials aside, over `horizon_days`, and sums them up by package version.
     pub fn forward_record(&self, horizon_days: u16) -> Result<Vec<Track>> {
-        let mut versions: BTreeMap<(String, String), Vec<Score>> = BTreeMap::new();
-        for score in self.scores(horizon_days)? {
-            versions.entry((score.package.id.clone(), score.package.version.clone())).or_default().push(score);
-        }
-        Ok(versions.into_values().filter_map(summed_up).collect())
+        Ok(Track::all(self.scores(horizon_days)?))
     }
 
     /// The same judgements one by one, oldest first.
@@ -136,6 +141,14 @@ impl Fund {
         }
 
         let mut all = Vec::new();
+        for (id, judgements) in &mut by_portfolio {
+            let removed = self.read(|db| db.removal(id))?.map_or(0, |removal| removal.seq);
+            for mut judged in judgements.extract_if(.., |judged| judged.seq < removed) {
+                judged.score.scored.unscored = Some("its portfolio was removed".into());
+                all.push(judged);
+            }
+        }
+
         for portfolio in self.portfolios()? {
             let mut judgements = by_portfolio.remove(&portfolio.id).unwrap_or_default();
             self.score(&portfolio, &mut judgements, now)?;
@@ -235,14 +248,26 @@ impl Judged {
     }
 }
 
-fn summed_up(judgements: Vec<Score>) -> Option<Track> {
+impl Track {
+    /// Sorts [scores](Fund::scores) by the package version that made them.
+    pub fn all(scores: Vec<Score>) -> Vec<Self> {
+        let mut versions: BTreeMap<(String, String), Vec<Score>> = BTreeMap::new();
+        for score in scores {
+            versions.entry((score.package.id.clone(), score.package.version.clone())).or_default().push(score);
+        }
+        versions.into_values().filter_map(Self::of).collect()
+    }
+
+    fn of(judgements: Vec<Score>) -> Option<Self> {
+        let (package, (mean_score, mean_edge, scored)) = (judgements.first()?.package.clone(), means(&judgements));
+        let judgements = judgements.into_iter().map(|score| score.scored).collect();
+        Some(Self { package, mean_score, mean_edge, scored, judgements })
+    }
+}
+
+/// The mean score and the mean edge of the judgements that count, and how many those are.
+pub(super) fn means(judgements: &[Score]) -> (Option<f64>, Option<f64>, usize) {
     let (scores, edges): (Vec<f64>, Vec<f64>) = judgements.iter().filter_map(Score::counted).unzip();
     let mean = |of: &[f64]| (!of.is_empty()).then(|| of.iter().sum::<f64>() / of.len() as f64);
-    Some(Track {
-        package: judgements.first()?.package.clone(),
-        mean_score: mean(&scores),
-        mean_edge: mean(&edges),
-        scored: scores.len(),
-        judgements: judgements.into_iter().map(|score| score.scored).collect(),
-    })
+    (mean(&scores), mean(&edges), scores.len())
 }

@@ -24,7 +24,7 @@ pub struct Question {
 }
 
 impl Fund {
-    /// Nothing in it is dated after its `asOf`. A live one first fires the plans that are due, so that they reach the
+    /// Nothing in it is dated after its `asOf`. A live one first makes the fills and fires the plans that are due, so that they reach the
     /// manager whether or not the service runs.
     pub fn invocation(&self, instance: &Instance, question: &Question) -> Result<Invocation> {
         let as_of = whole_milliseconds(question.as_of);
@@ -32,6 +32,7 @@ impl Fund {
             return Err(FundError::InTheFuture(time::format(as_of)));
         }
         if question.mode == Mode::Live {
+            self.fill_standing_orders_on(&instance.portfolio)?;
             self.fire_plans_of(&instance.id, as_of)?;
         }
 

@@ -50,11 +50,9 @@ impl Market<'_> {
         Ok(Timeline::supposing(statement, since, fills, actions).advance(until))
     }
 
-    /// What becomes of `statement` from `since` on, if it is left alone.
+    /// What becomes of `statement` from `since` on, if it is left alone. The actions of its assets must have been fetched.
     pub(crate) fn untouched(&self, statement: Statement, since: Timestamp) -> Result<Timeline> {
-        let held = || statement.ledger.holdings.iter().map(|holding| &holding.asset);
-        self.fetch_actions(held().map(|asset| (asset, since)))?;
-        let actions = self.actions_of(held())?;
+        let actions = self.actions_of(statement.ledger.holdings.iter().map(|holding| &holding.asset))?;
         Ok(Timeline::supposing(statement, since, &[], actions))
     }
 

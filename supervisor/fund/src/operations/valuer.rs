@@ -141,6 +141,12 @@ impl<'a> Valuer<'a> {
         }))
     }
 
+    /// As [`Self::value`], with none of the prices that other statements have stated.
+    pub fn value_anew(&mut self, statement: &Statement) -> Result<Valuation> {
+        self.units.retain(|_, unit| !unit.as_ref().is_ok_and(|unit| unit.origin == Origin::Stated));
+        self.value(statement)
+    }
+
     pub fn value(&mut self, statement: &Statement) -> Result<Valuation> {
         for stated in &statement.stated {
             // One that was stated before is worked out again, since this statement may be newer.

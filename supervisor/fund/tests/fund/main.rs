@@ -9,3 +9,4 @@ mod plans;
 mod properties;
 mod rulings;
 mod support;
+mod trial;

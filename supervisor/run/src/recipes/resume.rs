@@ -12,8 +12,7 @@ use super::Progress;
 
 /// The folders that an instance keeps from one run to the next.
 pub fn lasting_places(home: &Home, instance: &Instance) -> Places {
-    let (own, shared) =
-        (home.path().join("instances").join(&instance.id), home.path().join("portfolios").join(&instance.portfolio));
+    let (own, shared) = (home.path().join("instances").join(&instance.id), home.portfolio_folder(&instance.portfolio));
     Places { own, shared, throw_away: None }
 }
 

@@ -16,6 +16,7 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     Step::Sql(include_str!("ledger.sql")),
     Step::Code(symbols::rekey),
     Step::Sql(include_str!("integrity.sql")),
+    Step::Sql(include_str!("trial.sql")),
 ];
 
 /// The tables whose every change is written into the journal. All others are covered by a checksum.
@@ -37,4 +38,6 @@ pub(super) const JOURNALLED: &[Table] = &[
     Table::new("theses"),
     Table::new("plans"),
     Table::new("orders"),
+    Table::new("standing_approvals"),
+    Table::new("removed_portfolios"),
 ];

@@ -66,7 +66,7 @@ impl Answer {
     }
 }
 
-fn check_person(name: &str) -> Result<()> {
+pub(crate) fn check_person(name: &str) -> Result<()> {
     if name.trim().is_empty() || name.chars().count() > 200 {
         return Err(FundError::Refused("name the person who answers, in 1 to 200 characters".into()));
     }
@@ -81,7 +81,10 @@ impl Db<'_> {
             return Err(FundError::Refused(cause.into()));
         }
         let state = if paper { OrderState::Filled } else { OrderState::HandedOver };
-        let body = json!({"decisionId": review.id, "approver": approver, "state": state, "shown": review});
+        let mut body = json!({"decisionId": review.id, "approver": approver, "state": state, "shown": review});
+        if review.unshown.backdated_to.is_some() {
+            (body["standing"], body["filledAt"]) = (true.into(), aumos_amp::time::format(at).into());
+        }
         let seq = self.append("orders-approved", body)?.seq;
 
         let mut fills = Vec::new();

@@ -4,11 +4,13 @@ mod approval;
 mod flags;
 mod review;
 mod settlement;
+mod standing;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
+pub(super) use self::approval::check_person;
 pub use self::review::Review;
 use crate::db::{Db, Fund, StoredOrders};
 use crate::model::{Answer, FundError, Judgement, OrderSet, OrderState, Result, Ruling, Run};
@@ -19,8 +21,8 @@ const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(5 * 24);
 impl Fund {
     /// The orders that wait for a person, oldest first.
     pub fn waiting_orders(&self) -> Result<Vec<OrderSet>> {
-        let mut open = self.orders(false)?;
-        open.retain(|set| set.state == OrderState::Waiting);
+        let (mut open, standing) = (self.orders(false)?, self.read(|db| db.standing_approvals_in_use())?);
+        open.retain(|set| set.state == OrderState::Waiting && !standing.contains_key(&set.portfolio));
         Ok(open)
     }
 
@@ -60,10 +62,9 @@ impl Fund {
             return Ok(());
         }
         // They read as lapsed whether or not that is written down, so damage need not stop a listing here.
-        self.write(|db| stale(db)?.into_iter().try_for_each(|stored| db.lapse(stored, "nobody answered in five days")))
-            .or_else(|error| {
-                if matches!(error, FundError::Damaged(_) | FundError::JournalDamaged(_)) { Ok(()) } else { Err(error) }
-            })
+        self.write(|db| stale(db)?.into_iter().try_for_each(|stored| db.lapse_overdue(stored))).or_else(|error| {
+            if matches!(error, FundError::Damaged(_) | FundError::JournalDamaged(_)) { Ok(()) } else { Err(error) }
+        })
     }
 }
 
@@ -98,6 +99,11 @@ impl Db<'_> {
         if ruling.orders.is_empty() {
             return Ok(());
         }
+        // These are approved already. Replacing them would starve a manager that judges again before each close is in.
+        if self.standing_approver(&run.portfolio)?.is_some() {
+            return self.insert_orders(run, &ruling.decision_id, seq, self.now + standing::SHELF_LIFE);
+        }
+
         self.lapse_orders_of(
             &run.instance_id,
             &format!("the manager's next orders, {}, took their place", ruling.decision_id),
@@ -107,6 +113,14 @@ impl Db<'_> {
 
     pub fn lapse_orders_of(&self, instance_id: &str, reason: &str) -> Result<()> {
         self.waiting_orders_of(instance_id)?.into_iter().try_for_each(|stored| self.lapse(stored, reason))
+    }
+
+    fn lapse_overdue(&self, stored: StoredOrders) -> Result<()> {
+        let is_approved = self.has_standing_approval(&stored.id)?;
+        self.lapse(
+            stored,
+            if is_approved { "no close let them fill in 30 days" } else { "nobody answered in five days" },
+        )
     }
 
     fn lapse(&self, stored: StoredOrders, reason: &str) -> Result<()> {

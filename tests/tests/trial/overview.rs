@@ -1,9 +1,7 @@
-//! Managers on trial: what the investor sees of them, and what they hear back.
+//! What the investor sees of plans, theses and runs, and what a manager hears back.
 
-mod book_support;
-
+use crate::book_support::{HOSTILE, ask, buy, install, journal, judge, open_book, thesis};
 use aumos_tests::{Machine, Run, machine, wait_proposal};
-use book_support::{HOSTILE, ask, buy, install, journal, judge, open_book, thesis};
 use serde_json::{Value, json};
 
 fn wait_with(member: &str, value: Value) -> Value {
