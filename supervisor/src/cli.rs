@@ -23,7 +23,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Check that this machine can contain a run, by starting a confined probe, and say what is missing
-    Doctor(Format),
+    Doctor(commands::doctor::Args),
     /// Run the bundled example manager. It needs no subscription, and leaves your fund alone
     Demo(Format),
     #[command(flatten)]
@@ -31,6 +31,8 @@ enum Command {
     /// List, show or cancel runs
     #[command(subcommand)]
     Runs(commands::runs::Command),
+    /// Total what runs have used of their models, by instance and month, with an estimate at list price
+    Spend(commands::spend::Args),
     #[command(flatten)]
     Packages(Box<packages::Command>),
     /// Give a package's own MCP server a key
@@ -128,7 +130,8 @@ fn run(command: Command) -> Result {
         output::note(&format!("warning: cannot record the end of an interrupted run: {failure}"));
     }
     match command {
-        Command::Doctor(format) => commands::doctor::run(format),
+        Command::Doctor(args) => args.run(),
+        Command::Spend(args) => args.run(),
         Command::Demo(format) => demo::command(format),
         Command::Policy(command) => command.run(&home()?),
         Command::Run(command) => command.run(),

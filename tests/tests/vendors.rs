@@ -101,7 +101,11 @@ fn codex_takes_a_package_to_a_sealed_judgement() {
     machine(|m| {
         let (model, sent) = take_through(m, "codex", vec![Step::shell("cat $CODEX_HOME/auth.json")]);
         assert!(sent.contains("Follow the quince method"));
-        // The agent can read the token that it runs on, and the transcript must not keep it.
+        assert!(model.output("3").contains("aumos-dummy") && !model.output("3").contains(TOKEN));
+
+        // With the token inside, the agent can read it, and the transcript must not keep it.
+        m.supervisor(["configure", MANAGER, "--token", "inside"]).ok();
+        run(m, "codex", &model).args(["--as-of", as_of().as_str().unwrap()]).ok();
         assert!(model.output("3").contains(TOKEN));
         m.sh("grep -r auth.json .aumos/runs").ok();
         m.sh(&format!("grep -r {TOKEN} .aumos/runs")).exits(1);

@@ -22,6 +22,7 @@ pub mod schedule;
 pub mod schema;
 pub mod text;
 pub mod time;
+mod tokens;
 mod word;
 
 pub use asset::{Asset, AssetClass};
@@ -32,6 +33,7 @@ pub use manifest::{Manifest, Task, manifest_schema};
 pub use money::Money;
 pub use proposal::{Action, EventKind, Proposal, Target, Trigger, proposal_schema};
 pub use schema::Issue;
+pub use tokens::Tokens;
 
 /// What an invocation and an envelope give as their `protocol`.
 pub const PROTOCOL: &str = "AMP/1";

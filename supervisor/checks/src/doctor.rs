@@ -6,12 +6,13 @@ use aumos_amp::manifest::Vendor;
 use aumos_home::controls::Controls;
 use aumos_home::{Code, Error, Home, Result, policy};
 use aumos_plan::{NetworkLevel, Policy, Profile};
+use aumos_run::{Report, Request};
 use aumos_runtimes::{login, programs};
 use aumos_sandbox::{Enforced, Pool, Program, Protection};
 use serde::Serialize;
 
 use crate::confined::{Attempted, Confined};
-use crate::recipe_trial;
+use crate::{live, recipe_trial};
 
 /// How one check came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -45,6 +46,7 @@ pub struct Examination {
     pub checks: Vec<Check>,
     /// The first reason for which no run can start.
     pub failure: Option<Error>,
+    logged_in: Vec<Vendor>,
 }
 
 /// A machine on which a probe has run confined.
@@ -75,6 +77,17 @@ pub fn examine(home: Result<Home>) -> Examination {
 }
 
 impl Examination {
+    /// Makes one request to the model of each vendor that is logged in, by a run that `carry_out` is given.
+    pub fn ask_models(&mut self, home: &Home, carry_out: &mut dyn FnMut(Request) -> Result<Report>) {
+        if self.logged_in.is_empty() {
+            let message = "neither claude nor codex is installed and logged in, so there is no model to ask";
+            self.required("live", Err(Error::new(Code::LoginMissing, message)), String::clone);
+        }
+        for vendor in self.logged_in.clone() {
+            self.required(&format!("{vendor} live"), live::ask(home, vendor, carry_out), String::clone);
+        }
+    }
+
     fn containment<'a>(&mut self, home: &'a Home) -> Option<Contained<'a>> {
         let all_valid = Profile::ALL.into_iter().try_for_each(|profile| policy::load(home, profile).map(drop));
         let agent_policy = all_valid.and_then(|()| policy::load(home, Profile::Agent));
@@ -106,8 +119,10 @@ impl Examination {
             None => aumos_runtimes::locate(home.site(), vendor).map(|path| format!("{}, not tried", path.display())),
         };
         if self.optional(vendor.as_str(), found) {
-            let login = login::lasting(home, vendor, Duration::ZERO);
-            self.optional(&format!("{vendor} login"), login.map(|_| "found, and not tried against the vendor".into()));
+            let login = login::keep_fresh(home, vendor, Duration::ZERO);
+            if self.optional(&format!("{vendor} login"), login.map(|()| "found; `doctor --live` tries it".into())) {
+                self.logged_in.push(vendor);
+            }
         }
     }
 

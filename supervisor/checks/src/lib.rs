@@ -16,6 +16,7 @@ pub mod conformance;
 pub mod connections;
 pub mod doctor;
 pub mod explain;
+mod live;
 pub mod policies;
 mod recipe_trial;
 pub mod selftest;

@@ -16,6 +16,7 @@ use serde_json::{Map, Value, json};
 
 use crate::audit::{self, Audit, Row};
 use crate::judgement::{self, SUBMIT};
+use crate::observer::{self, CallObserver, ObservedCall};
 use crate::repeats::{Question, Repeats};
 use crate::served::{Served, served};
 use crate::tool::{Answer, Call, Filing, Result, ToolError, shortened};
@@ -57,10 +58,11 @@ pub(crate) struct Gateway {
     stage: RwLock<Stage>,
     audit: Mutex<Audit>,
     repeats: Mutex<Repeats>,
+    on_call: CallObserver,
 }
 
 impl Gateway {
-    pub fn new(session: Arc<Session>) -> io::Result<Self> {
+    pub fn new(session: Arc<Session>, on_call: CallObserver) -> io::Result<Self> {
         let served = served(&session);
         let names: Vec<_> = served.iter().map(|served| served.tool.name).collect();
         let listing = format!("{}\n", json!({ "version": 1, "tools": names }));
@@ -70,6 +72,7 @@ impl Gateway {
         Ok(Self {
             session,
             mask,
+            on_call,
             served,
             stage,
             tally: Mutex::default(),
@@ -104,7 +107,10 @@ impl Gateway {
             return self.refusal(ToolError::new("call-limit", message));
         }
         let arguments = Value::Object(arguments);
-        let excerpt = audit::excerpt(&secrets::masked(&self.mask, &arguments));
+        let (subject, excerpt) = {
+            let masked = secrets::masked(&self.mask, &arguments);
+            (observer::subject(&masked), audit::excerpt(&masked))
+        };
         let mut reply = self.answer(&tool, arguments).unwrap_or_else(|error| self.refusal(error));
         let millis = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
         let (answer_bytes, error, evidence_id) = (reply.text.len(), reply.error, reply.evidence_id.as_deref());
@@ -126,6 +132,7 @@ impl Gateway {
             let message = format!("the call was made but cannot be recorded, so its answer is withheld: {cause}");
             reply = self.refusal(ToolError::new("not-recorded", message));
         }
+        (self.on_call)(ObservedCall { tool: tool.clone(), subject, error: reply.error, millis });
         (self.session.on_event)(Event::ToolCalled { tool, error: reply.error, millis });
         reply
     }

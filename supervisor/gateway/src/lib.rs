@@ -11,6 +11,7 @@ mod audit;
 pub mod book;
 mod dispatch;
 mod judgement;
+mod observer;
 mod repeats;
 mod secrets;
 mod served;
@@ -19,5 +20,6 @@ mod vendors;
 mod wire;
 pub mod workspace;
 
+pub use observer::{CallObserver, ObservedCall};
 pub use session::{Event, Session};
-pub use wire::{Handle, LARGEST_MESSAGE, serve};
+pub use wire::{Handle, LARGEST_MESSAGE, serve, serve_observed};

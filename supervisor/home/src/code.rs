@@ -71,9 +71,11 @@ codes! {
     // Vendors of models.
     VendorMissing "vendor-missing" Failed "`claude` or `codex` is not installed."
     LoginMissing "login-missing" Failed "The vendor's CLI is not logged in. The message has the command."
-    LoginExpiring "login-expiring" Failed "The login would not outlast the run."
+    LoginExpiring "login-expiring" Failed "The login has expired, or would not outlast a run that holds it, and was not renewed."
     LoginRejected "login-rejected" Failed "The vendor refused the login."
     UsageLimit "usage-limit" Failed "The login is over its usage limit. Wait until `retryAt`, if there is one."
+    OverBudget "over-budget" Failed "The run's or the month's budget is used up. A month's gives `retryAt`."
+    ModelUnpriced "model-unpriced" BadInput "A budget is in money, and the model has no price. The message has the remedy."
     VendorError "vendor-error" Failed "The model's vendor failed. Try again later."
 
     // The machine.
@@ -103,12 +105,12 @@ codes! {
     BadName "bad-name" BadInput "A name has a form that is not allowed."
     UnreadableFile "unreadable-file" BadInput "A file cannot be read as what it should be."
     TooLarge "too-large" BadInput "The input is past a stated limit."
-    BadSettings "bad-settings" BadInput "`service.toml` is refused."
+    BadSettings "bad-settings" BadInput "`service.toml` or `model-prices.toml` is refused."
     BadEvent "bad-event" BadInput "The event is not one."
     UnknownShell "unknown-shell" BadInput "There are no completions for that shell."
     UnknownInstance "unknown-instance" BadInput "No instance has that name."
     UnknownPortfolio "unknown-portfolio" BadInput "No portfolio has that id."
-    UnknownRun "unknown-run" BadInput "No run has that id."
+    UnknownRun "unknown-run" BadInput "No run has that id, or several begin with it."
     Declined "declined" Failed "You answered no."
 
     // Orders.

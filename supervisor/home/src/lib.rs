@@ -24,6 +24,7 @@ pub mod packages;
 pub mod policy;
 mod portfolios;
 mod site;
+pub mod spend;
 
 pub use self::code::{Code, Status};
 pub use self::error::{Error, Result};

@@ -14,7 +14,7 @@ const FILE: &str = "activity.json";
 /// Several times what the bounds on its lists allow.
 const LARGEST_FILE: u64 = 32 << 20;
 
-/// What a run reached, was refused and executed. With an open network, none of that is seen.
+/// What a run reached, was refused and executed. With an open network, only its commands are seen.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 #[non_exhaustive]
@@ -25,6 +25,8 @@ pub struct Activity {
     pub refused: Vec<Refusal>,
     /// The paths of the programs that were executed, each once and in order. It is a record and no proof.
     pub programs: Vec<String>,
+    /// The first 200 shell commands that the model gave, as its CLI reported them, each cut to 500 characters.
+    pub commands: Vec<String>,
     /// How many refusals and programs there was no room for.
     pub omitted: u64,
 }
@@ -42,8 +44,8 @@ pub struct ActivitySummary {
 }
 
 impl Activity {
-    pub(crate) fn of(Log { hosts, refused, programs, omitted, .. }: Log) -> Self {
-        Self { hosts, refused, programs, omitted }
+    pub(crate) fn of(Log { hosts, refused, programs, omitted, .. }: Log, commands: Vec<String>) -> Self {
+        Self { hosts, refused, programs, commands, omitted }
     }
 
     /// Writes it to the run's `folder`, and puts it in the `report`.

@@ -17,6 +17,7 @@ use nix::sys::signal::Signal;
 use crate::cancellation::Cancellation;
 use crate::inbox::Inbox;
 use crate::logs::Log;
+use crate::meter::Meter;
 use crate::request::OutputReader;
 
 /// After its judgement is sealed, for writing its last files.
@@ -33,6 +34,8 @@ pub(crate) struct Outputs<'a> {
     pub folder: &'a Path,
     pub mask: &'a Mask,
     pub inbox: &'a Inbox,
+    /// A vendor's CLI has one.
+    pub meter: Option<Arc<Meter>>,
     pub reader: Option<OutputReader>,
 }
 
@@ -74,10 +77,13 @@ impl Agent {
         // A vendor's stdout is its events. What any other runtime writes is meant for the person who started it.
         let limit_mib = confinement.enforced.limits.output_mib;
         let log = |name: &str| Log { path: outputs.folder.join(name), limit_mib, mask: outputs.mask.clone() };
-        let (stdout_end, stderr_end) = if matches!(runtime, Runtime::Vendor(_)) {
+        let (stdout_end, stderr_end) = if let Some(meter) = outputs.meter.clone() {
             let (runtime, inbox) = (runtime.clone(), outputs.inbox.clone());
             let read_events = move |line: &[u8], _| {
-                runtime.notices(line).into_iter().for_each(|notice| inbox.note_vendor(notice));
+                for notice in runtime.notices(line) {
+                    meter.note(&notice);
+                    inbox.note_vendor(notice);
+                }
             };
             (keep(log("transcript.jsonl"), from_stdout, read_events), keep(log("stderr.log"), from_stderr, |_, _| {}))
         } else {

@@ -106,7 +106,7 @@ fn files_of(path: &Path, copy: &Path) -> Vec<Copy> {
 
 /// A site's own CA often lies in one file with its private key. Of any file that could hold one, in PEM or in binary,
 /// only the certificates and revocation lists are left.
-fn without_keys(file: &[u8]) -> String {
+pub(crate) fn without_keys(file: &[u8]) -> String {
     let pem = String::from_utf8_lossy(file);
     if str::from_utf8(file).is_ok() && !pem.contains("PRIVATE KEY") {
         return pem.into();

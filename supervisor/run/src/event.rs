@@ -1,14 +1,17 @@
 //! What a run says while it goes.
 
+use std::path::Path;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aumos_amp::{RunId, RuntimeName};
 use aumos_broker::Reason;
+use aumos_runtimes::ToolKind;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Warning;
+use crate::story::StoryWriter;
 
 /// A reader that falls this far behind misses events, and never holds up the run or its timeout.
 const BACKLOG: usize = 1024;
@@ -22,7 +25,7 @@ pub enum Event {
     Started,
     /// The run cannot go on yet.
     Waiting {
-        /// `instance` or `account`.
+        /// `instance`, `account` or `login`.
         #[schemars(with = "String")]
         r#for: WaitingFor,
     },
@@ -40,6 +43,9 @@ pub enum Event {
     Call {
         /// The gateway's tool.
         tool: String,
+        /// The paths, the source or the asset that it was about.
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        subject: String,
         /// The code that it failed with.
         error: Option<String>,
         /// How long it took.
@@ -49,7 +55,25 @@ pub enum Event {
     Tool {
         /// Its name, as the vendor's CLI gives it.
         tool: String,
+        /// What it does.
+        #[serde(default)]
+        kind: ToolKind,
+        /// The first 2,000 characters of the command, the query, the URL, the path, or else the arguments.
+        #[serde(default)]
+        subject: String,
     },
+    /// A model is asked for the first time.
+    Model {
+        /// Its name.
+        model: String,
+    },
+    /// The vendor proxy did not pass a request on.
+    RequestRefused {
+        /// The request, the cause and the remedy.
+        reason: String,
+    },
+    /// Only in a run's stored story, which keeps no more events after this one but the judgement.
+    Cut,
     /// The model said something.
     Message {
         /// The first 2,000 characters.
@@ -98,6 +122,8 @@ pub enum WaitingFor {
     Instance,
     /// Enough run accounts to be free.
     Account,
+    /// The runs to end that hold a token which must be renewed for this one.
+    Login,
 }
 
 /// One line of `run --events`, other than the last, which is the run's result.
@@ -124,26 +150,39 @@ impl EventLine {
     }
 }
 
-/// Sends a run's events to its host, and never blocks.
+/// Sends a run's events to its host, without ever waiting for it, and adds them to its story.
 #[derive(Clone)]
-pub(crate) struct EventSender(Arc<Mutex<Option<SyncSender<Event>>>>);
+pub(crate) struct EventSender(Arc<Mutex<Option<Listeners>>>);
+
+struct Listeners {
+    host: SyncSender<Event>,
+    story: Option<StoryWriter>,
+}
 
 /// Dropping it ends the host's events, even if a stalled thread of the run still has a sender.
 pub(crate) struct EventStream(EventSender);
 
 pub(crate) fn channel() -> (EventStream, Receiver<Event>) {
     let (sender, receiver) = sync_channel(BACKLOG);
-    (EventStream(EventSender(Arc::new(Mutex::new(Some(sender))))), receiver)
+    (EventStream(EventSender(Arc::new(Mutex::new(Some(Listeners { host: sender, story: None }))))), receiver)
 }
 
 impl EventSender {
     pub fn send(&self, event: Event) {
-        if let Some(sender) = &*self.lock() {
-            let _ = sender.try_send(event);
+        if let Some(Listeners { host, story }) = &mut *self.lock() {
+            story.iter_mut().for_each(|story| story.add(&event));
+            let _ = host.try_send(event);
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, Option<SyncSender<Event>>> {
+    /// From here on, events are kept in the run's `folder` too.
+    pub fn keep_story_in(&self, folder: &Path) {
+        if let Some(listeners) = &mut *self.lock() {
+            listeners.story = StoryWriter::create(folder);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Listeners>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -10,13 +10,14 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::{Activity, Report, liveness, recover};
+use crate::{Activity, Report, Step, Usage, liveness, recover, story};
 
 /// In a run's folder: its report as it stood at launch, for the day that its supervisor dies.
 pub(crate) const LAUNCH_FILE: &str = "launch.json";
 /// In a run's folder: a [`Refused`].
 pub(crate) const UNSEALED_FILE: &str = "unsealed.json";
 
+const CANDIDATES_NAMED: u32 = 3;
 /// A run takes a few seconds to end. One that takes longer has still been asked to.
 const LONGEST_CANCEL: Duration = Duration::from_secs(60);
 
@@ -37,6 +38,8 @@ pub struct PastRun {
     pub report: Report,
     /// Where its transcript and calls are.
     pub files: PathBuf,
+    /// What it did, in order. Only [`show`] reads this.
+    pub story: Vec<Step>,
 }
 
 impl PastRun {
@@ -46,7 +49,7 @@ impl PastRun {
 
         let mut report = match fund.record(&run.id)? {
             Some((record, head)) => Report { journal: Some(head), ..Report::from_record(&run, record)? },
-            None => as_launched(home, &run)?,
+            None => unfinished(home, fund, &run)?,
         };
         Activity::restore(&files, &mut report);
         report.invocation_id = fund.invocation_id(&run.id)?;
@@ -54,7 +57,7 @@ impl PastRun {
             Some(sealed) => (report.proposal, report.ruling) = (Some(sealed.proposal), sealed.ruling),
             None => report.proposal = read::<Refused>(&files.join(UNSEALED_FILE)).map(|refused| refused.proposal),
         }
-        Ok(Self { run, report, files })
+        Ok(Self { run, report, files, story: Vec::new() })
     }
 }
 
@@ -66,6 +69,7 @@ impl Serialize for PastRun {
         }
         shown["outcome"] = state(&self.run).into();
         shown["files"] = self.files.to_string_lossy().into();
+        shown["story"] = json!(self.story);
         shown.serialize(serializer)
     }
 }
@@ -110,10 +114,33 @@ pub fn list(home: &Home, instance: Option<&str>, limit: usize) -> Result<Vec<Lis
     runs.into_iter().map(|run| ListedRun::of(&fund, run)).collect()
 }
 
-/// The run with this id.
-pub fn show(home: &Home, id: &str) -> Result<PastRun> {
+/// The run that `named` stands for, with its story: a run's or a decision's id, the start of one, or an instance's name
+/// for its latest run.
+pub fn show(home: &Home, named: &str) -> Result<PastRun> {
     let fund = recovered_fund(home)?;
-    PastRun::of(home, &fund, fund.run(id)?)
+    let past = PastRun::of(home, &fund, find(&fund, named.trim())?)?;
+    Ok(PastRun { story: story::read(&past.files), ..past })
+}
+
+fn find(fund: &Fund, named: &str) -> Result<Run> {
+    let unknown = |message: String| Error::new(Code::UnknownRun, message);
+    if let Ok(run) = fund.run(named) {
+        return Ok(run);
+    }
+    if let Ok(instance) = fund.instance(named) {
+        return fund.runs(Some(&instance.id), 1)?.pop().ok_or_else(|| unknown(format!("{named} has not run yet")));
+    }
+
+    let has_kind = named.starts_with("run_") || named.starts_with("dec_") || named.is_empty();
+    let prefix = if has_kind { named.to_owned() } else { format!("run_{named}") };
+    match &fund.runs_beginning(&prefix, CANDIDATES_NAMED)?[..] {
+        [] => Ok(fund.run(named)?),
+        [only] => Ok(only.clone()),
+        several => {
+            let ids = Vec::from_iter(several.iter().map(|run| run.id.as_str())).join(", ");
+            Err(unknown(format!("{named:?} fits several runs, such as {ids}; give more of the id")))
+        }
+    }
 }
 
 /// Ends a run, waits until it is gone, and returns how it ended.
@@ -138,9 +165,12 @@ pub fn cancel(home: &Home, id: &str) -> Result<Outcome> {
     Ok(fund.run(id).ok().and_then(|run| run.outcome).unwrap_or(Outcome::Cancelled))
 }
 
-/// What was known of a run when it was launched. The file is not synced, so a power cut can leave only the id.
-pub(crate) fn as_launched(home: &Home, run: &Run) -> Result<Report> {
-    read(&home.run_folder(&run.id).join(LAUNCH_FILE)).map_or_else(|| Report::from_record(run, Value::Null), Ok)
+/// What was known of a run when it was launched, and what it has spent since. The file is not synced, so a power cut
+/// can leave only the id.
+pub(crate) fn unfinished(home: &Home, fund: &Fund, run: &Run) -> Result<Report> {
+    let as_launched = read(&home.run_folder(&run.id).join(LAUNCH_FILE));
+    let as_launched = as_launched.map_or_else(|| Report::from_record(run, Value::Null), Ok)?;
+    Ok(Report { usage: Usage::of(fund.spend_of_run(run)?), ..as_launched })
 }
 
 fn recovered_fund(home: &Home) -> Result<Fund> {

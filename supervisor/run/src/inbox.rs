@@ -7,19 +7,25 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aumos_amp::schema;
 use aumos_fund::Sealed;
+use aumos_gateway::ObservedCall;
 use aumos_home::{Error, Result};
-use aumos_runtimes::{Notice, Usage};
+use aumos_runtimes::{Notice, ToolKind};
 
 use crate::Event;
 use crate::event::EventSender;
 use crate::history::Refused;
+
+/// So many commands, each cut to so many characters, reach the report and the journal. The story has the rest.
+const MOST_COMMANDS: usize = 200;
+const LONGEST_COMMAND: usize = 500;
 
 /// What has been reported of a run. It does not grow, however much the agent says.
 #[derive(Default)]
 pub(crate) struct Reported {
     pub sealed: Option<Sealed>,
     pub refused: Option<Refused>,
-    pub usage: Option<Usage>,
+    /// The first of the shell commands that the model gave.
+    pub commands: Vec<String>,
     /// Why the vendor's CLI is about to fail. It counts only if the CLI then does.
     pub vendor_error: Option<Error>,
     /// Why the run must be ended now.
@@ -59,12 +65,18 @@ impl Inbox {
         self.wake();
     }
 
+    pub fn send(&self, event: Event) {
+        self.0.events.send(event);
+    }
+
+    pub fn note_call(&self, ObservedCall { tool, subject, error, millis, .. }: ObservedCall) {
+        self.send(Event::Call { tool, subject, error: error.map(String::from), millis });
+    }
+
     pub fn note_gateway(&self, event: aumos_gateway::Event) {
         let events = &self.0.events;
         match event {
-            aumos_gateway::Event::ToolCalled { tool, error, millis } => {
-                events.send(Event::Call { tool, error: error.map(String::from), millis });
-            }
+            aumos_gateway::Event::ToolCalled { .. } => {}
             aumos_gateway::Event::ProposalRefused { proposal, issues } => {
                 let issues = format!("{:.2000}", schema::summary(&issues));
                 self.reported().refused = Some(Refused { proposal, issues: issues.clone() });
@@ -82,8 +94,14 @@ impl Inbox {
     pub fn note_vendor(&self, notice: Notice) {
         match notice {
             Notice::Message(text) => self.0.events.send(Event::Message { text: format!("{text:.2000}") }),
-            Notice::Tool(tool) => self.0.events.send(Event::Tool { tool: format!("{tool:.200}") }),
-            Notice::Usage(usage) => self.reported().usage = Some(usage),
+            Notice::Tool { name, kind, subject } => {
+                if kind == ToolKind::Shell && self.reported().commands.len() < MOST_COMMANDS {
+                    self.reported().commands.push(format!("{subject:.LONGEST_COMMAND$}"));
+                }
+                self.send(Event::Tool { tool: format!("{name:.200}"), kind, subject: format!("{subject:.2000}") });
+            }
+            // These are for the meter.
+            Notice::Answer { .. } | Notice::Session { .. } => {}
             Notice::Trouble(error) => {
                 // The first is the cause, unless a later one knows when to try again.
                 let mut reported = self.reported();

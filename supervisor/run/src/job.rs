@@ -56,6 +56,7 @@ impl Job {
         let limit = time::format_duration(limit);
         let cause = match what {
             WaitingFor::Instance => format!("{} is still running", self.instance.name),
+            WaitingFor::Login => "another run still holds the token that must be renewed".into(),
             WaitingFor::Account => "too few run accounts are free".into(),
         };
         Err(Error::new(Code::Busy, format!("{cause} after {limit}; try again later, or raise --wait-timeout")))

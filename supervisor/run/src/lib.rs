@@ -25,6 +25,7 @@
 
 mod activity;
 mod agent;
+mod budgets;
 mod cancellation;
 mod comparison;
 mod environment;
@@ -35,6 +36,7 @@ mod inbox;
 mod job;
 mod liveness;
 mod logs;
+mod meter;
 pub mod network;
 mod question;
 pub mod recipes;
@@ -45,8 +47,13 @@ mod scratch;
 pub mod selftest_stamp;
 mod servers;
 mod stages;
+mod story;
+mod usage;
+mod vendor_link;
 mod warning;
 mod workspace;
+
+pub use aumos_runtimes::{Custody, ToolKind};
 
 pub use self::activity::{Activity, ActivitySummary};
 pub use self::cancellation::Canceller;
@@ -59,4 +66,6 @@ pub use self::recovery::{has_orphans, recover};
 pub use self::report::{Enforcement, Failure, PackageReport, Report, ServerEnforcement};
 pub use self::request::{Book, Request};
 pub use self::scratch::Scratch;
+pub use self::story::Step;
+pub use self::usage::Usage;
 pub use self::warning::{Warning, WarningCode};

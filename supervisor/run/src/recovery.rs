@@ -17,7 +17,7 @@ pub fn recover(home: &Home, fund: &Fund) -> Result {
     let dead_marks = liveness::dead_marks(home.path());
 
     for run in fund.unfinished_runs()?.iter().filter(|run| !liveness::is_alive(home, &run.id)) {
-        let mut report = history::as_launched(home, run)?;
+        let mut report = history::unfinished(home, fund, run)?;
         match fund.sealed(&run.id)? {
             Some(sealed) => report.decide(sealed),
             None => {

@@ -6,15 +6,14 @@ use aumos_amp::time::{self, Timestamp};
 use aumos_amp::{RunId, RuntimeName};
 use aumos_fund::{Head, Instance, Outcome, PackageRef, Ruling, Run, Sealed};
 use aumos_home::{Code, Error, Result, Status};
-use aumos_runtimes::Usage;
+use aumos_runtimes::Custody;
 use aumos_sandbox::Enforced;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Value, json};
 
-use crate::Warning;
 use crate::network::NetworkEnforcement;
-use crate::{Activity, ActivitySummary};
+use crate::{Activity, ActivitySummary, Usage, Warning};
 
 /// How a run ended. A field that is null was never reached: nothing is journalled for a run that did not start.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -63,10 +62,10 @@ pub struct Report {
     #[serde(default, deserialize_with = "usage_if_readable", skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     /// What the agent was really held to: `policy`, `landlockAbi`, `protections`, `unavailable`, `limits`,
-    /// `passedEnv`, `network`, and the same of each credentialed server under `servers`.
+    /// `token`, `passedEnv`, `network`, and the same of each credentialed server under `servers`.
     #[schemars(with = "Option<Value>")]
     pub enforced: Option<Enforcement>,
-    /// The hosts that it reached and was refused, and the programs that it executed.
+    /// The hosts that it reached and was refused, and the commands and programs that it ran.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub activity: Option<Activity>,
     /// The digest of `activity`, and its totals. They stay in the journal when the run's files are pruned.
@@ -122,6 +121,9 @@ pub struct Enforcement {
     /// The hash of the instance's access, as `inspect --installed --json` shows it. A record of 0.1.0 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub access: Option<String>,
+    /// Who held the vendor's token. Only `outside` protects it, and the budget.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<Custody>,
     /// The operator's variables that were handed to the agent by name.
     pub passed_env: Vec<String>,
     /// Where the agent could connect. Release 0.1.0 recorded none, and its runs were open.

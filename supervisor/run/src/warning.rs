@@ -25,6 +25,8 @@ pub enum WarningCode {
     NetworkOpen,
     /// The file of the run's hosts does not have the digest that the journal recorded.
     ActivityAltered,
+    /// The run could read the vendor's token, so neither it nor the budget was protected.
+    TokenInside,
     /// A later release recorded a kind that this one does not have.
     #[serde(other)]
     Unknown,

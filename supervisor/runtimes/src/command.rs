@@ -22,7 +22,7 @@ impl Adapter for Command<'_> {
         Ok(program.map(|path| pool.expose(&path, &[])).transpose()?)
     }
 
-    fn prepare(&self, setting: &Setting, _: &Login, mut start: Start) -> Result<Start> {
+    fn prepare(&self, setting: &Setting, _: Option<&Login>, mut start: Start) -> Result<Start> {
         let mut words = self.0.iter().cloned();
         let as_typed = words.next().unwrap_or_default();
         if start.program.as_os_str().is_empty() {

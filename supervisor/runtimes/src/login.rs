@@ -1,62 +1,56 @@
-//! The vendor login. Only an access token enters a run, and only the vendor's own CLI, as the operator and with no
-//! package loaded, ever renews it.
+//! The vendor login that runs use: the token given to `login`, or else the one that the operator's own CLI keeps.
 
-use std::collections::BTreeMap;
-use std::fs::File;
-use std::io;
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use aumos_amp::manifest::Vendor;
 use aumos_amp::time::{self, Timestamp};
-use aumos_home::{Code, Error, Home, Result, Site, credentials};
+use aumos_home::{Code, Error, Home, Result, credentials};
 use aumos_vault::{ExposeSecret, SecretString};
 
-use crate::vendor::{self, cli};
+pub use crate::custody::is_among;
+use crate::renewal::{InUse, OwnLogin};
+use crate::vendor::cli;
 
-/// The CLIs try to renew a token in its last five minutes.
+/// The CLIs try to renew a token in its last five minutes, and one inside a run cannot.
 const MARGIN: Duration = Duration::from_secs(10 * 60);
-const LONGEST_RENEWAL: Duration = Duration::from_secs(60);
+const IN_USE_RETRY: Duration = Duration::from_millis(200);
 
-/// What a CLI shows its vendor.
-pub enum Login {
-    /// None is needed, or `--pass-env` brings it.
-    None,
-    /// An access token or an API key.
-    Token(SecretString),
-    /// A ChatGPT subscription.
+/// What a CLI shows its vendor. A refresh token is never part of it.
+#[derive(Clone)]
+pub(crate) struct Login {
+    /// A key or an access token.
+    pub token: SecretString,
+    pub expires: Option<Timestamp>,
+    pub plan: Plan,
+}
+
+/// The subscription behind a token, by which a CLI chooses its default model.
+#[derive(Clone)]
+pub(crate) enum Plan {
+    /// None, or the token does not say.
+    Unknown,
+    Claude {
+        subscription: Option<String>,
+        rate_limit_tier: Option<String>,
+    },
     ChatGpt {
-        /// What the vendor is sent.
-        access_token: SecretString,
-        /// Tells the CLI which plan it has.
         id_token: SecretString,
-        /// The workspace that pays.
         account_id: Option<String>,
     },
 }
 
-/// The login that the operator's own CLI keeps.
-pub(crate) struct Stored {
-    pub login: Login,
-    pub expires: Option<Timestamp>,
-}
-
-impl Stored {
-    fn outlasts(&self, timeout: Duration) -> bool {
-        self.expires.is_none_or(|at| time::now().duration_until(at).as_secs_f64() > (timeout + MARGIN).as_secs_f64())
-    }
-}
-
 impl Login {
-    pub(crate) fn secrets(&self) -> Vec<String> {
-        let secrets = match self {
-            Self::None => vec![],
-            Self::Token(token) => vec![token],
-            Self::ChatGpt { access_token, id_token, .. } => vec![access_token, id_token],
-        };
-        secrets.into_iter().map(|secret| secret.expose_secret().into()).collect()
+    pub fn of_token(token: SecretString) -> Self {
+        Self { token, expires: None, plan: Plan::Unknown }
+    }
+
+    pub fn outlasts(&self, duration: Duration) -> bool {
+        self.expires.is_none_or(|at| time::now().duration_until(at).as_secs_f64() > duration.as_secs_f64())
+    }
+
+    pub fn secrets(&self) -> impl Iterator<Item = String> {
+        let id_token = if let Plan::ChatGpt { id_token, .. } = &self.plan { Some(id_token) } else { None };
+        id_token.into_iter().chain([&self.token]).map(|secret| secret.expose_secret().into())
     }
 }
 
@@ -78,72 +72,86 @@ fn vault_key(vendor: Vendor) -> String {
     format!("login/{vendor}")
 }
 
-/// Whether the variables of `--pass-env` are a login themselves.
-pub(crate) fn is_among(vendor: Vendor, passed: &BTreeMap<String, String>) -> bool {
-    cli(vendor).names().login_variables.iter().any(|name| passed.contains_key(*name))
+fn given(home: &Home, vendor: Vendor) -> Result<Option<Login>> {
+    Ok(credentials::vault(home)?.get(&vault_key(vendor))?.map(Login::of_token))
 }
 
-/// A login that outlasts a run of `timeout`: the token given to `login`, or else the CLI's own, renewed if need be.
-pub fn lasting(home: &Home, vendor: Vendor, timeout: Duration) -> Result<Login> {
-    if let Some(token) = credentials::vault(home)?.get(&vault_key(vendor))? {
-        return Ok(Login::Token(token));
+/// Checks that there is a login, and renews one that ends within `period`, unless that would revoke a token which a run
+/// holds inside it.
+pub fn keep_fresh(home: &Home, vendor: Vendor, period: Duration) -> Result {
+    if given(home, vendor)?.is_some() {
+        return Ok(());
     }
-    let remedy = cli(vendor).names().login_remedy;
-    let missing = || Error::new(Code::LoginMissing, format!("{vendor} is not logged in; {remedy}"));
-    let folder = config_folder(home.site(), vendor).ok_or_else(missing)?;
-    let read = || cli(vendor).stored_login(&folder).ok_or_else(missing);
+    let own = OwnLogin::in_turn(home.site(), vendor)?;
+    let mut login = own.read()?;
+    if !login.outlasts(period + MARGIN) && !own.is_in_use() {
+        login = own.renew(&login)?;
+    }
+    unexpired(vendor, login).map(drop)
+}
 
-    // A refresh token works once, so runs take turns, and the later ones find the work done. Readers wait too, as
-    // the CLI may remove its file before it writes the new one.
-    let turn = File::open(&folder).and_then(|folder| folder.lock().map(|()| folder)).ok();
-    let mut stored = read()?;
-    if !stored.outlasts(timeout) && turn.is_some() {
-        if let Err(error) = cli(vendor).renew(&folder, as_operator(home.site(), vendor)?) {
-            tracing::warn!("cannot renew the {vendor} login: {error}");
+/// A login that works now, for the proxy, which can get another at any time.
+pub(crate) fn current(home: &Home, vendor: Vendor) -> Result<Login> {
+    in_place_of(home, vendor, None)
+}
+
+/// The same, where the vendor has `refused` a token. Another run may have renewed it already.
+pub(crate) fn in_place_of(home: &Home, vendor: Vendor, refused: Option<&SecretString>) -> Result<Login> {
+    if let Some(login) = given(home, vendor)? {
+        return Ok(login);
+    }
+    let own = OwnLogin::in_turn(home.site(), vendor)?;
+    let login = own.read()?;
+
+    // A token that is dead is no use to any run, so none is harmed by its renewal.
+    let is_refused = refused.is_some_and(|refused| refused.expose_secret() == login.token.expose_secret());
+    if is_refused || !login.outlasts(Duration::ZERO) { unexpired(vendor, own.renew(&login)?) } else { Ok(login) }
+}
+
+/// A login that outlasts a run of `timeout`, for a run that holds it and so cannot be given another. A renewal revokes
+/// the old token, so it waits for the runs that hold that one, for as long as `keep_waiting` lets it.
+pub(crate) fn lasting(
+    home: &Home,
+    vendor: Vendor,
+    timeout: Duration,
+    keep_waiting: &mut dyn FnMut(Duration) -> Result,
+) -> Result<(Login, Option<InUse>)> {
+    if let Some(login) = given(home, vendor)? {
+        return Ok((login, None));
+    }
+    let (own, login) = loop {
+        let own = OwnLogin::in_turn(home.site(), vendor)?;
+        let login = own.read()?;
+        if login.outlasts(timeout + MARGIN) {
+            break (own, login);
         }
-        stored = read()?;
-    }
+        if !own.is_in_use() {
+            let renewed = own.renew(&login)?;
+            break (own, renewed);
+        }
+        drop(own);
+        keep_waiting(IN_USE_RETRY)?;
+    };
 
-    let Some(expiry) = stored.expires.filter(|_| !stored.outlasts(timeout)) else { return Ok(stored.login) };
+    let Some(expiry) = login.expires.filter(|_| !login.outlasts(timeout + MARGIN)) else {
+        return Ok((login, own.mark_in_use()));
+    };
     let message = format!(
         "the {vendor} login is good until {} only, which a run of up to {} could outlast, and renewing it gave no \
-         longer one; shorten --timeout, or {remedy}",
+         longer one; shorten --timeout, have it renewed during the run with `--token outside`, or {}",
         time::format(expiry),
         time::format_duration(timeout),
+        cli(vendor).names().login_remedy,
     );
     Err(Error::new(Code::LoginExpiring, message))
 }
 
-fn config_folder(site: &Site, vendor: Vendor) -> Option<PathBuf> {
-    let names = cli(vendor).names();
-    site.path_in(names.folder_variable).map(PathBuf::from).or_else(|| Some(site.operator_home()?.join(names.folder)))
-}
-
-/// The vendor's CLI, set to use the login that it stores.
-fn as_operator(site: &Site, vendor: Vendor) -> Result<Command> {
-    let mut command = Command::new(vendor::locate(site, vendor)?);
-    command.env_clear().envs(site.variables());
-    for name in cli(vendor).names().login_variables {
-        command.env_remove(name);
+fn unexpired(vendor: Vendor, login: Login) -> Result<Login> {
+    if login.outlasts(Duration::ZERO) {
+        return Ok(login);
     }
-
-    // Not in the folder that the command was typed in, which may be a package with settings and hooks of its own.
-    command.current_dir("/").stderr(Stdio::null());
-    // Out of Ctrl-C's way: ended between spending the refresh token and saving the next, it would lose the login.
-    command.process_group(0);
-    Ok(command)
-}
-
-/// Waits for a CLI that is renewing its login, and ends one that hangs.
-pub(crate) fn finish(mut renewal: Child) -> io::Result<()> {
-    let started = Instant::now();
-    while renewal.try_wait()?.is_none() {
-        if started.elapsed() > LONGEST_RENEWAL {
-            renewal.kill()?;
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    Ok(())
+    let remedy = cli(vendor).names().login_remedy;
+    Err(Error::new(Code::LoginExpiring, format!("the {vendor} login has expired, and could not be renewed; {remedy}")))
 }
 
 pub(crate) fn rejected(vendor: Vendor) -> Error {

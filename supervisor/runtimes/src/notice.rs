@@ -1,5 +1,6 @@
 //! What a runtime tells a run, in terms that are the same for every vendor.
 
+use aumos_amp::Tokens;
 use aumos_amp::manifest::Vendor;
 use aumos_amp::time::{self, Timestamp};
 use aumos_home::{Code, Error};
@@ -10,28 +11,53 @@ pub enum Notice {
     /// The model said this.
     Message(String),
     /// The model called one of the CLI's own tools, or a package server's.
-    Tool(String),
-    /// The CLI's count for the whole session.
-    Usage(Usage),
+    Tool {
+        /// As the CLI gives it.
+        name: String,
+        /// What it does.
+        kind: ToolKind,
+        /// The command, the query, the URL, the path, or else the arguments.
+        subject: String,
+    },
+    /// The CLI's count of one answer so far. A later notice for the same answer includes it.
+    Answer {
+        /// The vendor's id of the answer.
+        id: String,
+        /// The model that gave it.
+        model: String,
+        /// What it has used.
+        tokens: Tokens,
+    },
+    /// The CLI's count of the whole session.
+    Session {
+        /// Of every model together.
+        tokens: Tokens,
+        /// Its own estimate, if it makes one.
+        cost_usd: Option<f64>,
+    },
     /// Why the CLI is about to fail. The run goes on until it exits.
     Trouble(Error),
     /// The run cannot be what the package declared, and is ended.
     Fatal(Error),
 }
 
-/// What a run used of its model.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    /// Cached ones included.
-    pub input_tokens: u64,
-    /// The input tokens that the vendor read from its cache.
-    pub cached_input_tokens: u64,
-    /// Reasoning included.
-    pub output_tokens: u64,
-    /// At list price, where the vendor says.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cost_usd: Option<f64>,
+/// What a tool does, whichever CLI it belongs to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ToolKind {
+    /// Runs a shell command.
+    Shell,
+    /// Searches the web.
+    Search,
+    /// Fetches a page.
+    Fetch,
+    /// Writes a file in the run's own account.
+    Write,
+    /// Anything else.
+    #[default]
+    #[serde(other)]
+    Other,
 }
 
 pub(crate) fn server_failed(name: &str, detail: &str) -> Error {
@@ -50,4 +76,9 @@ pub(crate) fn usage_limit(vendor: Vendor, retry_at: Option<Timestamp>, said: &st
 /// The text of a member of an event, which is empty if it has none.
 pub(crate) fn text(member: &serde_json::Value) -> String {
     member.as_str().unwrap_or_default().to_owned()
+}
+
+/// The items of a member of an event, of which there are none if it is not a list.
+pub(crate) fn items(list: &serde_json::Value) -> impl Iterator<Item = &serde_json::Value> {
+    list.as_array().into_iter().flatten()
 }

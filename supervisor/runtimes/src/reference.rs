@@ -14,7 +14,7 @@ impl Adapter for Reference {
         Ok(Some(pool.ourselves().clone()))
     }
 
-    fn prepare(&self, _: &Setting, _: &Login, start: Start) -> Result<Start> {
+    fn prepare(&self, _: &Setting, _: Option<&Login>, start: Start) -> Result<Start> {
         Ok(Start { args: vec!["reference".into()], ..start })
     }
 }

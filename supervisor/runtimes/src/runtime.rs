@@ -1,21 +1,21 @@
 //! Chooses a run's adapter, and takes it from being found to being started.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
 use aumos_amp::RuntimeName;
 use aumos_amp::manifest::Vendor;
 use aumos_fund::Instance;
 use aumos_home::{Code, Error, Home, Result};
+use aumos_proxy::{Api, Authentication};
 use aumos_sandbox::{Exit, Pool, Program};
 
-use crate::adapter::Adapter;
+use crate::adapter::{self, Adapter};
 use crate::claude::Claude;
 use crate::codex::Codex;
 use crate::command::Command;
-use crate::login::{self, Login};
+use crate::custody::Arrangement;
 use crate::reference::Reference;
-use crate::{Notice, Setting, Start};
+use crate::{Custody, InUse, Notice, Setting, Start, TokenNeed};
 
 /// What plays the manager in a run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,13 +28,13 @@ pub enum Runtime {
     Command(Vec<String>),
 }
 
-/// A runtime that was found on this machine, with a login that will last.
+/// A runtime that was found on this machine, with its login.
 pub struct Ready {
     /// Which one it is.
     pub runtime: Runtime,
     /// `None` where the run's own PATH or package has the program.
     pub program: Option<Program>,
-    login: Login,
+    arrangement: Option<Arrangement>,
 }
 
 impl Runtime {
@@ -80,14 +80,11 @@ impl Runtime {
         home: &Home,
         pool: &Pool,
         passed: &BTreeMap<String, String>,
-        timeout: Duration,
+        need: TokenNeed,
     ) -> Result<Ready> {
         let program = self.adapter().find(home.site(), pool)?;
-        let login = match self {
-            Self::Vendor(vendor) if !login::is_among(vendor, passed) => login::lasting(home, vendor, timeout)?,
-            _ => Login::None,
-        };
-        Ok(Ready { runtime: self, program, login })
+        let arrangement = self.name().vendor().map(|vendor| Arrangement::of(home, vendor, passed, need)).transpose()?;
+        Ok(Ready { runtime: self, program, arrangement })
     }
 
     /// What a line of its stdout means. A line that is not one of its events means nothing.
@@ -105,16 +102,44 @@ impl Runtime {
 }
 
 impl Ready {
-    /// The values of its login, for masking.
-    pub fn secrets(&self) -> Vec<String> {
-        self.login.secrets()
+    /// The values of its real login, for masking.
+    pub fn secrets(&self) -> &[String] {
+        self.arrangement.as_ref().map_or(&[], |arrangement| &arrangement.secrets)
+    }
+
+    /// Who holds the token, for a runtime that has one.
+    pub fn custody(&self) -> Option<Custody> {
+        self.arrangement.as_ref().map(|arrangement| arrangement.custody)
+    }
+
+    /// The interface that its login is for.
+    pub fn api(&self) -> Option<Api> {
+        self.arrangement.as_ref().map(|arrangement| arrangement.api)
+    }
+
+    /// The login as its proxy needs it, if it is to have one. It is given once.
+    pub fn take_authentication(&mut self) -> Option<Authentication> {
+        self.arrangement.as_mut()?.for_the_proxy.take()
+    }
+
+    /// The mark on a login that the run holds inside it. Keep it until the run has ended.
+    pub fn take_in_use(&mut self) -> Option<InUse> {
+        self.arrangement.as_mut()?.in_use.take()
     }
 
     /// Writes whatever files the runtime needs into the account.
     pub fn prepare(&self, setting: &Setting) -> Result<Start> {
         let program = self.program.as_ref().map(|program| program.path().into()).unwrap_or_default();
-        let start = Start { program, stdin: setting.package.prompt()?, ..Start::default() };
-        self.runtime.adapter().prepare(setting, &self.login, start)
+        let mut start = Start { program, stdin: setting.package.prompt()?, ..Start::default() };
+
+        let origin = setting.proxy.and_then(|proxy| proxy.origin.as_deref());
+        if origin.is_some_and(|origin| origin.starts_with("https://127.0.0.1:")) {
+            let variable = |name: &str| setting.environment.get(name).map(String::as_str);
+            start.environment.extend(adapter::loopback_exemption(variable));
+        }
+
+        let login = self.arrangement.as_ref().and_then(|arrangement| arrangement.for_the_run.as_ref());
+        self.runtime.adapter().prepare(setting, login, start)
     }
 }
 

@@ -11,7 +11,7 @@ use aumos_sandbox::{Pool, Program};
 
 use crate::claude::Claude;
 use crate::codex::Codex;
-use crate::login::Stored;
+use crate::login::Login;
 use crate::programs;
 
 /// The names that one vendor uses.
@@ -21,10 +21,21 @@ pub(crate) struct Names {
     pub folder_variable: &'static str,
     /// That folder otherwise, in the operator's home.
     pub folder: &'static str,
-    /// The variables by which it takes a login from its environment.
-    pub login_variables: &'static [&'static str],
+    /// The variables from which it takes a key or a token.
+    pub key_variables: &'static [&'static str],
+    /// The variables that send it to a cloud provider, with that provider's login.
+    pub provider_variables: &'static [&'static str],
+    /// The variable that sends it to a gateway.
+    pub base_url_variable: &'static str,
     /// What a person does to get a working login.
     pub login_remedy: &'static str,
+}
+
+impl Names {
+    /// The variables that make it pass over the login that it stores.
+    pub fn login_variables(&self) -> impl Iterator<Item = &'static str> {
+        self.key_variables.iter().chain(self.provider_variables).copied()
+    }
 }
 
 /// A vendor's CLI as it is installed for the operator, outside any run.
@@ -40,10 +51,13 @@ pub(crate) trait VendorCli: Sync {
     }
 
     /// The login that it keeps in its configuration `folder`.
-    fn stored_login(&self, folder: &Path) -> Option<Stored>;
+    fn stored_login(&self, folder: &Path) -> Option<Login>;
 
-    /// Has the CLI, which `command` starts, renew that login without asking a model.
-    fn renew(&self, folder: &Path, command: Command) -> io::Result<()>;
+    /// A login that the CLI takes for one of the same kind as `real`. Its token ends in `nonce`.
+    fn dummy(&self, real: &Login, nonce: &str) -> Login;
+
+    /// Has the CLI, which `command` starts, renew the `stale` login that it stores, without asking a model.
+    fn renew(&self, site: &Site, stale: &Login, command: Command) -> io::Result<()>;
 }
 
 pub(crate) fn cli(vendor: Vendor) -> &'static dyn VendorCli {
@@ -51,6 +65,11 @@ pub(crate) fn cli(vendor: Vendor) -> &'static dyn VendorCli {
         Vendor::Claude => &Claude,
         Vendor::Codex => &Codex,
     }
+}
+
+/// The variable that sends the vendor's CLI to a gateway.
+pub fn base_url_variable(vendor: Vendor) -> &'static str {
+    cli(vendor).names().base_url_variable
 }
 
 /// The vendor's own binary, which npm hides behind a wrapper.

@@ -9,7 +9,7 @@ use aumos_amp::manifest::Vendor;
 use aumos_amp::text;
 use aumos_fund::{Fund, Instance};
 use aumos_home::{Home, packages};
-use aumos_runtimes::Runtime;
+use aumos_runtimes::login;
 
 use crate::child::{self, ChildHandle};
 
@@ -34,8 +34,8 @@ pub fn walk_market_plans(fund: &Fund) -> BTreeMap<String, String> {
     }
 }
 
-/// Gets each vendor ready as a run of `lasting` would, which has its own CLI renew a login that would not last. So a
-/// manager that is woken once a month still finds one. Returns what is wrong, by vendor.
+/// Has each vendor's own CLI renew a login that would end within `lasting`, so that a manager that is woken once a month
+/// still finds one. Returns what is wrong, by vendor.
 pub fn renew_logins(
     home: &Home,
     vendors: &BTreeSet<Vendor>,
@@ -45,8 +45,9 @@ pub fn renew_logins(
     let passed =
         pass_env.iter().filter_map(|name| Some((name.clone(), home.site().variable(name)?.to_owned()))).collect();
     let fault = |&vendor: &Vendor| {
-        let failure =
-            home.pool().and_then(|pool| Runtime::Vendor(vendor).get_ready(home, &pool, &passed, lasting)).err()?;
+        let keep_fresh =
+            |_| if login::is_among(vendor, &passed) { Ok(()) } else { login::keep_fresh(home, vendor, lasting) };
+        let failure = aumos_runtimes::locate(home.site(), vendor).and_then(keep_fresh).err()?;
         tracing::warn!(%vendor, code = %failure.code, why = failure.message, "the vendor's CLI needs a person");
         Some((vendor.to_string(), failure.message))
     };

@@ -90,6 +90,8 @@ impl EndedRun {
             Code::Busy => Ending::Busy,
             Code::UsageLimit => Ending::UsageLimit(error.retry_at),
             Code::InvalidProposal | Code::Timeout => Ending::Unjudged(Some(failure.clone())),
+            // A run's budget went on the manager's turn, and another try would spend it again.
+            Code::OverBudget if error.retry_at.is_none() => Ending::Unjudged(Some(failure.clone())),
             _ => Ending::Failed(failure.clone()),
         };
         let failure = (ending != Ending::Busy).then_some(failure);

@@ -169,6 +169,7 @@ impl Engine {
         }
         roster::credit_runs_by_hand(&self.fund, &mut self.scheduler)?;
         self.scheduler.observe(now, self.roster.managers());
+        self.roster.wake_limit_notices(&self.scheduler, now).for_each(|notice| self.home.raise(notice));
         self.announce_orders()
     }
 

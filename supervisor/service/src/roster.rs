@@ -1,12 +1,15 @@
 //! Carries what the fund holds over to the scheduler, for `serve` and `status` alike.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_amp::invocation::Event;
 use aumos_amp::time::Timestamp;
 use aumos_fund::{Fund, Instance, Mode, Run};
+use aumos_home::controls::Controls;
+use aumos_home::notices::{Notice, NoticeKind};
 use aumos_home::{Home, Result};
 use aumos_run::PastRun;
+use jiff::SignedDuration;
 
 use crate::ended::EndedRun;
 use crate::scheduler::{Manager, Scheduler};
@@ -20,16 +23,47 @@ pub struct Roster {
     pub instances: BTreeMap<String, Instance>,
     /// What waits to wake each instance, oldest first.
     events: BTreeMap<String, Vec<Event>>,
+    /// Of the instances that have a limit of their own.
+    wakes_per_day: BTreeMap<String, u32>,
+    /// The instances that no plan may wake, and that have one which came true.
+    unwoken: BTreeSet<String>,
 }
 
 impl Roster {
     pub fn read(fund: &Fund) -> Result<Self> {
         let mut roster = Self::default();
         roster.instances.extend(fund.instances()?.into_iter().map(|instance| (instance.id.clone(), instance)));
+        for (id, instance) in &roster.instances {
+            roster.wakes_per_day.extend(Controls::of(fund, instance)?.wakes_per_day.map(|most| (id.clone(), most)));
+        }
+
+        // A plan that may wake nobody is still in the invocation of its manager's next run.
         for (instance_id, event) in fund.pending_events()? {
-            roster.events.entry(instance_id).or_default().push(event);
+            if event.plan_id.is_some() && !roster.may_wake_itself(&instance_id) {
+                roster.unwoken.insert(instance_id);
+            } else {
+                roster.events.entry(instance_id).or_default().push(event);
+            }
         }
         Ok(roster)
+    }
+
+    pub fn may_wake_itself(&self, instance_id: &str) -> bool {
+        self.wakes_per_day.get(instance_id) != Some(&0)
+    }
+
+    /// A notice for each instance that a plan would wake now, but for its wakes per day.
+    pub fn wake_limit_notices(&self, scheduler: &Scheduler, now: Timestamp) -> impl Iterator<Item = Notice> {
+        self.instances.values().filter(|instance| is_wakeable(instance)).filter_map(move |instance| {
+            let Instance { id, name, .. } = instance;
+            let most = if self.unwoken.contains(id) { 0 } else { scheduler.reached_wake_limit(id, now)? };
+            let message = format!(
+                "a plan of {name} came true and must wait, as its plans may wake it {most} times a day; \
+                 `aumos-supervisor configure {name} --wakes-per-day N` changes that"
+            );
+            let notice = Notice::new(NoticeKind::WakeLimit, message).about(instance).detail("wakesPerDay", &most);
+            Some(notice.until(now.checked_add(SignedDuration::from_hours(24)).unwrap_or(now)))
+        })
     }
 
     pub fn by_name(&self) -> Vec<&Instance> {
@@ -49,6 +83,8 @@ impl Roster {
             schedule: instance.schedule.clone(),
             awake_since: instance.awake_since,
             wakeable: is_wakeable(instance),
+            // With none, events that a person posts are still held to the service's limit.
+            plan_wakes_per_day: self.wakes_per_day.get(&instance.id).copied().filter(|most| *most > 0),
             plan_came_true: self.events(&instance.id).iter().map(|event| event.occurred_at).max(),
         })
     }

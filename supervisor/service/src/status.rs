@@ -6,6 +6,7 @@ use std::fmt;
 use aumos_amp::Trigger;
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{Fund, Instance, Outcome};
+use aumos_home::spend::ThisMonth;
 use aumos_home::{Home, Result};
 use jiff::tz::TimeZone;
 use serde::Serialize;
@@ -45,6 +46,8 @@ pub struct InstanceStatus {
     pub next_wake: Option<NextWake>,
     /// How many armed plans wait for a price, a weight or an event, and so have no time.
     pub watching: usize,
+    /// What it has spent on its model in this calendar month of UTC.
+    pub this_month: ThisMonth,
 }
 
 /// What an instance is doing.
@@ -154,12 +157,13 @@ impl Outlook {
             timed.filter(|(at, plan)| plan.expires_at.is_none_or(|end| *at <= end)).min_by_key(|(at, _)| *at);
 
         let next_wake = self.next_wake(instance, first_timed.map(|(at, plan)| (at, plan.intent.as_str())));
-        Ok(InstanceStatus { instance: instance.name.clone(), state, last_run, next_wake, watching })
+        let this_month = ThisMonth::of(fund, instance)?;
+        Ok(InstanceStatus { instance: instance.name.clone(), state, last_run, next_wake, watching, this_month })
     }
 
     /// `timed_plan` is the time and the intent of the first plan that will come true by the clock.
     fn next_wake(&self, instance: &Instance, timed_plan: Option<(Timestamp, &str)>) -> Option<NextWake> {
-        let (comes_true, intent) = timed_plan.unzip();
+        let (comes_true, intent) = timed_plan.filter(|_| self.roster.may_wake_itself(&instance.id)).unzip();
         let wake = self.scheduler.next_wake_given(&instance.id, comes_true)?;
 
         let pending = self.roster.events(&instance.id).first().map(|event| event.summary.as_str());

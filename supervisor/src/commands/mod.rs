@@ -35,6 +35,7 @@ pub mod report;
 pub mod run;
 pub mod runs;
 pub mod serve;
+pub mod spend;
 pub mod status;
 pub mod theses;
 pub mod upgrade;

@@ -18,9 +18,9 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Show how a run ended, what it was held to, and where its transcript and tool calls are
+    /// Tell a run's story: what it was held to, each thing that it did, its judgement, and its cost
     Show {
-        /// Its id, as `runs list` shows it
+        /// Its id or the start of it, its decision's id, or an instance for its last run
         run: String,
         #[command(flatten)]
         format: Format,

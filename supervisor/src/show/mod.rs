@@ -15,7 +15,9 @@ pub mod progress;
 pub mod recipes;
 pub mod report;
 pub mod run;
+pub mod spend;
 pub mod status;
+pub mod story;
 mod table;
 pub mod theses;
 

@@ -3,10 +3,11 @@
 use std::io::IsTerminal;
 use std::time::Duration;
 
-use aumos_amp::{RunId, text};
-use aumos_run::{Event, EventLine, WaitingFor};
+use aumos_amp::RunId;
+use aumos_run::{Event, EventLine};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::story;
 use crate::output;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,7 +42,7 @@ impl Printer {
         if matches!(event, Event::Launched { runtime, .. } if runtime.vendor().is_some()) {
             self.spinner = std::io::stderr().is_terminal().then(spinner);
         }
-        match (sentence(event), &self.spinner) {
+        match (story::sentence(event, story::BRIEF), &self.spinner) {
             (Some(line), Some(spinner)) => spinner.println(line),
             (Some(line), None) => output::note(&line),
             (None, _) => {}
@@ -54,25 +55,4 @@ fn spinner() -> ProgressBar {
     let spinner = ProgressBar::new_spinner().with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
     spinner.enable_steady_tick(Duration::from_millis(120));
     spinner.with_finish(ProgressFinish::AndClear)
-}
-
-fn sentence(event: &Event) -> Option<String> {
-    let sentence = match event {
-        Event::Waiting { r#for: WaitingFor::Instance } => "waiting for the instance's other run to end".into(),
-        Event::Waiting { .. } => "waiting for a free run account".into(),
-        Event::Warning(warning) => format!("warning: {}", warning.message),
-        Event::Launched { account, runtime } => format!("started {runtime} as {account}"),
-        Event::Call { tool, error: None, .. } => format!("  gateway: {tool}"),
-        Event::Call { tool, error: Some(code), .. } => format!("  gateway: {tool} refused ({code})"),
-        Event::Tool { tool } => format!("  tool: {tool:.100}"),
-        Event::Message { text } => format!("  model: {:.160}", text.lines().find(|line| !line.trim().is_empty())?),
-        Event::Contacted { host, port } => format!("  network: {host}:{port}"),
-        Event::Refused { host, port, reason, remedy } => {
-            format!("  network: refused {}", super::activity::refusal(host, *port, *reason, remedy.as_deref()))
-        }
-        Event::ProposalRefused { issues } => format!("  the proposal was sent back: {issues:.300}"),
-        Event::Decided { action, seq, .. } => format!("sealed {action} as journal entry {seq}"),
-        _ => return None,
-    };
-    Some(text::line(&sentence))
 }

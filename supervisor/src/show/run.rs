@@ -19,8 +19,12 @@ pub fn ended(report: &Report, files: &Path, queued_orders: bool) -> String {
 }
 
 /// What `runs show` prints.
-pub fn past(PastRun { run, report, files, .. }: &PastRun) -> String {
-    let mut lines = summary(report, aumos_run::state(run));
+pub fn past(PastRun { run, report, files, story, .. }: &PastRun) -> String {
+    let mut lines = setting(report);
+    if !story.is_empty() {
+        let _ = write!(lines, "\n{}\n", super::story::story(story));
+    }
+    lines += &ending(report, aumos_run::state(run), &rationale(report));
     add(&mut lines, "failure", report.failure.as_ref().map(|failure| &failure.message));
     add(&mut lines, "files", Some(files.display()));
     lines
@@ -41,11 +45,17 @@ pub fn list(runs: &[ListedRun]) -> String {
 
 /// A line for each thing that the run reached.
 pub fn summary(report: &Report, outcome: &str) -> String {
+    setting(report) + &ending(report, outcome, "")
+}
+
+/// What ran, and what it was held to.
+fn setting(report: &Report) -> String {
     let mut lines = String::new();
     add(&mut lines, "run", Some(&report.run_id));
     if let (Some(instance), Some(runtime)) = (&report.instance, report.runtime) {
         add(&mut lines, "manager", Some(format!("{instance} on {runtime}")));
     }
+    add(&mut lines, "model", report.usage.as_ref().and_then(|usage| usage.model.as_ref()));
     if let Some(package) = &report.package {
         let origin = package.origin["kind"].as_str().unwrap_or_default();
         add(&mut lines, "package", Some(format!("{}@{}, {origin}", package.id, package.version)));
@@ -65,12 +75,19 @@ pub fn summary(report: &Report, outcome: &str) -> String {
     for warning in &report.warnings {
         add(&mut lines, "warning", Some(&warning.message));
     }
+    lines
+}
+
+/// What came of it, and what it cost.
+fn ending(report: &Report, outcome: &str, rationale: &str) -> String {
+    let mut lines = String::new();
     add(&mut lines, "outcome", Some(outcome));
     if let Some(proposal) = &report.proposal {
         // One that was refused may lack either.
         let said = proposal["action"].as_str().zip(proposal["rationale"]["conclusion"].as_str());
         add(&mut lines, "proposed", said.map(|(action, conclusion)| format!("{action}: {conclusion}")));
     }
+    lines += rationale;
     if let Some(ruling) = &report.ruling {
         add(&mut lines, "ruled", Some(ruling.action));
         add(&mut lines, "because", listed(&ruling.reasons));
@@ -78,9 +95,25 @@ pub fn summary(report: &Report, outcome: &str) -> String {
         add(&mut lines, "orders", Some(ruling.orders.len()).filter(|count| *count > 0));
     }
 
-    let tokens = report.usage.as_ref().map(|usage| format!("{} in, {} out", usage.input_tokens, usage.output_tokens));
-    add(&mut lines, "tokens", tokens);
+    if let Some(usage) = &report.usage {
+        add(&mut lines, "tokens", Some(super::spend::tokens(usage)));
+        add(&mut lines, "cost", Some(super::spend::estimate(usage)));
+    }
     add(&mut lines, "journal", report.journal.as_ref().map(|head| format!("entry {} {}", head.seq, head.hash)));
+    lines
+}
+
+/// The manager's own reasons and doubts, a line each.
+fn rationale(report: &Report) -> String {
+    let mut lines = String::new();
+    let Some(proposal) = &report.proposal else { return lines };
+    let lists =
+        [("reason", "keyReasons"), ("against", "counterArguments"), ("risk", "risks"), ("unsure", "uncertainty")];
+    for (label, key) in lists {
+        for item in proposal["rationale"][key].as_array().into_iter().flatten() {
+            add(&mut lines, label, item.as_str());
+        }
+    }
     lines
 }
 

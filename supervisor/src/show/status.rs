@@ -16,7 +16,10 @@ pub fn status(status: &Status) -> String {
     if status.instances.is_empty() {
         lines += "No manager is installed; see `aumos-supervisor install --help`.\n";
     } else {
-        lines += &table(["INSTANCE", "STATE", "LAST RUN", "NEXT WAKE", "CAUSE"], status.instances.iter().map(row));
+        lines += &table(
+            ["INSTANCE", "STATE", "LAST RUN", "THIS MONTH", "NEXT WAKE", "CAUSE"],
+            status.instances.iter().map(row),
+        );
     }
 
     if !status.attention.is_empty() {
@@ -26,7 +29,7 @@ pub fn status(status: &Status) -> String {
     lines
 }
 
-fn row(one: &InstanceStatus) -> [String; 5] {
+fn row(one: &InstanceStatus) -> [String; 6] {
     let last = one.last_run.as_ref().map(|run| format!("{}, {}", run.outcome.as_str(), local_minute(run.at)));
     let when = match &one.next_wake {
         None => UNKNOWN.into(),
@@ -35,7 +38,14 @@ fn row(one: &InstanceStatus) -> [String; 5] {
     };
     let watching = (one.watching > 0).then(|| format!("plans watched: {}", one.watching));
     let causes = Vec::from_iter(one.next_wake.iter().map(cause).chain(watching));
-    [one.instance.clone(), one.state.to_string(), last.unwrap_or("never".into()), when, causes.join("; ")]
+    [
+        one.instance.clone(),
+        one.state.to_string(),
+        last.unwrap_or("never".into()),
+        super::spend::this_month(&one.this_month),
+        when,
+        causes.join("; "),
+    ]
 }
 
 fn cause(wake: &NextWake) -> String {
@@ -43,7 +53,7 @@ fn cause(wake: &NextWake) -> String {
         None => "",
         Some(Delay::Retry) => ", tried again",
         Some(Delay::UsageLimit) => ", after the vendor's usage limit",
-        Some(Delay::PlanWakeLimit) => ", held to plan_wakes_per_day",
+        Some(Delay::PlanWakeLimit) => ", held to its wakes per day",
     };
     format!("{} ({:.60}){delay}", wake.cause.as_str(), wake.detail)
 }

@@ -9,7 +9,8 @@ pub struct Messages;
 
 impl Dialect for Messages {
     fn offers_tools(&self, request: &Value) -> bool {
-        items(&request["tools"]).next().is_some()
+        // A search is a request of its own, whose one tool runs at the vendor.
+        items(&request["tools"]).any(|tool| tool["name"] != "web_search")
     }
 
     fn results<'r>(&self, request: &'r Value) -> Vec<(&'r str, &'r Value, Option<bool>)> {
@@ -35,12 +36,18 @@ impl Dialect for Messages {
                 (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
             }
             Step::UsageLimit { resets_at } => return usage_limit(*resets_at),
-            Step::Fail { .. } | Step::After(..) => unreachable!("these are the same in every dialect"),
+            Step::Fail { .. } | Step::After(..) | Step::Slow(..) => unreachable!("these are the same in every dialect"),
         };
-        let message = json!({
+        let fresh = INPUT_TOKENS - call.cached_tokens;
+        let usage = json!({"input_tokens": fresh, "cache_read_input_tokens": call.cached_tokens, "output_tokens": 0});
+        let mut message = json!({
             "id": format!("msg_{}", call.id), "type": "message", "role": "assistant", "model": request["model"],
-            "content": [], "stop_reason": null, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 0},
+            "content": [], "stop_reason": null, "usage": usage,
         });
+        if request["stream"] != true {
+            message["usage"]["output_tokens"] = OUTPUT_TOKENS.into();
+            return Response::json(200, &message);
+        }
         Response::events(&[
             json!({"type": "message_start", "message": message}),
             json!({"type": "content_block_start", "index": 0, "content_block": block}),

@@ -6,21 +6,27 @@
 mod anthropic;
 mod http;
 mod openai;
+pub mod vendor;
 
 use std::collections::HashSet;
+use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
-pub use http::Request;
+pub use self::http::Request;
+use self::vendor::Subscription;
+use crate::Machine;
 
 /// What every turn reports as used.
 pub const INPUT_TOKENS: u64 = 100;
 /// What every turn reports as written.
 pub const OUTPUT_TOKENS: u64 = 10;
+/// How much of the input a model of [`Model::as_vendors`] says that it read from its cache.
+pub const CACHED_TOKENS: u64 = 60;
 
 /// One turn of the model. After the last, it says "done".
 #[derive(Clone, Debug)]
@@ -59,6 +65,8 @@ pub enum Step {
     },
     /// Waits, and then takes the step.
     After(Duration, Box<Step>),
+    /// Sends the first event of another step's answer, and the rest after a pause.
+    Slow(Duration, Box<Step>),
 }
 
 impl Step {
@@ -98,8 +106,13 @@ impl Step {
         Self::After(delay, Box::new(self))
     }
 
+    /// This step, with a pause after the first event of its answer.
+    pub fn slow(self, pause: Duration) -> Self {
+        Self::Slow(pause, Box::new(self))
+    }
+
     fn undelayed(&self) -> &Self {
-        if let Self::After(_, step) = self { step.undelayed() } else { self }
+        if let Self::After(_, step) | Self::Slow(_, step) = self { step.undelayed() } else { self }
     }
 }
 
@@ -126,6 +139,8 @@ struct Shared {
     requests: Mutex<Vec<Request>>,
     results: Mutex<(HashSet<String>, Vec<ToolResult>)>,
     serial: AtomicU64,
+    /// Only as the vendors does it ask for a login.
+    subscription: Option<Mutex<Subscription>>,
 }
 
 /// The wire format of one vendor.
@@ -141,6 +156,7 @@ struct Call {
     id: String,
     /// The prompt that tells a subagent's conversation which script is its own.
     subagent_prompt: String,
+    cached_tokens: u64,
 }
 
 const SUBAGENT_MARK: &str = "Follow script ";
@@ -151,14 +167,29 @@ impl Model {
         let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
         let url = format!("http://{}", listener.local_addr().expect("own address"));
         let shared = Arc::new(Shared { script: Mutex::new(script.into()), ..Shared::default() });
-        let serving = Arc::clone(&shared);
-        std::thread::spawn(move || {
-            for connection in listener.incoming().flatten() {
-                let shared = Arc::clone(&serving);
-                std::thread::spawn(move || shared.serve(connection));
-            }
-        });
+        shared.accept(listener, |connection| connection);
         Self { url, shared }
+    }
+
+    /// Serves under the vendors' own host names, to a key with [`vendor::KEY_MARK`] in it or to the [`Subscription`].
+    pub fn as_vendors(m: &Machine, script: impl Into<Vec<Step>>) -> Self {
+        let (listener, tls) = vendor::listen(m);
+        let subscription = Some(Mutex::new(Subscription::new()));
+        let shared = Arc::new(Shared { script: Mutex::new(script.into()), subscription, ..Shared::default() });
+        shared.accept(listener, move |connection| {
+            rustls::StreamOwned::new(rustls::ServerConnection::new(tls.clone()).expect("begin TLS"), connection)
+        });
+        Self { url: "https://api.anthropic.com".into(), shared }
+    }
+
+    /// The login of a model of [`Self::as_vendors`]. Requests wait while this is held.
+    pub fn subscription(&self) -> MutexGuard<'_, Subscription> {
+        self.shared.subscription.as_ref().expect("a model that stands in for the vendors").lock().expect("lock")
+    }
+
+    /// The requests that asked for an answer.
+    pub fn questions(&self) -> Vec<Request> {
+        self.requests().into_iter().filter(|request| request.body.get("model").is_some()).collect()
     }
 
     /// For `ANTHROPIC_BASE_URL`. Add `/v1` for codex's `openai_base_url`.
@@ -191,9 +222,29 @@ impl Model {
 }
 
 impl Shared {
-    fn serve(&self, connection: TcpStream) {
+    fn accept<S: Read + Write + Send + 'static>(
+        self: &Arc<Self>,
+        listener: TcpListener,
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+    ) {
+        let shared = Arc::clone(self);
+        std::thread::spawn(move || {
+            for connection in listener.incoming().flatten() {
+                let _ = connection.set_nodelay(true);
+                let (shared, connection) = (Arc::clone(&shared), wrap(connection));
+                std::thread::spawn(move || shared.serve(connection));
+            }
+        });
+    }
+
+    fn serve(&self, connection: impl Read + Write) {
         http::serve(connection, |request| {
             self.requests.lock().expect("lock").push(request.clone());
+            if let Some(answer) =
+                self.subscription.as_ref().and_then(|login| login.lock().expect("lock").intercept(request))
+            {
+                return answer;
+            }
             let dialect: &dyn Dialect = match request.path.split('?').next().and_then(|path| path.rsplit('/').next()) {
                 Some("messages") => &anthropic::Messages,
                 Some("responses") => &openai::Responses,
@@ -224,12 +275,18 @@ impl Shared {
             std::thread::sleep(delay);
             step = *delayed;
         }
+        let (pause, step) = if let Step::Slow(pause, step) = step { (pause, *step) } else { (Duration::ZERO, step) };
+
         let place = place.iter().map(usize::to_string).collect::<Vec<_>>().join("-");
         let id = format!("call_{place}_{}", self.serial.fetch_add(1, Ordering::Relaxed));
-        match step {
+        let cached_tokens = if self.subscription.is_some() { CACHED_TOKENS } else { 0 };
+        let call = Call { id, subagent_prompt: format!("{SUBAGENT_MARK}{place}."), cached_tokens };
+        let mut answer = match step {
             Step::Fail { status, headers, body } => http::Response::json(status, &body).with_headers(headers),
-            step => dialect.answer(request, &step, &Call { id, subagent_prompt: format!("{SUBAGENT_MARK}{place}.") }),
-        }
+            step => dialect.answer(request, &step, &call),
+        };
+        answer.pause = pause;
+        answer
     }
 
     /// Keeps the results that are new, and returns the index of the conversation's next step.

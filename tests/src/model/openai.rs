@@ -32,11 +32,14 @@ impl Dialect for Responses {
                 return Response::json(429, &json!({"error": error}));
             }
             Step::Subagent { .. } => panic!("only claude can be scripted to start a subagent"),
-            Step::Fail { .. } | Step::After(..) => unreachable!("these are the same in every dialect"),
+            Step::Fail { .. } | Step::After(..) | Step::Slow(..) => unreachable!("these are the same in every dialect"),
         };
         let id = format!("resp_{}", call.id);
         let total = INPUT_TOKENS + OUTPUT_TOKENS;
-        let usage = json!({"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": total});
+        let usage = json!({
+            "input_tokens": INPUT_TOKENS, "input_tokens_details": {"cached_tokens": call.cached_tokens},
+            "output_tokens": OUTPUT_TOKENS, "total_tokens": total,
+        });
         Response::events(&[
             json!({"type": "response.created", "response": {"id": id}}),
             json!({"type": "response.output_item.done", "item": item}),

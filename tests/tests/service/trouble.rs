@@ -195,19 +195,17 @@ fn a_damaged_ledger_is_replaced_and_a_newer_one_refused() {
 #[test]
 fn a_login_that_is_running_out_is_renewed_by_the_vendors_cli_with_no_run() {
     machine(|m| {
-        let login = |token: &str, hours| {
-            let expires = (Timestamp::now() + SignedDuration::from_hours(hours)).as_millisecond();
-            json!({"claudeAiOauth": {"accessToken": token, "refreshToken": "r", "expiresAt": expires, "scopes": ["user:inference"]}})
-        };
-        let saved = m.write(".claude/.credentials.json", login("old", 1).to_string());
-        // The real CLI's renewal is tested with the runs. Here bash stands in, and takes `auth login` for a script.
-        fs::remove_file("/usr/local/bin/claude").unwrap();
-        fs::copy("/bin/bash", "/usr/local/bin/claude").unwrap();
-        m.write_executable("/usr/local/bin/auth", format!("echo '{}' >{}\n", login("new", 8), saved.display()));
+        let vendor = Model::as_vendors(m, []);
+        let saved = vendor.subscription().log_in(m, "claude");
         scheduled(m, "monthly").install(&["--runtime", "claude"]);
 
-        let _service = Service::start(m);
-        wait_until("the login is renewed", || fs::read_to_string(&saved).unwrap().contains("new"));
+        let mut serve = m.supervisor(["serve", "--json"]);
+        serve.env("NODE_EXTRA_CA_CERTS", aumos_tests::model::vendor::AUTHORITY);
+        let _service = Service::from(m, serve);
+        wait_until("the login is renewed", || {
+            fs::read_to_string(&saved).is_ok_and(|login| login.contains("refresh-2"))
+        });
+        assert!(vendor.questions().is_empty());
         assert_eq!(runs(m, "monthly").len(), 0);
     });
 }

@@ -222,3 +222,38 @@ fn an_instance_on_a_hosts_book_is_never_woken_against_the_embedded_one() {
         assert_eq!((runs(m, "hosted").len(), &status_of(m, "hosted")["state"]), (2, &json!("host-book")));
     });
 }
+
+#[test]
+fn an_instances_own_wakes_per_day_hold_its_plans_back_and_say_so() {
+    machine(|m| {
+        for (name, wakes) in [("once", "1"), ("never", "0"), ("free", "5")] {
+            m.package(name).install(&["--runtime", "reference", "--wakes-per-day", wakes]);
+        }
+        m.write(
+            ".aumos/service.toml",
+            "hook = 'cat >> ~/notices'\nhook_events = ['wake-limit']\nplan_wakes_per_day = 1\n",
+        );
+        let service = Service::start(m);
+        let have_plan_come_true = |name: &str| {
+            let at = format!("{:.3}", Timestamp::now() + SignedDuration::from_secs(4));
+            arm(m, name, json!({"kind": "at-time", "at": at}));
+        };
+
+        ["once", "never", "free"].into_iter().for_each(have_plan_come_true);
+        ["once", "free"].into_iter().for_each(|name| await_outcomes(m, name, &["decided"; 2]));
+        ["once", "free"].into_iter().for_each(have_plan_come_true);
+        await_outcomes(m, "free", &["decided"; 4]);
+        service.catch_up();
+        assert_eq!((runs(m, "once").len(), runs(m, "never").len()), (3, 1));
+        assert_eq!(status_of(m, "once")["nextWake"]["delayedBy"], "plan-wake-limit");
+
+        let notices = || fs::read_to_string(m.home().join("notices")).unwrap_or_default();
+        aumos_tests::wait_until("the hook hears of both", || notices().matches("wake-limit").count() == 2);
+        m.supervisor(["status"]).ok().says("configure once --wakes-per-day").says("configure never --wakes-per-day");
+
+        // A person's event still wakes it, and the plan is in that run's invocation.
+        m.supervisor(["event", "manual", "Wake up.", "--instance", "never"]).ok();
+        await_outcomes(m, "never", &["decided"; 2]);
+        assert_eq!(last_invocation(m, "never")["events"].as_array().unwrap().len(), 2);
+    });
+}

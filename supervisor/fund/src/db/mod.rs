@@ -24,6 +24,7 @@ mod portfolios;
 mod prices;
 mod pruning;
 mod runs;
+mod spend;
 mod sql;
 mod steps;
 mod theses;

@@ -27,6 +27,17 @@ impl Db<'_> {
         }
     }
 
+    /// The runs whose id or whose judgement's id begins with `prefix`, the newest first.
+    pub fn runs_beginning(&self, prefix: &str, limit: u32) -> Result<Vec<Run>> {
+        let select = if prefix.starts_with("dec_") {
+            "SELECT body FROM runs WHERE sealed IN (SELECT seq FROM journal WHERE seq = runs.sealed \
+             AND substr(entry ->> '$.body.ruling.decisionId', 1, length(?1)) = ?1) ORDER BY rowid DESC LIMIT ?2"
+        } else {
+            "SELECT body FROM runs WHERE substr(id, 1, length(?1)) = ?1 ORDER BY rowid DESC LIMIT ?2"
+        };
+        self.all(select, params![prefix, limit], Run::read)
+    }
+
     pub fn unfinished_runs(&self) -> Result<Vec<Run>> {
         self.all("SELECT body FROM runs WHERE finished IS NULL", [], Run::read)
     }

@@ -25,6 +25,7 @@ mod price;
 mod ruling;
 mod run;
 mod spelling;
+mod spend;
 mod statement;
 mod theses;
 mod timeline;
@@ -66,6 +67,7 @@ pub use self::price::{Bar, NO_BARS, Passed, PriceError, PriceSource, Priced, Quo
 pub use self::ruling::{ArmedPlan, Order, Ruling, Side};
 pub use self::run::{Mode, Outcome, Run};
 pub(crate) use self::spelling::{check_symbol, mandate_key, symbol_key};
+pub use self::spend::{MonthSpend, Spend};
 pub use self::statement::OtherHolding;
 pub(crate) use self::statement::{Entries, Fill, PriceBasis, Restatement, Snapshot, StatedPrice, Statement};
 pub use self::theses::Theses;

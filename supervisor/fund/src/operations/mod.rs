@@ -26,6 +26,7 @@ mod runs;
 mod scoring;
 mod seal;
 mod sizing;
+mod spend;
 mod theses;
 mod triggers;
 mod valuer;

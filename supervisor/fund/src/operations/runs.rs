@@ -79,4 +79,9 @@ impl Fund {
     pub fn run(&self, id: &str) -> Result<Run> {
         self.read(|db| db.run(id))
     }
+
+    /// The newest runs whose id begins with `prefix`. One that begins `dec_` is looked for in their judgements' ids.
+    pub fn runs_beginning(&self, prefix: &str, limit: u32) -> Result<Vec<Run>> {
+        self.read(|db| db.runs_beginning(prefix, limit))
+    }
 }

@@ -15,6 +15,7 @@ use tokio::sync::{Semaphore, oneshot};
 
 use self::handler::Handler;
 use self::transport::{Allowance, Bounded};
+use crate::CallObserver;
 use crate::Session;
 use crate::dispatch::Gateway;
 
@@ -34,7 +35,17 @@ pub struct Handle {
 
 /// Serves `session`, on a thread of its own, to the processes of `peer_uid` alone.
 pub fn serve(session: Arc<Session>, listener: std::os::unix::net::UnixListener, peer_uid: u32) -> io::Result<Handle> {
-    let gateway = Arc::new(Gateway::new(session)?);
+    serve_observed(session, listener, peer_uid, Box::new(|_| {}))
+}
+
+/// Like [`serve`], and tells `on_call` more of each call than [`crate::Event::ToolCalled`] does.
+pub fn serve_observed(
+    session: Arc<Session>,
+    listener: std::os::unix::net::UnixListener,
+    peer_uid: u32,
+    on_call: CallObserver,
+) -> io::Result<Handle> {
+    let gateway = Arc::new(Gateway::new(session, on_call)?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_name("gateway-tool").build()?;
     listener.set_nonblocking(true)?;
     let listener = {

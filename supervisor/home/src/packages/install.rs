@@ -52,6 +52,7 @@ impl Install {
         fund.check_new_instance(&instance.name, &instance.portfolio)?;
 
         let controls = request.settings.controls.applied_to(Controls::defaults(fund)?)?;
+        crate::spend::require_price(home, &instance, &controls)?;
         let mut sheet = Sheet::new(home, &resolved, &instance, controls, request.settings.language.as_deref())?;
         sheet.check(home)?;
         Ok(Self { sheet, instance, resolved })

@@ -116,6 +116,7 @@ pub fn configure(
     if !settings.changes_only_controls() {
         settings.apply(&installed(home, &instance)?, &mut instance)?;
     }
+    crate::spend::require_price(home, &instance, &controls)?;
 
     // A run that is going would seal its judgement on the portfolio that it began with.
     let _not_running = portfolio.map(|_| InstanceLock::take(home, &instance)).transpose()?;
@@ -137,6 +138,7 @@ pub fn configure_all(home: &Home, fund: &Fund, settings: &Settings) -> Result<Al
     let mut instances = Vec::new();
     for instance in fund.instances()? {
         let controls = settings.controls.applied_to(Controls::of(fund, &instance)?)?;
+        crate::spend::require_price(home, &instance, &controls)?;
         instances.push(Configured { instance, controls });
     }
 

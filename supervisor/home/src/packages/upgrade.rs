@@ -125,6 +125,7 @@ impl Upgrade {
         })?;
         let old_controls = Controls::of(fund, &old)?;
         let controls = request.settings.controls.applied_to(old_controls.clone())?;
+        crate::spend::require_price(home, &new, &controls)?;
         let mut sheet = Sheet::new(home, &resolved, &new, controls, Some(&new.language))?;
         sheet.check(home)?;
 

@@ -15,6 +15,7 @@ use aumos_sandbox::Pool;
 use aumos_vault::{ExposeSecret, Mask};
 
 use super::locked::Locked;
+use crate::budgets::Budgets;
 use crate::job::Job;
 use crate::servers::{self, Declared};
 use crate::{Report, environment, question, selftest_stamp};
@@ -58,6 +59,9 @@ impl Locked {
 
         let access = Access::of(&package, &job.instance, Controls::of(&job.fund, &job.instance)?, &policy)?;
         access.check_accounts()?;
+        if runtime.name().vendor().is_some() {
+            Budgets::of(&job, &access.controls).allow_start(&job.operator)?;
+        }
         if job.mode() == Mode::Live {
             job.fund.declare(&job.instance.id, manager)?;
         }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use aumos_amp::invocation::Invocation;
 use aumos_amp::{GATEWAY_NAME, time};
 use aumos_home::{Result, policy};
-use aumos_plan::{Plan, Profile};
+use aumos_plan::{NetworkMode, Plan, Profile};
 use aumos_runtimes::{Setting, Start, StdioServer};
 use aumos_sandbox::{Account, Confinement, CopyMode};
 use serde_json::json;
@@ -19,6 +19,7 @@ use crate::inbox::Inbox;
 use crate::logs::Log;
 use crate::network::{Attached, Network, NetworkEnforcement};
 use crate::servers::{Declared, ServerRelay};
+use crate::vendor_link::{self, Surroundings, VendorLink};
 use crate::{Enforcement, Prepared, Report, ServerEnforcement, environment, question};
 
 pub(super) struct Confined {
@@ -42,6 +43,7 @@ pub(super) struct Held {
     pub folder: PathBuf,
     pub accounts: Accounts,
     pub network: Network,
+    pub vendor: Option<VendorLink>,
     pub checked: Checked,
 }
 
@@ -55,10 +57,11 @@ struct Servers {
 
 impl Leased {
     pub fn confine(self, report: &mut Report) -> Result<Confined> {
-        let Self { accounts, ready, checked } = self;
+        let Self { accounts, mut ready, checked } = self;
         let inbox = Inbox::new(checked.job.events.clone())?;
         let network = Network::new(&checked.job, checked.access.controls.clone(), checked.mask.clone(), report);
-        let mut held = Held { inbox, network, folder: checked.job.home.run_folder(&report.run_id), accounts, checked };
+        let folder = checked.job.home.run_folder(&report.run_id);
+        let mut held = Held { inbox, network, vendor: None, folder, accounts, checked };
         let agent = held.accounts.agent.clone();
 
         let invocation = question::invocation(&held.checked.job, held.checked.task)?;
@@ -74,8 +77,14 @@ impl Leased {
         environment::pass_into(&mut plan, &held.checked.passed);
         held.checked.mask = held.checked.mask.with(environment::secrets_in(&plan));
 
+        // A vendor's CLI asks its model through the proxy, which has the real token.
+        let mut rules = held.network.rules(&held.checked.policy);
+        let Checked { job, access, mask, .. } = &held.checked;
+        let around = Surroundings { job, controls: &access.controls, inbox: &held.inbox, mask };
+        held.vendor = VendorLink::open(&mut ready, around, &mut rules, &mut plan, report)?;
+        let (is_listed, may_search) = (rules.mode() == NetworkMode::Listed, vendor_link::may_search(&rules));
+
         // Its connections go through the broker, unless its network is open.
-        let rules = held.network.rules(&held.checked.policy);
         let Attached { plan, egress, enforced: network } =
             held.network.attach_agent(&held.checked.job, &agent, (rules, plan), &held.checked.passed, report)?;
 
@@ -94,12 +103,16 @@ impl Leased {
             model: held.checked.job.instance.model.as_deref(),
             servers: &servers.entries,
             environment: &environment::values(&plan),
+            proxy: held.vendor.as_ref().and_then(|vendor| vendor.address.as_ref()),
+            is_listed,
+            may_search,
         })?;
 
         let confinement = agent.confine_with(&plan, egress)?;
         report.enforced = Some(Enforcement {
             agent: confinement.enforced.clone(),
             access: Some(held.checked.access.hash()?),
+            token: ready.custody(),
             passed_env: held.checked.passed.keys().cloned().collect(),
             network: Some(network),
             servers: servers.enforced,

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use aumos_home::controls::TokenPlace;
 use aumos_home::{Error, Result};
-use aumos_runtimes::Ready;
+use aumos_runtimes::{Ready, TokenNeed};
 use aumos_sandbox::{Account, RunLimits};
 
 use super::checked::Checked;
@@ -32,10 +33,25 @@ impl Checked {
         let accounts = self.lease_accounts()?;
 
         // After the wait for accounts, which a login might not have outlasted.
-        let ready = self.runtime.clone().get_ready(&self.job.operator, &self.pool, &self.passed, self.timeout)?;
+        let ready = self.get_ready()?;
         self.mask = self.mask.with(ready.secrets());
 
         Ok(Leased { accounts, ready, checked: self })
+    }
+
+    fn get_ready(&self) -> Result<Ready> {
+        let mut has_said = false;
+        let keep_waiting = &mut |moment| {
+            if !std::mem::replace(&mut has_said, true) {
+                self.job.events.send(Event::Waiting { r#for: WaitingFor::Login });
+            }
+            self.job.keep_waiting(WaitingFor::Login, moment)
+        };
+        let need = match self.access.controls.token {
+            TokenPlace::Inside => TokenNeed::Inside { timeout: self.timeout, keep_waiting },
+            _ => TokenNeed::Outside,
+        };
+        self.runtime.clone().get_ready(&self.job.operator, &self.pool, &self.passed, need)
     }
 
     /// All at once, so that two runs never wait for each other while each holds a part of what it needs.

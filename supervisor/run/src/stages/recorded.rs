@@ -23,6 +23,7 @@ impl Confined {
         let folder = job.home.folder(&self.held.folder)?;
         let run = self.begin(report).inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))?;
 
+        job.events.keep_story_in(&folder);
         Ok(Recorded { run, launch: self.launch, held: self.held })
     }
 

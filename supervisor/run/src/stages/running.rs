@@ -40,12 +40,15 @@ impl Held {
         let session = self.open_session(run, invocation)?;
         let (checked, account) = (&self.checked, &self.accounts.agent);
 
-        let served = aumos_gateway::serve(session.clone(), gateway_listener, account.uid());
+        let inbox = self.inbox.clone();
+        let on_call = Box::new(move |call| inbox.note_call(call));
+        let served = aumos_gateway::serve_observed(session.clone(), gateway_listener, account.uid(), on_call);
         let gateway = served.map_err(Error::io("start the gateway"))?;
 
         checked.job.events.send(Event::Launched { account: account.name().into(), runtime: checked.runtime.name() });
         let reader = checked.job.request.on_output.clone();
-        let outputs = Outputs { folder: &self.folder, mask: &checked.mask, inbox: &self.inbox, reader };
+        let meter = self.vendor.as_ref().map(|vendor| vendor.meter.clone());
+        let outputs = Outputs { folder: &self.folder, mask: &checked.mask, inbox: &self.inbox, meter, reader };
         let agent = Agent::start(
             account,
             &confinement,

@@ -44,14 +44,19 @@ impl Launched {
 
 impl Swept {
     pub fn journal(mut self, report: &mut Report) {
-        let activity = Activity::of(self.held.network.finish(&self.held.checked.mask));
+        if let Some(vendor) = &mut self.held.vendor {
+            report.usage = vendor.close();
+            self.verdict = self.verdict.map_err(|error| vendor.explain(error));
+        }
+
+        let commands = std::mem::take(&mut self.held.inbox.reported().commands);
+        let activity = Activity::of(self.held.network.finish(&self.held.checked.mask), commands);
         activity.keep(&self.held.folder, report);
 
         let Held { inbox, folder, checked, .. } = &self.held;
         let fund = &checked.job.fund;
         let mut reported = inbox.reported();
 
-        report.usage = reported.usage.take();
         match self.verdict {
             Ok(()) => report.outcome = Outcome::NoProposal,
             Err(error) => {

@@ -41,6 +41,8 @@ pub struct Manager {
     pub wakeable: bool,
     /// When the latest of its plans came true, of those that no sealed judgement has used up.
     pub plan_came_true: Option<Timestamp>,
+    /// In place of [`Limits::plan_wakes_per_day`].
+    pub plan_wakes_per_day: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -185,7 +187,7 @@ impl Scheduler {
         }
 
         let plan = manager.plan_came_true.or(foreseen);
-        let affordable = later(standing.plan_wakes_paid_until, self.share_of_a_day() - DAY);
+        let affordable = later(standing.plan_wakes_paid_until, self.limits.share_of_a_day(manager) - DAY);
         let for_plan = plan.map(|comes_true| comes_true.max(affordable));
         let mut at = for_plan.into_iter().chain(*tick).min()?;
         let mut delay = (for_plan == Some(at) && for_plan != plan).then_some(Delay::PlanWakeLimit);
@@ -217,7 +219,6 @@ impl Scheduler {
         let mut due: Vec<_> = due.collect();
         due.sort();
 
-        let share = self.share_of_a_day();
         let mut started = Vec::new();
         for (_, _, id) in due.into_iter().take(self.room()) {
             let (entry, standing) = (&self.entries[&id], self.standings.entry(id.clone()).or_default());
@@ -225,6 +226,7 @@ impl Scheduler {
             standing.last_started = now;
             let cause = Cause::at(now, entry.manager.plan_came_true, entry.tick.1);
             if cause == Cause::Plan && standing.retry_at.is_none() {
+                let share = self.limits.share_of_a_day(&entry.manager);
                 standing.plan_wakes_paid_until = later(standing.plan_wakes_paid_until.max(now), share);
             }
             started.push((id, cause));
@@ -288,8 +290,23 @@ impl Scheduler {
         self.limits.runs_at_once.saturating_sub(self.attempts().count())
     }
 
-    fn share_of_a_day(&self) -> SignedDuration {
-        SignedDuration::from_secs(DAY.as_secs() / i64::from(self.limits.plan_wakes_per_day.max(1)))
+    /// If a plan has come true and is held back by the manager's wakes per day, how many those are.
+    pub fn reached_wake_limit(&self, id: &str, now: Timestamp) -> Option<u32> {
+        let (manager, standing) = (&self.entries.get(id)?.manager, self.standings.get(id)?);
+        let affordable = later(standing.plan_wakes_paid_until, self.limits.share_of_a_day(manager) - DAY);
+        let is_held =
+            manager.wakeable && standing.attempt.is_none() && manager.plan_came_true.is_some() && affordable > now;
+        is_held.then(|| self.limits.wakes_per_day(manager))
+    }
+}
+
+impl Limits {
+    fn wakes_per_day(self, manager: &Manager) -> u32 {
+        manager.plan_wakes_per_day.unwrap_or(self.plan_wakes_per_day).max(1)
+    }
+
+    fn share_of_a_day(self, manager: &Manager) -> SignedDuration {
+        SignedDuration::from_secs(DAY.as_secs() / i64::from(self.wakes_per_day(manager)))
     }
 }
 

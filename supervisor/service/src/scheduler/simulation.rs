@@ -82,7 +82,15 @@ impl World {
                 |cron: &&str| Schedule { cron: (*cron).into(), time_zone: ZONES[index % 3].into(), label: None };
             let schedule = SCHEDULES[index % 5].0.iter().map(entry).collect();
             let (id, runtime) = (index.to_string(), ["claude", "codex"][index % 2].into());
-            Manager { id, runtime, schedule, awake_since: year().0, wakeable: true, plan_came_true: None }
+            Manager {
+                id,
+                runtime,
+                schedule,
+                awake_since: year().0,
+                wakeable: true,
+                plan_came_true: None,
+                plan_wakes_per_day: None,
+            }
         };
         Self {
             luck,

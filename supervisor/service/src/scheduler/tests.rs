@@ -14,6 +14,7 @@ fn manager(id: &str, cron: &str) -> Manager {
         awake_since: at(0, 0),
         wakeable: true,
         plan_came_true: None,
+        plan_wakes_per_day: None,
     }
 }
 

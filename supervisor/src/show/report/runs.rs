@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::html::{Html, html};
-use crate::show::figures;
+use crate::show::{figures, spend};
 
 /// How many of a run's first calls its timeline lists.
 const MOST_CALLS: usize = 100;
@@ -41,7 +41,7 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
 
     Ok(html!(
         r#"<details class="run"><summary>{}<b>{}</b> <span class="tag {}">{}</span> <b>{}</b>
-<span class="soft">{} · {}{}</span></summary>{}{}
+<span class="soft">{} · {}{}</span></summary>{}{}{}
 <div class="halves"><div><h4>Timeline</h4>{}</div><div><h4>Confinement</h4>{}</div></div>{}<p class="soft id">{}</p></details>"#,
         *face,
         run.instance,
@@ -53,6 +53,7 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
         mode,
         failure.unwrap_or_default(),
         judgement(&report).unwrap_or_default(),
+        cost(&report).unwrap_or_default(),
         timeline(home, run),
         confinement(&report),
         activity(&report).unwrap_or_default(),
@@ -70,6 +71,12 @@ fn judgement(report: &Report) -> Option<Html> {
         items(proposal.rationale.key_reasons.iter()),
         items(findings),
     ))
+}
+
+fn cost(report: &Report) -> Option<Html> {
+    let usage = report.usage.as_ref()?;
+    let model = usage.model.as_deref().unwrap_or("Its model");
+    Some(html!(r#"<p class="soft words">{}: {}. Cost: {}.</p>"#, model, spend::tokens(usage), spend::estimate(usage)))
 }
 
 fn items<'a>(texts: impl Iterator<Item = &'a String>) -> Html {

@@ -17,6 +17,7 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     Step::Code(symbols::rekey),
     Step::Sql(include_str!("integrity.sql")),
     Step::Sql(include_str!("trial.sql")),
+    Step::Sql(include_str!("spend.sql")),
 ];
 
 /// The tables whose every change is written into the journal. All others are covered by a checksum.
