@@ -11,8 +11,10 @@ use crate::show;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Record all that a portfolio holds, from a broker's CSV or from JSON
-    Import(portfolio_import::Command),
+    /// Record all that a portfolio holds, or one account of it, from a broker's download
+    Import(Box<portfolio_import::Command>),
+    /// Take back a portfolio's last import of holdings
+    Undo(portfolio_import::Undo),
     /// Show a portfolio, marked in its base currency
     Show {
         /// May be left out where there is only one
@@ -59,6 +61,7 @@ impl Command {
     pub fn run(self, home: &Home, fund: &Fund) -> Result {
         match self {
             Self::Import(import) => import.run(fund),
+            Self::Undo(undo) => undo.run(fund),
             Self::Show { id, as_of, format } => show_marked(fund, &chosen(fund, id)?, as_of, format),
             Self::Mandate(command) => command.run(fund),
             Self::List(format) => {

@@ -1,35 +1,16 @@
-//! `prices import`, `list` and `remove`.
+//! `prices`, with its `list` and `remove`.
 
-use std::path::PathBuf;
-
-use aumos_fund::{DateOrder, DecimalMark, Fund, PriceOptions};
+use aumos_fund::Fund;
 use aumos_home::Result;
 
-use super::{corporate_actions, input};
+use super::{corporate_actions, prices_import};
 use crate::output::{self, Format};
 use crate::show;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Add daily prices from CSV or JSON; a day that is held already is replaced
-    Import {
-        /// Bars need symbol, date and close, and rates need base, quote, date and rate; split and dividend are optional
-        file: PathBuf,
-        /// The asset, or a pair such as USD/KRW, for a file with no symbol column
-        #[arg(long)]
-        symbol: Option<String>,
-        /// The currency of the prices, for a file that does not say
-        #[arg(long, value_name = "CODE")]
-        currency: Option<String>,
-        /// The file's decimal mark, where its numbers do not show it
-        #[arg(long, value_name = "point|comma", value_parser = input::decimal_mark)]
-        decimal: Option<DecimalMark>,
-        /// How to read 01/02/2026, where the file's dates do not show it
-        #[arg(long, value_name = "day-first|month-first", value_parser = date_order)]
-        dates: Option<DateOrder>,
-        #[command(flatten)]
-        format: Format,
-    },
+    /// Add daily prices or exchange rates; a day that is held already is replaced
+    Import(prices_import::Command),
     /// Show which prices have been imported
     List(Format),
     /// List the splits and dividends, and the jumps in price that look like a split that is missing
@@ -45,22 +26,10 @@ pub enum Command {
     },
 }
 
-fn date_order(typed: &str) -> std::result::Result<DateOrder, &'static str> {
-    match typed.to_lowercase().as_str() {
-        "day-first" | "dmy" => Ok(DateOrder::DayFirst),
-        "month-first" | "mdy" => Ok(DateOrder::MonthFirst),
-        _ => Err("write day-first or month-first"),
-    }
-}
-
 impl Command {
     pub fn run(self, fund: &Fund) -> Result {
         match self {
-            Self::Import { file, symbol, currency, decimal, dates, format } => {
-                let options = PriceOptions { symbol, currency, decimal, dates };
-                let done = fund.import_prices(&input::read(&file)?, &options).map_err(input::importing(&file))?;
-                format.print(&done, || show::imports::prices(&done))
-            }
+            Self::Import(command) => command.run(fund),
             Self::List(format) => {
                 let all = fund.price_coverage()?;
                 format.print(&all, || show::imports::price_coverage(&all))

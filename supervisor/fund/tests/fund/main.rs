@@ -1,5 +1,7 @@
 //! The fund through its public interface, on a real database and a clock that the tests move.
 
+mod import_holdings;
+mod import_prices;
 mod imports;
 mod integrity;
 mod journal;

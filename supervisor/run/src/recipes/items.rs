@@ -1,19 +1,20 @@
 //! The items file of `recipe run`, read a line at a time: ids, a table's column of them, JSON requests, or a JSON array.
 
 use std::collections::VecDeque;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
-use aumos_amp::{json, time};
+use aumos_amp::time;
+use aumos_fund::SymbolColumn;
 use aumos_home::{Code, Error, Result};
 use aumos_tasks::{Item, TaskError};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-/// For one line or JSON value, and for a UTF-16 file, which is decoded whole.
+/// For one line or JSON value.
 const MOST_BYTES: usize = 32 << 20;
-/// What a spreadsheet's column of ids may be headed, in any case. Where several are there, the earliest here counts.
-const HEADINGS: [&str; 7] = ["itemid", "item_id", "item id", "id", "item", "symbol", "ticker"];
+/// What a column of ids may be headed, in any case and the best first. Failing these, a column of symbols will do.
+const HEADINGS: [&str; 5] = ["itemid", "item_id", "item id", "id", "item"];
 const SEPARATORS: [char; 3] = ['\t', ';', ','];
 /// How comments, Markdown's fences and Excel's note of its separator begin.
 const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
@@ -22,14 +23,54 @@ const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
 pub struct Items {
     name: String,
     reader: Box<dyn BufRead>,
-    /// Read and not yet given out: lines that ended in a lone CR, and the members of an array.
-    lines: VecDeque<String>,
+    /// Those of an array that have not been given out yet.
     members: VecDeque<Box<RawValue>>,
     line_number: usize,
     has_begun: bool,
     /// The separator, and where the ids are, once a heading has said.
-    column: Option<(char, usize)>,
+    column: Option<(char, IdColumn)>,
     on_heading: Box<dyn Fn(&str)>,
+}
+
+enum IdColumn {
+    Ids(usize),
+    Symbols(SymbolColumn),
+}
+
+impl IdColumn {
+    fn find(cells: &[String], has_begun: bool) -> Option<Self> {
+        let place_of = |heading: &&str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(heading));
+        let found = HEADINGS
+            .iter()
+            .find_map(place_of)
+            .map(Self::Ids)
+            .or_else(|| SymbolColumn::find(cells).map(Self::Symbols))?;
+
+        // By itself a word such as ID or CODE could be a ticker, and further down `asset` could be an id.
+        let could_be_an_id = match cells {
+            [only] if ["symbol", "ticker"].contains(&only.to_lowercase().as_str()) => false,
+            [only] if matches!(found, Self::Ids(_)) => ["ID", "ITEM"].contains(&only.as_str()),
+            [only] => {
+                only.is_ascii() && (has_begun || only.len() <= 5 && *only == only.to_uppercase() && only != "ISIN")
+            }
+            _ => false,
+        };
+        (!could_be_an_id).then_some(found)
+    }
+
+    fn place(&self) -> usize {
+        match self {
+            Self::Ids(place) => *place,
+            Self::Symbols(column) => column.place(),
+        }
+    }
+
+    fn id(&self, cells: &[String]) -> String {
+        match self {
+            Self::Ids(place) => cells.get(*place).cloned().unwrap_or_default(),
+            Self::Symbols(column) => column.symbol(cells),
+        }
+    }
 }
 
 /// A recipe's own request is accepted whole, so that one that was captured can be run again.
@@ -53,26 +94,16 @@ type Parsed<T> = std::result::Result<T, String>;
 impl Items {
     /// Errors call `source` by `name`. If it is a table, `on_heading` learns which column the ids are taken from.
     pub fn open(name: &str, source: impl Read + 'static, on_heading: impl Fn(&str) + 'static) -> Result<Self> {
-        let items = Self::read(name.into(), BufReader::new(source));
+        let items = Self::read(name.into(), source);
         let items =
             items.map_err(|error| Error::new(Code::InvalidArguments, format!("cannot read {name}: {error}")))?;
         Ok(Self { on_heading: Box::new(on_heading), ..items })
     }
 
-    fn read(name: String, mut file: impl BufRead + 'static) -> io::Result<Self> {
-        let reader: Box<dyn BufRead> = if matches!(file.fill_buf()?, [0xff | 0xfe | 0, ..] | [_, 0, ..]) {
-            let mut bytes = Vec::new();
-            if file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes)? > MOST_BYTES {
-                return Err(io::Error::other("a UTF-16 file may be 32 MiB at most; save it as UTF-8"));
-            }
-            Box::new(Cursor::new(json::decode(&bytes).map_err(io::Error::other)?.into_owned()))
-        } else {
-            Box::new(file)
-        };
+    fn read(name: String, file: impl Read + 'static) -> io::Result<Self> {
         Ok(Self {
             name,
-            reader,
-            lines: VecDeque::new(),
+            reader: Box::new(BufReader::new(aumos_fund::read_text(file, None)?)),
             members: VecDeque::new(),
             line_number: 0,
             has_begun: false,
@@ -83,23 +114,13 @@ impl Items {
 
     fn next_line(&mut self) -> Parsed<Option<String>> {
         self.line_number += 1;
-        if self.lines.is_empty() {
-            let mut bytes = Vec::new();
-            match self
-                .reader
-                .by_ref()
-                .take(MOST_BYTES as u64 + 1)
-                .read_until(b'\n', &mut bytes)
-                .map_err(|error| error.to_string())?
-            {
-                0 => return Ok(None),
-                read if read > MOST_BYTES => return Err("a line may be 32 MiB at most".into()),
-                _ => {}
-            }
-            let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8; save the file as UTF-8")?;
-            self.lines = text.trim_end_matches(['\r', '\n']).split('\r').map(String::from).collect();
+        let mut line = String::new();
+        let read = self.reader.by_ref().take(MOST_BYTES as u64 + 1).read_line(&mut line);
+        match read.map_err(|error| error.to_string())? {
+            0 => Ok(None),
+            read if read > MOST_BYTES => Err("a line may be 32 MiB at most".into()),
+            _ => Ok(Some(line.trim_end_matches('\n').into())),
         }
-        Ok(self.lines.pop_front())
     }
 
     /// Reads on from `text` until the JSON value that it opens is whole.
@@ -156,6 +177,9 @@ impl Items {
                 _ => {
                     let row = self.whole_row(line.into())?;
                     if let Some(id) = self.id_in_row(&row, has_begun)? {
+                        if id.contains(char::REPLACEMENT_CHARACTER) {
+                            return Err("it is not in the encoding of the lines above; save the file as UTF-8".into());
+                        }
                         return Ok(Some(Item { id, ..Item::default() }));
                     }
                 }
@@ -165,24 +189,20 @@ impl Items {
 
     /// `None` for the heading, which says which column the ids are in.
     fn id_in_row(&mut self, row: &str, has_begun: bool) -> Parsed<Option<String>> {
-        if let Some((separator, column)) = self.column {
-            return Ok(Some(cells(row, separator)?.into_iter().nth(column).unwrap_or_default()));
+        if let Some((separator, column)) = &self.column {
+            return Ok(Some(column.id(&cells(row, *separator)?)));
         }
         let unquoted: String = row.split('"').step_by(2).collect();
         let separator = SEPARATORS.into_iter().find(|separator| unquoted.contains(*separator)).unwrap_or(',');
         let mut cells = cells(row, separator)?;
-        // `ID` and `ITEM` by themselves could be tickers.
-        let is = |cell: &String, heading| {
-            cell.eq_ignore_ascii_case(heading) && (cells.len() > 1 || !matches!(&cell[..], "ID" | "ITEM"))
-        };
-        if let Some(column) = HEADINGS.iter().find_map(|heading| cells.iter().position(|cell| is(cell, heading))) {
+        if let Some(column) = IdColumn::find(&cells, has_begun) {
+            let heading = &cells[column.place()];
             if has_begun {
                 return Err(format!(
-                    "{:?} looks like a heading; remove the lines above it, or begin them with #",
-                    cells[column]
+                    "{heading:?} looks like a heading; remove the lines above it, or begin them with #"
                 ));
             }
-            (self.on_heading)(&cells[column]);
+            (self.on_heading)(heading);
             self.column = Some((separator, column));
             return Ok(None);
         }
@@ -250,6 +270,8 @@ impl Iterator for Items {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Cursor;
+
     use super::*;
 
     fn read(bytes: impl Into<Vec<u8>>) -> Parsed<Vec<Item>> {
@@ -278,6 +300,20 @@ mod tests {
     }
 
     #[test]
+    fn a_column_of_symbols_is_read_as_an_import_reads_it() {
+        let korean = b"\xc1\xbe\xb8\xf1\xc4\xda\xb5\xe5\n005930\n660\n";
+        for (saved, expected) in [
+            (&korean[..], ["005930", "000660"]),
+            (b"Code,Name,Market\n5930,Samsung,KOSPI\nA000660,Hynix,KOSPI\n", ["005930", "000660"]),
+            (b"Symbol,Name\nAAPL,Apple\nBRK/B,Berkshire\n", ["AAPL", "BRK.B"]),
+            (b"CODE\nasset\n", ["CODE", "asset"]),
+            (b"a\ncaf\xe9\n", ["a", "caf\u{e9}"]),
+        ] {
+            assert_eq!(read(saved).unwrap().into_iter().map(|item| item.id).collect::<Vec<_>>(), expected);
+        }
+    }
+
+    #[test]
     fn input_is_passed_on_unparsed() {
         let items = read("{\"itemId\":\"a\",\"input\":{\"z\":1.10,\"a\":12345678901234567890}}").unwrap();
         assert_eq!(items[0].input.as_ref().unwrap().get(), "{\"z\":1.10,\"a\":12345678901234567890}");
@@ -289,7 +325,7 @@ mod tests {
             (&b"a\nAAPL,Apple"[..], "line 2: it has several columns"),
             (b"a\n\n{\"itemID\":\"b\"}", "line 3: it is neither an id nor a JSON request: unknown field `itemID`"),
             (b"{\"itemId\":\"b\",\"asOf\":\"soon\"}", "line 1: asOf"),
-            (b"a\ncaf\xe9", "line 2: it is not UTF-8"),
+            (b"\xef\xbb\xbfa\ncaf\xe9", "line 2: it is not in the encoding of the lines above"),
             (b"My roster\n\nsymbol\nAAPL", "line 3: \"symbol\" looks like a heading"),
             (b"a\n\"b\nc", "the quote that opens on line 2 is never closed"),
             (b"[1]", "an item is an id"),

@@ -4,7 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::model::Known;
+use super::refusal::{Reading, Refusal, shortened};
 
 /// How a date such as 01/02/2026 is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,25 +39,35 @@ pub(super) fn shown_order(cell: &str) -> Option<DateOrder> {
     }
 }
 
+/// Whether `cell` is a date in either order.
+pub(super) fn is_date(cell: &str) -> bool {
+    [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().any(|order| parse(cell, Some(order)).is_ok())
+}
+
+/// Whether dates that are written like this one can read two ways.
+pub(super) fn needs_order(cell: &str) -> bool {
+    let digits = cell.bytes().take_while(u8::is_ascii_digit).count();
+    (1..=2).contains(&digits)
+        && cell.get(digits + 1..).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+}
+
 /// The first instant of the day, in UTC.
-pub(super) fn parse(cell: &str, order: Option<DateOrder>) -> Known<Timestamp> {
-    let shown = || format!("{:?}", cell.chars().take(40).collect::<String>());
+pub(super) fn parse(cell: &str, order: Option<DateOrder>) -> Reading<Timestamp> {
+    let refused = |why: &str| Refusal::new(format!("{:?} {why}", shortened(cell)));
     let date = match order {
         Some(order) => read_with(cell, order),
         None => match (read_with(cell, DateOrder::DayFirst), read_with(cell, DateOrder::MonthFirst)) {
             (Some(day), Some(month)) if day != month => {
-                return Err(format!(
-                    "{} is {day} with --dates day-first, and {month} with --dates month-first; give one",
-                    shown()
-                ));
+                let question =
+                    refused(&format!("is {day} with --dates day-first, and {month} with --dates month-first"));
+                return Err(question.answer("--dates", "day-first").answer("--dates", "month-first"));
             }
             (day, month) => day.or(month),
         },
     };
     let start = date.filter(|date| date.year() >= 1900).and_then(|date| date.to_zoned_datetime(TimeZone::UTC).ok());
-    start
-        .map(|start| start.timestamp())
-        .ok_or_else(|| format!("{} is not a date like the file's others; write 2026-09-01", shown()))
+    let start = start.ok_or_else(|| refused("is not a date like the file's others; write 2026-09-01"))?;
+    Ok(start.timestamp())
 }
 
 fn read_with(cell: &str, order: DateOrder) -> Option<Date> {
@@ -65,6 +75,12 @@ fn read_with(cell: &str, order: DateOrder) -> Option<Date> {
     let whole = whole.map_or(cell, |(whole, _)| whole);
     if whole.bytes().all(|byte| byte.is_ascii_digit()) {
         return counted(whole);
+    }
+    // Statements write an instant as 20260901;160000.
+    if let Some((day, _)) =
+        cell.split_once([';', ' ', 'T']).filter(|(day, _)| day.len() == 8 && super::names::is_digits(day))
+    {
+        return counted(day);
     }
     let text = cell.to_ascii_lowercase();
     let month = text.split(|c: char| !c.is_ascii_alphabetic()).find_map(|word| {
@@ -127,7 +143,7 @@ mod tests {
 
     #[test]
     fn a_date_that_reads_two_ways_needs_its_order() {
-        assert!(parse("01/02/2026", None).unwrap_err().contains("--dates"));
+        assert!(parse("01/02/2026", None).unwrap_err().cause.contains("--dates"));
         assert_eq!(parse("01/02/2026", Some(DateOrder::DayFirst)), parse("2026-02-01", None));
         assert_eq!(shown_order("1/13/2026"), Some(DateOrder::MonthFirst));
         for cell in ["", "2026-02-30", "26.09.01", "yesterday", "2026-09", "123", "0001-01-01"] {

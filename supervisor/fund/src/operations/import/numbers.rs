@@ -2,8 +2,8 @@
 
 use rust_decimal::Decimal;
 
-use super::words::is_currency;
-use crate::model::Known;
+use super::names::is_currency;
+use super::refusal::{Reading, Refusal, shortened};
 use crate::model::amounts::LARGEST;
 
 /// What parts a number's whole from its fraction.
@@ -15,7 +15,7 @@ pub enum DecimalMark {
     Comma,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Number {
     pub value: Decimal,
     /// Where its sign or code settles it, which `$` does not.
@@ -27,7 +27,14 @@ pub(super) fn currency_sign(sign: &str) -> Option<String> {
         "€" => Some("EUR".into()),
         "£" => Some("GBP".into()),
         "₩" | "￦" | "원" => Some("KRW".into()),
-        "US$" => Some("USD".into()),
+        "US$" | "U$" => Some("USD".into()),
+        "C$" | "CA$" => Some("CAD".into()),
+        "A$" | "AU$" => Some("AUD".into()),
+        "HK$" => Some("HKD".into()),
+        "R$" => Some("BRL".into()),
+        "円" => Some("JPY".into()),
+        "₹" => Some("INR".into()),
+        "p" | "pence" => Some("GBX".into()),
         code => (is_currency(code) || ["GBp", "GBX"].contains(&code)).then(|| code.into()),
     }
 }
@@ -74,38 +81,59 @@ fn read_with(digits: &str, mark: DecimalMark) -> Option<Decimal> {
 /// The decimal mark, where `cell` is a number under only one of the two.
 pub(super) fn shown_mark(cell: &str) -> Option<DecimalMark> {
     let (_, digits, _) = unwrap(cell.contains(['.', ',']).then_some(cell)?)?;
+    // Whoever writes `$1,200` or `1,200원` groups digits with commas.
+    let is_grouped =
+        digits.contains(',') && (cell.trim_start_matches(['-', '+', '(']).starts_with('$') || cell.ends_with('원'));
     match (read_with(digits, DecimalMark::Point), read_with(digits, DecimalMark::Comma)) {
         (Some(_), None) => Some(DecimalMark::Point),
+        (Some(_), Some(_)) if is_grouped => Some(DecimalMark::Point),
         (None, Some(_)) => Some(DecimalMark::Comma),
         _ => None,
     }
 }
 
-/// An error completes a sentence that starts with the column's name.
-pub(super) fn parse(cell: &str, mark: Option<DecimalMark>) -> Known<Number> {
-    let shown = || format!("{:?}", cell.chars().take(40).collect::<String>());
-    let (negative, digits, currency) = unwrap(cell).ok_or_else(|| format!("{} is not a number", shown()))?;
-    let value = match (mark, mark.and_then(|mark| read_with(digits, mark))) {
-        (_, Some(value)) => value,
-        (_, None) => match (read_with(digits, DecimalMark::Point), read_with(digits, DecimalMark::Comma)) {
-            (None, None) => return Err(format!("{} is not a number", shown())),
-            _ if mark.is_some() => {
-                return Err(format!("{} has another decimal mark than the rest of the file", shown()));
-            }
+/// Whether `cell` is a number under either mark.
+pub(super) fn is_number(cell: &str) -> bool {
+    let reads = |digits| [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| read_with(digits, *mark).is_some());
+    unwrap(cell).is_some_and(|(_, digits, _)| reads(digits))
+}
+
+/// Whether `cell` has a minus, or stands in brackets.
+pub(super) fn is_negative(cell: &str) -> bool {
+    unwrap(cell).is_some_and(|(is_negative, ..)| is_negative)
+}
+
+/// A refusal completes a sentence that starts with the column's name.
+pub(super) fn parse(cell: &str, mark: Option<DecimalMark>) -> Reading<Number> {
+    let refused = |why: &str| Refusal::new(format!("{:?} {why}", shortened(cell)));
+    let (negative, digits, currency) = unwrap(cell).ok_or_else(|| refused("is not a number"))?;
+
+    let value = match mark.and_then(|mark| read_with(digits, mark)) {
+        Some(value) => value,
+        None => match (read_with(digits, DecimalMark::Point), read_with(digits, DecimalMark::Comma)) {
+            (None, None) => return Err(refused("is not a number")),
+            _ if mark.is_some() => return Err(refused("has another decimal mark than the rest of the file")),
             (Some(point), Some(comma)) if point != comma => {
                 let (point, comma) = (point.normalize(), comma.normalize());
-                return Err(format!(
-                    "{} is {point} with --decimal point, and {comma} with --decimal comma; give one",
-                    shown()
-                ));
+                let question = refused(&format!("is {point} with --decimal point, and {comma} with --decimal comma"));
+                return Err(question.answer("--decimal", "point").answer("--decimal", "comma"));
             }
             (Some(value), _) | (_, Some(value)) => value,
         },
     };
     if value > LARGEST {
-        return Err(format!("{} is above 10^15", shown()));
+        return Err(refused("is above 10^15"));
     }
     Ok(Number { value: if negative { -value } else { value }.normalize(), currency })
+}
+
+/// Like [`parse`], and takes a count such as `950.1K` or `1.2M` too.
+pub(super) fn parse_shortened(cell: &str, mark: Option<DecimalMark>) -> Reading<Number> {
+    let powers = [('K', 1_000), ('M', 1_000_000), ('B', 1_000_000_000)];
+    let split = powers.into_iter().find_map(|(letter, power)| Some((cell.strip_suffix(letter)?, power)));
+    let (digits, power): (&str, u32) = split.unwrap_or((cell, 1));
+    let number = parse(digits, mark)?;
+    Ok(Number { value: (number.value * Decimal::from(power)).normalize(), ..number })
 }
 
 #[cfg(test)]
