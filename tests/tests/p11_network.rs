@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use aumos_tests::{Finished, Machine, Options, Run, machine, wait_until};
-use network_support::server::Asked;
+use aumos_tests::{Finished, Machine, Options, Run, machine, paths, wait_until};
+use network_support::server::{Asked, tls_config};
 use network_support::{BIG, OWN_PUBLIC, World, compile};
 use nix::sys::signal::Signal;
 use run_support::*;
@@ -464,7 +464,7 @@ fn an_attempt_on_a_local_address_reaches_the_hook() {
 }
 
 #[test]
-fn a_passed_url_an_open_network_and_a_vpns_range_keep_working() {
+fn a_passed_url_and_a_vpns_range_keep_working() {
     machine(|m| {
         let _world = world(m);
         let script =
@@ -479,19 +479,30 @@ fn a_passed_url_an_open_network_and_a_vpns_range_keep_working() {
         let run = agent(m, &script).env("AUMOS_VPN_RANGES", "198.18.0.0/15").ok();
         assert_reaches(&run, &["http://vpn.example/"], &["http://198.18.0.9/", "http://lan.example/"]);
         agent(m, "true").env("AUMOS_VPN_RANGES", "198.18").exits(1).says("such as 198.18.0.0/15");
+    });
+}
 
-        m.supervisor(["configure", "--all", "--network", "open"]).ok();
-        let result = expect(m, &["http://localhost:5000/"], &[]);
-        assert_eq!(
-            (&result["warnings"][0]["code"], &result["enforced"]["network"]["mode"]),
-            (&json!("network-open"), &json!("open"))
-        );
-        let mend = "configure --all --network web";
+#[test]
+fn a_state_directory_of_the_last_release_stays_open_and_says_so_until_it_is_closed() {
+    machine(|m| {
+        m.sh(&format!("tar -xpzf {}/tests/released/0.1.0/home.tar.gz", paths::CHECKOUT)).ok();
+        let _world = world(m);
+        let (mend, gateway) = ("configure --all --network web", "http://localhost:5000/");
+        let order = |instance: &str| m.supervisor(["run", instance, "--json", "--", "curl", "-s", gateway]).run();
+
+        for instance in ["growth", MANAGER] {
+            let result = order(instance).says("order placed").json();
+            assert_eq!(result["enforced"]["network"]["mode"], "open");
+            assert!(result["warnings"].as_array().unwrap().iter().any(|warning| warning["code"] == "network-open"));
+        }
+        m.supervisor(["run", "growth", "--", "true"]).run().says("its network is open");
         m.supervisor(["status"]).run().says(mend);
         m.supervisor(["doctor"]).run().says(mend);
 
         m.sh(&format!("aumos-supervisor {mend}")).ok();
-        expect(m, &[], &["http://localhost:5000/"]);
+        for instance in ["growth", MANAGER] {
+            order(instance).exits(1).says("refused 127.0.0.1:5000");
+        }
         assert!(!m.supervisor(["status"]).run().stdout.contains(mend));
     });
 }
@@ -536,6 +547,27 @@ fn the_supervisor_uses_the_sites_proxy_and_the_run_never_sees_it() {
         // Going round a proxy that cannot be used may be against the site's rules.
         let run = agent(m, "curl -s http://web.example").env("HTTPS_PROXY", "socks5://10.9.0.2:3128").exits(1);
         assert_eq!(recorded(&run.json(), "refused"), ["web.example:80 site-proxy"]);
+    });
+}
+
+#[test]
+fn the_sites_proxy_may_itself_be_reached_by_https() {
+    machine(|m| {
+        let _world = world(m);
+        let listener = TcpListener::bind("203.0.113.10:3129").unwrap();
+        let proxy = std::thread::spawn(move || {
+            let session = rustls::ServerConnection::new(tls_config()).unwrap();
+            let mut client = BufReader::new(rustls::StreamOwned::new(session, listener.accept().unwrap().0));
+            let page = format!("HTTP/1.1 200 OK\r\nContent-Length: 100000\r\n\r\n{}", "x".repeat(100_000));
+            ["HTTP/1.1 200 OK\r\n\r\n", &page].map(|answer| {
+                let asked = Asked::read(&mut client).unwrap();
+                client.get_mut().write_all(answer.as_bytes()).and_then(|()| client.get_mut().flush()).unwrap();
+                asked.path
+            })
+        });
+        let mut run = agent(m, "echo got $(curl -s http://a.far.example/page | wc -c)");
+        run.env("HTTPS_PROXY", "https://web.example:3129").ok().says("got 100000");
+        assert_eq!(proxy.join().unwrap(), ["a.far.example:80", "/page"]);
     });
 }
 

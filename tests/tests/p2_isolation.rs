@@ -49,6 +49,8 @@ fn another_run_and_the_supervisor_are_out_of_reach() {
         refused(m, &format!("cat /proc/{}/environ", other.id()), "Permission denied");
 
         // Not even a run that opens its own socket to all lets another speak for it, whatever the kernel's Landlock.
+        // On any other network the keeper would refuse the connection before the gateway could.
+        m.supervisor(["configure", MANAGER, "--network", "open"]).ok();
         override_policy(m, "agent", "landlock.maximum_abi = 2");
         let ping = r#"(echo '{"jsonrpc":"2.0","id":1,"method":"ping"}'; sleep 1) | aumos-supervisor bridge $socket"#;
         let (own, others) =

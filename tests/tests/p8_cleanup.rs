@@ -59,6 +59,9 @@ fn what_outlives_both_keeper_and_supervisor_is_swept_by_the_next_lease_or_comman
         install(m);
         let kill_both = || {
             let run = started(agent(m, &format!("{STUBBORN} sleep 600")));
+            // Without its keeper, a run can execute nothing more.
+            let sleepers = || m.run_processes().iter().filter(|process| process.command == "sleep 600").count();
+            wait_until("all four sleep", || sleepers() == 4);
             m.signal(run.id(), Signal::SIGSTOP);
             m.signal(keepers(m)[0], Signal::SIGKILL);
             m.signal(run.id(), Signal::SIGKILL);

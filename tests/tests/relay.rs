@@ -134,6 +134,27 @@ fn a_name_that_resolves_to_a_private_address_is_not_connected_to() {
 }
 
 #[test]
+fn a_vpns_range_counts_as_public_once_the_operator_names_it() {
+    machine(|m| {
+        reader(m);
+        m.add_host("tunnelled.example", "198.18.0.9");
+        let listener = TcpListener::bind("198.18.0.9:443").unwrap();
+        std::thread::spawn(move || listener.incoming().for_each(drop));
+        install(m, &document("quotes", "tunnelled.example", &["/v1/A"]), "", &[]).exits(0);
+
+        let refusal = |ranges: &str| {
+            let mut run = Live::of(m, m.supervisor(["run", "reader"]).env("AUMOS_VPN_RANGES", ranges));
+            let code = run.call("source_request", get("A"))["error"]["code"].take();
+            run.finish(m);
+            code
+        };
+        assert_eq!(refusal(""), "unsafe-host");
+        // It is connected to, and hangs up.
+        assert!(refusal("198.18.0.0/15").as_str().unwrap().starts_with("vendor-"));
+    });
+}
+
+#[test]
 fn a_local_source_is_plain_http_on_loopback() {
     machine(|m| {
         let _server = Vendors::plain("127.0.0.1:6900", fine);

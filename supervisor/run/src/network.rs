@@ -123,7 +123,8 @@ impl Network {
                  `aumos-supervisor configure {} --network web` closes them",
                 job.instance.name
             );
-            job.warn(report, Warning::new(WarningCode::NetworkOpen, message));
+            // With no event, so that a host from before there were modes reads the same lines as it did.
+            report.warnings.push(Warning::new(WarningCode::NetworkOpen, message));
         }
 
         // The site's proxy is withheld, and a vendor's base URL may have been taken over.

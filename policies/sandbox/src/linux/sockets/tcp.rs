@@ -35,9 +35,10 @@ impl Server {
 
         if listener == Some(Listener::Own) && is_port_open {
             let copy = self.table.take_or_replace(caller, inode)?;
-            let address = address_for(&copy, reached)?;
-            self.table.set_peer(copy.inode, Peer::Own);
-            return self.connect_apart(caller, move || connect(copy.socket.as_raw_fd(), &address));
+            let (address, inode) = (address_for(&copy, reached)?, copy.inode);
+            let answer = self.connect_apart(caller, move || connect(copy.socket.as_raw_fd(), &address))?;
+            self.table.set_peer(inode, Peer::Own);
+            return Ok(answer);
         }
 
         // A program that waits for a server of its own to start must see what it would see outside.
