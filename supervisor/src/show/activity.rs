@@ -21,7 +21,8 @@ pub fn lines(Activity { hosts, refused, programs, omitted, .. }: &Activity) -> V
         lines.push(("refused", refusal(host, *port, *reason, remedy.as_deref())));
     }
     if !programs.is_empty() {
-        lines.push(("programs", programs[..programs.len().min(MOST_SHOWN)].join(", ")));
+        let shown = programs[..programs.len().min(MOST_SHOWN)].join(", ");
+        lines.push(("programs", format!("{shown} (a record, and no proof)")));
     }
 
     let unshown: usize =

@@ -198,6 +198,7 @@ fn spend_totals_by_instance_and_month_and_the_report_shows_it() {
         assert_eq!(rows(&[]), ["manager 2 220", "other 1 110"]);
         assert_eq!(rows(&["other", "--since", "2020-01-01"]), ["other 1 110"]);
         assert_eq!(rows(&["--since", &Timestamp::now().to_string()]), [""; 0]);
+        m.supervisor(["journal", "verify"]).ok();
         m.supervisor(["spend", "mistyped"]).exits(2);
 
         m.supervisor(["spend", MANAGER]).ok().says("0.0010 USD").says("list prices");

@@ -31,7 +31,7 @@ fn a_run_of_claude_is_told_in_order_while_it_goes_and_afterwards() {
             Step::gateway("files_write", json!({"asOf": as_of, "path": "notes/quinces.md", "content": "x"})),
             Step::gateway("decision_submit", proposal),
         ]);
-        let _model = Model::as_vendors(m, steps);
+        let model = Model::as_vendors(m, steps);
         m.package(MANAGER).capabilities(&["manager-memory:write"]).install(&[
             "--runtime",
             "claude",
@@ -57,9 +57,10 @@ fn a_run_of_claude_is_told_in_order_while_it_goes_and_afterwards() {
 
         let shown = m.supervisor(["runs", "show", MANAGER]).ok().stdout;
         assert_in_order(&shown, &told);
+        assert!(model.output("4").contains("401"), "WebFetch reached its host: {}", model.output("4"));
         assert_in_order(&shown, &["asking", "platform.claude.com:443", "127.0.0.1:9", "sealed WAIT"]);
         assert_in_order(&shown, &["sealed WAIT", "Quinces are dear.", "Frost.", "USD, an estimate"]);
-        assert!(shown.contains("/usr/bin/curl") && !shown.contains('\u{1b}'), "{shown}");
+        assert!(shown.contains("/usr/bin/curl") && shown.contains("no proof") && !shown.contains('\u{1b}'), "{shown}");
 
         let streamed = supervisor(m, &["run", MANAGER, "--events", "--as-of", as_of]).ok().json_lines();
         let stored = m.supervisor(["runs", "show", MANAGER, "--json"]).ok().json()["story"].clone();

@@ -22,7 +22,7 @@ fn has_token_warning(result: &Value) -> bool {
 
 fn stays_outside(m: &Machine, model: &Model, real: &str) {
     model.set_script([hold(), Step::text("done")]);
-    for (network, token) in [("web", "outside"), ("open", "outside"), ("listed", "outside"), ("listed", "inside")] {
+    for (network, token) in [("listed", "outside"), ("open", "outside"), ("listed", "inside")] {
         configure(m, &["--network", network, "--token", token]);
         let (before, running) = (model.questions().len(), run(m, MANAGER).start());
         let held = await_held(m, 1);
@@ -76,7 +76,7 @@ fn claudes_key_stays_outside_and_its_organisations_settings_still_apply() {
 fn claudes_subscription_stays_outside_and_its_request_is_as_it_would_be_without_the_proxy() {
     machine(|m| {
         let questions = with_subscription(m, "claude").questions();
-        let (proxied, direct) = (&questions[4], &questions[6]);
+        let (proxied, direct) = (&questions[0], &questions[4]);
         let names = |raw: &str| {
             let head = raw.lines().take_while(|line| !line.is_empty());
             Vec::from_iter(head.map(|line| line.split(':').next().unwrap().to_owned()))
@@ -98,10 +98,33 @@ fn codexs_key_stays_outside() {
 fn codexs_subscription_stays_outside_and_keeps_to_its_workspaces_region() {
     machine(|m| {
         let questions = with_subscription(m, "codex").questions();
-        for asked in &questions[..6] {
+        for asked in &questions[..4] {
             let sent =
                 ["host", "chatgpt-account-id", "x-openai-account-routing-override"].map(|name| asked.header(name));
             assert_eq!(sent, [REGIONAL_HOST, ACCOUNT, "us"].map(Some));
+        }
+    });
+}
+
+#[test]
+fn the_proxy_serves_where_the_keeper_cannot_be_notified() {
+    machine(|m| {
+        let model = Model::as_vendors(m, [decide()]);
+        let source = aumos_tests::paths::repository().join("tests/tests/network_support/sockets.c");
+        root(&format!("cc -pthread -o /usr/local/bin/sockets {}", source.display())).ok();
+        install_with_key(m, "claude", &[]);
+        model.subscription().log_in(m, "codex");
+        let has_port_rules = agent(m, "true").ok().json()["enforced"]["landlockAbi"].as_u64() >= Some(4);
+
+        for vendor in ["claude", "codex"] {
+            configure(m, &["--runtime", vendor]);
+            let run = root(&format!("sockets hold {}", as_operator(m, "aumos-supervisor run manager --json"))).run();
+            if has_port_rules {
+                let enforced = &ended(&run, "decided", None)["enforced"];
+                assert!(enforced["network"]["level"] == "proxy" && enforced["token"] == "outside", "{enforced}");
+            } else {
+                ended(&run, "failed", Some("cannot-confine"));
+            }
         }
     });
 }
@@ -198,7 +221,7 @@ fn doctor_tries_each_login_with_one_request_and_a_failure_names_the_way_back() {
         }
         assert_eq!(model.questions().len(), 2);
 
-        model.set_script([Step::status(400)]);
+        model.set_script([Step::status(422)]);
         supervisor(m, &["doctor", "--live"]).exits(1).says("configure --all --token inside");
     });
 }

@@ -69,3 +69,58 @@ fn totals(row: &Row) -> rusqlite::Result<Spend> {
         unpriced_tokens: total(4)?,
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use aumos_amp::Tokens;
+    use serde_json::json;
+
+    use crate::{DEFAULT_PORTFOLIO, Fund, Instance, PackageRef, Spend};
+
+    #[test]
+    fn the_counts_that_release_0_1_0_journalled_are_in_the_totals() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("fund.db");
+        let released = rusqlite::Connection::open(&path).unwrap();
+        released.execute_batch(include_str!("steps/tables.sql")).unwrap();
+
+        let tokens = json!({"inputTokens": 100, "cachedInputTokens": 60, "outputTokens": 10});
+        let mut priced = tokens.clone();
+        priced["costUsd"] = json!(0.25);
+        for (seq, usage) in [(1, priced), (2, tokens), (3, json!(null))] {
+            let body = json!({"run": {"instance": "growth"}, "record": {"usage": usage}});
+            let entry = json!({"at": "2026-09-30T23:59:59.000Z", "body": body}).to_string();
+            released.execute("INSERT INTO journal VALUES (?, ?, '')", rusqlite::params![seq, entry]).unwrap();
+            released.execute("INSERT INTO runs VALUES ('run_' || ?1, 'inst_1', NULL, ?1, '', NULL)", [seq]).unwrap();
+        }
+        released.execute_batch(include_str!("steps/spend.sql")).unwrap();
+
+        let select =
+            "SELECT group_concat(concat_ws(' ', name, month, at, input, output, nano_usd, unpriced)) FROM spend";
+        let rows: String = released.query_row(select, [], |row| row.get(0)).unwrap();
+        let when = "growth 2026-09 1790812799000";
+        assert_eq!(rows, format!("{when} 100 10 250000000 0,{when} 100 10 0 110"));
+    }
+
+    #[test]
+    fn a_run_is_charged_to_the_month_of_each_answer_and_no_count_overflows() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |time: &'static str| {
+            Fund::open(folder.path().join("fund.db")).unwrap().with_clock(|| time.parse().unwrap())
+        };
+        let package = PackageRef { id: "p".into(), version: "1.0.0".into(), digest: String::new(), origin: json!({}) };
+        let instance = Instance::new("growth", package, "m", DEFAULT_PORTFOLIO, "claude");
+        let charge = |fund: &Fund, output| {
+            let mut tokens = Tokens::default();
+            tokens.output = output;
+            fund.add_spend(&instance, "run_1", "model", &Spend::of(tokens, Some(output.into()))).unwrap();
+            fund.spend_this_month(&instance.id).unwrap().tokens()
+        };
+
+        assert_eq!(charge(&at("2099-09-30T23:59:59Z"), 5), 5);
+        let october = at("2099-10-01T00:00:00Z");
+        assert_eq!([7, 1].map(|output| charge(&october, output)), [7, 8]);
+        assert_eq!([u64::MAX; 3].map(|output| charge(&october, output))[2], u64::MAX);
+        assert_eq!(october.spend_by_month(None).unwrap().len(), 2);
+    }
+}

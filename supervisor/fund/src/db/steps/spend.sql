@@ -18,5 +18,5 @@ WITH counted AS (
 )
 INSERT OR IGNORE INTO spend (instance, month, run, model, name, at, input, cached_input, output, nano_usd, unpriced)
 SELECT instance, substr(ended, 1, 7), run, '', name, unixepoch(ended) * 1000, input, cached_input, output,
-    coalesce(round(usd * 1e9), 0), iif(usd IS NULL, input + output, 0)
+    coalesce(CAST(round(usd * 1e9) AS INTEGER), 0), iif(usd IS NULL, input + output, 0)
 FROM counted;
