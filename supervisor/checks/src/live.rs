@@ -31,12 +31,10 @@ pub(crate) fn ask(home: &Home, vendor: Vendor, carry_out: &mut dyn FnMut(Request
             let message = error.message.replace("configure live-check", "configure --all");
             Err(error.with_message(message))
         }
-        (_, Some(Usage { model, input_tokens, output_tokens, .. })) => {
+        (_, Some(Usage { model, input_tokens, output_tokens, .. })) if *output_tokens > 0 => {
             let model = model.as_deref().unwrap_or("the model");
             Ok(format!("{model} answered through the proxy, with {input_tokens} tokens in and {output_tokens} out"))
         }
-        (_, None) => {
-            Err(Error::new(Code::VendorError, format!("{vendor} ended, and no answer came through the proxy")))
-        }
+        _ => Err(Error::new(Code::VendorError, format!("{vendor} ended, and no answer came through the proxy"))),
     }
 }

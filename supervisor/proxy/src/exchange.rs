@@ -279,7 +279,7 @@ impl Reply {
     /// Anthropic answers a token that has been revoked with 403.
     fn refuses_token(&self) -> bool {
         let Self::Whole(head, body) = self else { return false };
-        let is_revoked = || String::from_utf8_lossy(body).contains("token has been revoked");
+        let is_revoked = || String::from_utf8_lossy(body).contains("\"OAuth token has been revoked");
         head.status == StatusCode::UNAUTHORIZED || head.status == StatusCode::FORBIDDEN && is_revoked()
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Counted {
     models: BTreeSet<String>,
     /// What has been charged for each of the latest answers that the CLI reported.
     answers: Vec<(String, Tokens)>,
+    /// Whether the CLI gave its own count, which may be of nothing.
+    has_reported: bool,
     /// The CLI's own estimate.
     reported_cost: Option<f64>,
     was_asked: bool,
@@ -50,7 +52,7 @@ impl Meter {
     /// For the report. The CLI's estimate stands in where it made the count too, or where we have no price.
     pub fn usage(&self) -> Option<Usage> {
         let counted = self.counted();
-        let usage = Usage::of(counted.by_model.clone())?;
+        let usage = Usage::of(counted.by_model.clone()).or_else(|| counted.has_reported.then(Usage::default))?;
         let (ours, theirs) = (usage.cost_usd, counted.reported_cost);
         Some(Usage { cost_usd: if self.has_proxy { ours.or(theirs) } else { theirs.or(ours) }, ..usage })
     }
@@ -77,6 +79,7 @@ impl Meter {
                 self.charge(&model, tokens.above(charged.unwrap_or_default()));
             }
             Notice::Session { tokens, cost_usd } => {
+                self.counted().has_reported = true;
                 self.counted().reported_cost = *cost_usd;
                 if !self.has_proxy {
                     self.charge_the_rest(*tokens);
