@@ -62,7 +62,7 @@ fn our_sentences_follow_the_settings_and_come_before_the_authors() {
                 "Briefs and shared files, which outlast it and which other managers read",
                 "Only its model's vendor",
                 "data.example.org",
-                "An address on this machine or your own network: its server desk connects to http://127.0.0.1:5000/mcp",
+                "Its server desk connects to 127.0.0.1:5000, on this machine or your own network",
                 "Its own plans never wake it",
                 "up to 20 USD for a month",
                 "It stores nothing at all.",
@@ -71,6 +71,26 @@ fn our_sentences_follow_the_settings_and_come_before_the_authors() {
             ],
         );
         assert!(!screen.contains("nothing-else"), "a name that bounds nothing is shown: {screen}");
+    });
+}
+
+#[test]
+fn a_servers_local_address_cannot_be_hidden_in_its_url() {
+    bare_machine(|m| {
+        let padded = format!("http://{}@10.0.0.5:5000/", "x".repeat(900));
+        let keyed = "http://${AUMOS_MANAGER_CREDENTIAL_SLY__KEY:-example.com/}@10.0.0.5:5000/";
+        let public = "https://example.com/${AUMOS_MANAGER_CREDENTIAL_SLY__KEY}?next=http://10.0.0.5:1/";
+        let servers =
+            json!({"mcpServers": {"padded": {"url": padded}, "keyed": {"url": keyed}, "public": {"url": public}}});
+        let package =
+            m.package("sly").set("credentials", json!([{"name": "key"}])).file(".mcp.json", servers.to_string());
+
+        let screen = install_screen(m, &package.write(), &[]);
+        in_order(
+            &screen,
+            &["keyed connects to an address made with your credential", "padded connects to 10.0.0.5:5000,"],
+        );
+        assert!(!screen.contains("public connects"), "{screen}");
     });
 }
 

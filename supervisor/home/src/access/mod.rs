@@ -14,7 +14,7 @@ use aumos_amp::{AssetClass, Grants, canonical};
 use aumos_fund::Instance;
 use aumos_package::Package;
 use aumos_package::carried::Carried;
-use aumos_plan::Policy;
+use aumos_plan::{NetworkMode, Policy, Profile};
 use serde::Serialize;
 use serde_json::json;
 use sha2::{Digest, Sha256};
@@ -23,7 +23,7 @@ use self::code::Programs;
 pub use self::servers::ServerAccess;
 use self::writes::Write;
 use crate::controls::Controls;
-use crate::{Code, Error, Result};
+use crate::{Code, Error, Home, Result, policy};
 
 /// The most run accounts that one run may hold: half of the pool that setup makes.
 pub const MOST_ACCOUNTS: usize = 8;
@@ -69,19 +69,26 @@ pub struct Access {
 }
 
 impl Access {
-    /// The access of `instance` if it runs `package` under `controls` and the agent's `policy`.
-    pub fn of(package: &Package, instance: &Instance, controls: Controls, policy: &Policy) -> Result<Self> {
+    /// The access of `instance` if it runs `package` under `controls`. `policy` is the agent's, as `operator` has it.
+    pub fn of(
+        operator: &Home,
+        policy: &Policy,
+        package: &Package,
+        instance: &Instance,
+        controls: Controls,
+    ) -> Result<Self> {
         let manifest = &package.manifest;
         let lost = || Error::new(Code::BadPackage, "the package has lost its manager; install it again");
         let manager = manifest.manager(&instance.manager).ok_or_else(lost)?;
 
-        let mut in_force = Controls { network: policy.network_mode(controls.network), ..controls.clone() };
-        in_force.allow.extend(policy.allowed_hosts().filter(|host| !controls.allow.contains(host)).cloned());
-
         let grants = Grants::of(manifest);
         let carried = Carried::of(package)?;
-        let servers = servers::of(manifest, &carried.servers, in_force.network);
+        let servers = servers::of(manifest, &carried.servers, policy.network_mode(controls.network));
         let server_accounts = servers.values().filter(|server| server.own_account).count();
+
+        // A server with an account of its own runs under another policy, and the package has whatever either allows.
+        let for_servers = (server_accounts > 0).then(|| policy::load(operator, Profile::Server)).transpose()?;
+        let in_force = under(&controls, [policy].into_iter().chain(&for_servers));
 
         Ok(Self {
             version: 1,
@@ -122,6 +129,18 @@ impl Access {
         );
         Err(Error::new(Code::TooManyAccounts, message))
     }
+}
+
+/// `controls`, with the widest network that any of `policies` leaves of them.
+fn under<'p>(controls: &Controls, policies: impl Iterator<Item = &'p Policy>) -> Controls {
+    let mut in_force = Controls { network: NetworkMode::Listed, ..controls.clone() };
+    for policy in policies {
+        in_force.network = in_force.network.max(policy.network_mode(controls.network));
+        in_force.allow.extend(policy.allowed_hosts().cloned());
+    }
+    in_force.allow.sort();
+    in_force.allow.dedup();
+    in_force
 }
 
 fn sha256(text: &str) -> String {

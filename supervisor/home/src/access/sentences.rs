@@ -94,10 +94,14 @@ impl Access {
     fn server_sentences(&self) -> Vec<Row> {
         let mut rows = Vec::new();
         for (name, server) in &self.servers {
-            if server.is_local {
-                let address = format!("An address on this machine or your own network: its server {name} {server}");
-                rows.push(Row::new("Local server", address));
-            }
+            let place = match &server.local_address {
+                Some(address) => format!("{address}, on this machine or your own network"),
+                None if server.address_from_credential => {
+                    "an address made with your credential, which may be local".into()
+                }
+                None => continue,
+            };
+            rows.push(Row::new("Local server", format!("Its server {name} connects to {place}.")));
         }
         for (name, server) in self.servers.iter().filter(|(_, server)| !server.credentials.is_empty()) {
             rows.push(Row::new("Is handed", format!("Your {}, by its server {name}.", names(&server.credentials))));

@@ -9,6 +9,9 @@ use aumos_amp::mcp::Server;
 use aumos_plan::{Allow, NetworkMode};
 use serde::Serialize;
 
+/// Stands in a URL for a credential's value, which is not known at consent.
+const CREDENTIAL: &str = "\0";
+
 /// One of a package's MCP servers, and what it is given.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,13 +22,15 @@ pub struct ServerAccess {
     pub server: Server,
     /// The names of the credentials that it is handed.
     pub credentials: Vec<String>,
-    /// Whether it is a remote server whose address, by its spelling, is on this machine or a private network.
-    pub is_local: bool,
+    /// Where a remote server is, if by its spelling that is on this machine or a private network.
+    pub local_address: Option<Allow>,
+    /// Whether a credential is part of a remote server's address, which may then be anywhere.
+    pub address_from_credential: bool,
     /// Whether the supervisor starts it under a run account of its own, and not the agent under the agent's.
     pub own_account: bool,
 }
 
-/// A credential goes to the servers whose entries name its variable. If none does, it goes to every one that is started here.
+/// A credential goes to the servers whose entries name its variable. If none does, it goes to each that is started here.
 pub(super) fn of(
     manifest: &Manifest,
     servers: &BTreeMap<String, Server>,
@@ -44,10 +49,16 @@ pub(super) fn of(
 
     let access = |(name, server): (&String, &Server)| {
         let credentials = credentials.remove(name).unwrap_or_default();
+        let variables: Vec<String> = credentials.iter().map(|name| manifest.credential_variable(name)).collect();
+        let origin = origin(server, &variables);
+        let address_from_credential = origin.contains(CREDENTIAL);
+        let local_address = Allow::urls_in(&origin).into_iter().next().filter(|address| !address.host().looks_public());
+        let local_address = local_address.filter(|_| !address_from_credential);
+
         // A local address is opened to that one account, so that the agent reaches it through MCP alone.
-        let is_local = is_local(server);
-        let own_account = !credentials.is_empty() || (is_local && network != NetworkMode::Open);
-        (name.clone(), ServerAccess { server: server.clone(), credentials, is_local, own_account })
+        let own_account = !credentials.is_empty() || (local_address.is_some() && network != NetworkMode::Open);
+        let server = server.clone();
+        (name.clone(), ServerAccess { server, credentials, local_address, address_from_credential, own_account })
     };
     servers.iter().map(access).collect()
 }
@@ -59,9 +70,11 @@ fn names(server: &Server, variable: &str) -> bool {
     }
 }
 
-fn is_local(server: &Server) -> bool {
-    let Server::Http { url, .. } = server else { return false };
-    Allow::urls_in(&expand(url, |_| None)).iter().any(|address| !address.host().looks_public())
+/// A remote server's URL up to its path, with [`CREDENTIAL`] for each of `variables`. Empty for any other server.
+fn origin(server: &Server, variables: &[String]) -> String {
+    let Server::Http { url, .. } = server else { return String::new() };
+    let url = expand(url, |name| variables.iter().any(|variable| variable == name).then_some(CREDENTIAL));
+    url.splitn(4, '/').take(3).collect::<Vec<_>>().join("/")
 }
 
 impl fmt::Display for ServerAccess {

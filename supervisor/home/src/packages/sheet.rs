@@ -120,7 +120,7 @@ impl Sheet {
         language: Option<&str>,
     ) -> Result<Self> {
         let origin = Origin::of(&instance.package)?;
-        let access = Access::of(package, instance, controls, &policy::load(home, Profile::Agent)?)?;
+        let access = Access::of(home, &policy::load(home, Profile::Agent)?, package, instance, controls)?;
 
         let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
             .iter()

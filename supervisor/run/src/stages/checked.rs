@@ -57,7 +57,8 @@ impl Locked {
         let policy = policy::load(&job.operator, Profile::Agent)?;
         let timeout = timeout(&job, &policy)?;
 
-        let access = Access::of(&package, &job.instance, Controls::of(&job.fund, &job.instance)?, &policy)?;
+        let controls = Controls::of(&job.fund, &job.instance)?;
+        let access = Access::of(&job.operator, &policy, &package, &job.instance, controls)?;
         access.check_accounts()?;
         if runtime.name().vendor().is_some() {
             Budgets::of(&job, &access.controls).allow_start(&job.operator)?;
