@@ -29,9 +29,15 @@ fn in_dollars(currency: &str) -> Decimal {
 }
 
 /// `PROPTEST_CASES` asks for a longer soak.
-fn runner(cases: u32) -> TestRunner {
+pub fn runner(cases: u32) -> TestRunner {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |asked| asked.parse().unwrap());
-    TestRunner::new(Config { cases, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Config::default() })
+    TestRunner::new(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(5),
+        failure_persistence: None,
+        max_shrink_iters: 40,
+        ..Config::default()
+    })
 }
 
 #[derive(Clone, Debug)]

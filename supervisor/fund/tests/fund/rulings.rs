@@ -200,3 +200,21 @@ fn one_manager_cannot_bury_anothers_theses() {
     assert!(asked.theses.iter().all(|listed| listed.thesis_id != "t4-0"));
     assert_eq!(desk.seal(&run, proposal("WAIT", json!({"thesisRefs": ["t4-0@1"]}))).reasons, []);
 }
+
+#[test]
+fn a_thesis_is_revised_only_by_its_owner_for_as_long_as_that_is_installed() {
+    let desk = Desk::paper();
+    desk.install("other", "main");
+    let revise = |name: &str, claim: &str| {
+        let (run, _) = desk.begin_at(name, aumos_fund::Mode::Live, desk.fund.now());
+        desk.seal(&run, proposal("WAIT", json!({"thesisUpdates": [thesis("t", "AAA", claim)]})))
+    };
+    revise("manager", "Cheap.");
+    let refused = revise("other", "Dear.");
+    assert!(refused.theses.is_empty() && codes(&refused.notes) == ["thesis-not-owned"]);
+    assert!(refused.notes[0].message.ends_with("to ACTIVE: \"Dear.\""));
+    assert_eq!(revise("manager", "Cheaper.").theses[0].version, 2);
+
+    desk.fund.remove_instance("manager").unwrap();
+    assert_eq!(revise("other", "Mine now.").theses[0].version, 3);
+}
