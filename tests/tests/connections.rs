@@ -3,9 +3,11 @@
 mod data_support;
 mod gateway_support;
 
+use std::collections::BTreeSet;
+
 use aumos_tests::model::{Model, Step};
 use aumos_tests::{Machine, Run, machine};
-use data_support::server::{Reply, Vendors};
+use data_support::server::{Asked, Reply, Vendors};
 use data_support::{
     ALPACA, CANARY, HOSTS, KEY, SECRET, close_of, document, healthy, install, link, no_secret_is_on_record,
 };
@@ -269,5 +271,86 @@ fn claude_shows_its_model_every_allowed_path_and_the_whole_of_a_large_answer() {
                 }
             }
         }
+    });
+}
+
+/// Alpaca's actions, in two pages and filed by the day on which it processes them. ACME splits ten for one on 1 September,
+/// and on the 2nd goes ex two dividends that are paid in October.
+fn acme_actions(asked: &Asked) -> Reply {
+    let filed = |processed: &str, row: Value| {
+        let wanted = (asked.parameter("start")..=asked.parameter("end")).contains(&processed);
+        Vec::from_iter((wanted && asked.parameter("symbols").split(',').any(|symbol| symbol == "ACME")).then_some(row))
+    };
+    let dividend = |rate: f64| filed("2026-10-15", json!({"symbol": "ACME", "ex_date": "2026-09-02", "rate": rate}));
+    let split = filed("2026-08-28", json!({"symbol": "ACME", "ex_date": "2026-09-01", "new_rate": 10, "old_rate": 1}));
+    Reply::json(match asked.parameter("page_token") {
+        "" => json!({"corporate_actions": {"forward_splits": split}, "next_page_token": "2"}),
+        _ => {
+            json!({"corporate_actions": {"cash_dividends": ([dividend(0.25), dividend(0.5)].concat())}, "next_page_token": null})
+        }
+    })
+}
+
+#[test]
+fn alpacas_splits_and_dividends_reach_the_book_and_outlast_the_login() {
+    machine(|m| {
+        let _vendors = Vendors::start(m, &HOSTS, |asked, before| match asked.path.as_str() {
+            "/v1/corporate-actions" => acme_actions(asked),
+            _ => healthy(asked, before),
+        });
+        link(m, "alpaca");
+        let book = m.write("book.csv", "symbol,market,quantity\nACME,XNAS,10\n");
+        m.supervisor(["portfolio", "import", "--as", "held", "--as-of", "2026-08-31"]).arg(book).ok();
+        let held = || {
+            let book = m.supervisor(["portfolio", "show", "held", "--as-of", "2026-09-04", "--json"]).ok().json();
+            json!([book["positions"][0]["quantity"], book["cash"]["minorUnits"]])
+        };
+        assert_eq!(held(), json!([100.0, 7500]));
+        m.supervisor(["prices", "actions", "ACME"]).ok().says("10:1").says("0.75 USD").says("alpaca");
+
+        m.supervisor(["prices", "remove", "ACME", "--dividend", "2026-09-02"]).ok();
+        assert_eq!(held(), json!([100.0, 0]));
+        m.supervisor(["connection", "remove", "alpaca"]).ok();
+        assert_eq!(held(), json!([100.0, 0]));
+    });
+}
+
+#[test]
+fn alpaca_is_asked_in_its_own_spelling_and_only_about_what_it_lists() {
+    machine(|m| {
+        let vendors = Vendors::start(m, &HOSTS, |asked, before| match asked.parameter("feed") {
+            "otc" => Reply::json(json!({"message": "subscription does not permit querying OTC data"})).status(403),
+            _ => healthy(asked, before),
+        });
+        link(m, "alpaca");
+        let rows = "BTCUSD,,1,1\nX-PL,XNYS,1,1\nBRKB,,1,1\nTCEHY,OTC,10,600\nBA.L,,10,$200\n";
+        let book = m.write("book.csv", format!("symbol,market,quantity,market value\n{rows}"));
+        m.supervisor(["portfolio", "import", "--as", "held", "--base-currency", "USD"]).arg(book).ok();
+        m.supervisor(["portfolio", "show", "held"]).ok().says("OTCM:TCEHY has no close");
+
+        let asked = vendors.all().into_iter().filter(|asked| asked.path.ends_with("/bars"));
+        let symbols: BTreeSet<String> = asked.map(|asked| asked.parameter("symbols").into()).collect();
+        assert_eq!(Vec::from_iter(symbols), ["BRK.B", "BTC/USD", "SPY", "TCEHY", "X.PRL"]);
+    });
+}
+
+#[test]
+fn a_minute_for_which_toss_has_no_rate_is_stepped_back_from() {
+    machine(|m| {
+        let _vendors = Vendors::start(m, &HOSTS, |asked, before| {
+            let too_late = asked.parameter("dateTime") > "2026-09-02T14:00:00Z";
+            let none = Reply::json(json!({"error": {"code": "exchange-rate-not-found"}})).status(404);
+            if too_late { none } else { healthy(asked, before) }
+        });
+        link(m, "toss");
+        let book = m.write("book.csv", "symbol,quantity\nKRW,1250000\n");
+        m.supervisor(["portfolio", "import", "--as", "held", "--base-currency", "USD", "--as-of", "2026-09-01"])
+            .arg(book)
+            .ok();
+        let book = m.supervisor(["portfolio", "show", "held", "--as-of", PAST[2], "--json"]).ok().json();
+        assert_eq!(
+            json!([book["totalValue"]["minorUnits"], book["fxRates"][0]["asOf"]]),
+            json!([100_000, "2026-09-02T12:59:40.000Z"])
+        );
     });
 }

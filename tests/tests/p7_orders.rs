@@ -142,3 +142,77 @@ fn the_investors_walk_through_runs_as_printed() {
         assert!(status == 0 && shown.contains(printed), "{shown}");
     });
 }
+
+#[test]
+fn a_handed_over_order_stays_open_until_imports_show_it_or_it_is_cancelled() {
+    machine(|m| {
+        open_book(m, false, "reference");
+        ask(m, "portfolio mandate main --max-position-weight 20%");
+        let order = || judge(m, "manager", buy("BBB", 0.2))["decisionId"].as_str().unwrap().to_owned();
+        let first = order();
+        let hash = ask(m, &format!("orders show {first}"))["hash"].as_str().unwrap().to_owned();
+        ask(m, &format!("orders approve {first} --approver Ann --hash {hash}"));
+
+        m.write("holdings.csv", "symbol,quantity\nAAA,200\nBBB,200\nUSD,73400\n");
+        ask(m, "portfolio import holdings.csv --as main");
+        assert_eq!(ask(m, "orders list")[0]["remaining"], json!(["406"]));
+        m.supervisor(["orders", "list"]).ok().says("imports show 200, and 406 is left").says("orders cancel");
+        let second = order();
+        assert_eq!(ask(m, &format!("orders show {second}"))["obstacles"][0]["code"], "nothing-to-trade");
+
+        m.supervisor(["orders", "cancel", &first, "--approver", "Bob"]).ok().says("cancelled by Bob");
+        m.supervisor(["orders", "cancel", &first]).exits(1).says("they are rejected");
+        assert_eq!(ask(m, &format!("orders show {second}"))["trades"][0]["quantity"], "406");
+        assert!(journal(m).iter().any(|entry| entry["kind"] == "orders-cancelled" && entry["body"]["by"] == "Bob"));
+    });
+}
+
+#[test]
+fn the_mandate_says_what_it_took_each_exclusion_for() {
+    machine(|m| {
+        open_book(m, true, "reference");
+        let exclude = |names| m.supervisor(["portfolio", "mandate", "main", "--exclude", names]);
+        exclude("bbb:nasdaq,TESLA")
+            .ok()
+            .says("BBB (written BBB:NASDAQ), TESLA")
+            .says("the exclusion TESLA matches nothing");
+        assert_eq!(judge(m, "manager", buy("BBB", 0.1))["reasons"][0]["code"], "symbol-excluded");
+        exclude("BBB:NSDQ").exits(2).says("which part");
+
+        let shown = ask(m, "portfolio mandate main");
+        assert_eq!(shown["exclusions"][0], json!({"written": "BBB:NASDAQ", "symbol": "BBB", "matches": ["BBB"]}));
+        m.write("mandate.json", shown.to_string());
+        assert_eq!(ask(m, "portfolio mandate main --file mandate.json"), shown);
+    });
+}
+
+#[test]
+fn splits_dividends_and_jumps_are_listed_and_settled_one_by_one() {
+    machine(|m| {
+        open_book(m, true, "reference");
+        let rows = "AAA,2025-01-02,100,26\nAAA,2025-01-03,25,\nBBB,2025-01-03,16.5,\n";
+        m.write("more.csv", format!("symbol,date,close,dividend\n{rows}"));
+        m.supervisor(["prices", "import", "more.csv"]).ok().says("AAA went from 100 to 25 on 2025-01-03");
+        m.supervisor(["prices", "actions"]).ok().says("26.00 USD").says("prices confirm BBB 2025-01-03");
+
+        m.write("split.csv", "symbol,date,split\nAAA,2025-01-03,4:1\n");
+        ask(m, "prices import split.csv");
+        ask(m, "prices confirm BBB 2025-01-03");
+        m.supervisor(["prices", "remove", "AAA", "--dividend", "2025-01-02"]).ok().says("Removed the dividend");
+        m.supervisor(["prices", "remove", "AAA", "--split", "2025-01-02"]).exits(2).says("has no split");
+        let left = ask(m, "prices actions");
+        assert_eq!((left["actions"].as_array().unwrap().len(), &left["suspectedSplits"]), (1, &json!([])));
+        m.supervisor(["portfolio", "show", "main"]).ok().says("100,000.00 USD");
+    });
+}
+
+#[test]
+fn a_rate_is_shown_as_it_is_quoted() {
+    machine(|m| {
+        m.write("holdings.csv", "symbol,quantity\nKRW,1000000\n");
+        m.write("rates.csv", "pair,date,rate\nUSD/KRW,2025-01-01,1414.21\n");
+        ask(m, "portfolio import holdings.csv --as main --base-currency USD");
+        ask(m, "prices import rates.csv");
+        m.supervisor(["portfolio", "show", "main"]).ok().says("1 USD is 1,414.21 KRW");
+    });
+}

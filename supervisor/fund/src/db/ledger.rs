@@ -1,6 +1,6 @@
 //! The `snapshots` and `fills` tables.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 use rusqlite::{Row, params};
@@ -14,10 +14,6 @@ use crate::model::{
     utc_midnight,
 };
 
-/// No dividend waits longer than this between its ex-date and being credited. Who earns one depends on the book before
-/// the ex-date, even where a snapshot has followed.
-const DIVIDEND_DAYS: i32 = 2;
-
 const SNAPSHOTS: &str = "SELECT body, at, seq, account FROM snapshots WHERE portfolio = ?1";
 
 #[derive(Serialize, Deserialize)]
@@ -30,6 +26,12 @@ struct StoredFill {
     basis: Option<PriceBasis>,
 }
 
+/// Who earns a dividend depends on the book before its ex-date, even where a snapshot follows before it is credited.
+/// That wait is never as long as two days.
+fn before_dividends(snapshot: Timestamp) -> Timestamp {
+    snapshot.checked_sub(DAY * 2).unwrap_or(Timestamp::MIN)
+}
+
 fn snapshot(row: &Row) -> rusqlite::Result<Snapshot> {
     Ok(Snapshot { statement: body(row)?, at: row.get::<_, At>(1)?.0, seq: row.get(2)?, account: row.get(3)? })
 }
@@ -37,19 +39,32 @@ fn snapshot(row: &Row) -> rusqlite::Result<Snapshot> {
 impl Db<'_> {
     /// All that it takes to tell what a portfolio held at any instant from `from` to `to`.
     pub fn entries(&self, portfolio: &str, from: Timestamp, to: Timestamp) -> Result<Entries> {
-        let start = At(from.checked_sub(DAY * DIVIDEND_DAYS).unwrap_or(Timestamp::MIN));
-        let select = format!("{SNAPSHOTS} AND at <= ?2 AND account IS NULL ORDER BY at DESC, seq DESC");
-        let whole = self.first(&select, params![portfolio, start], snapshot)?;
-        let (since, seq) = whole.as_ref().map_or((Timestamp::MIN, 0), |whole| (whole.at, whole.seq));
+        let last_whole = |by: Timestamp| {
+            let select = "SELECT at, seq FROM snapshots WHERE portfolio = ? AND at <= ? AND account IS NULL
+                          ORDER BY at DESC, seq DESC";
+            self.first(select, params![portfolio, At(by)], |row| Ok((row.get::<_, At>(0)?.0, row.get::<_, i64>(1)?)))
+        };
+        let oldest = last_whole(from)?.map(|(at, _)| last_whole(before_dividends(at))).transpose()?.flatten();
+        let (since, seq) = oldest.unwrap_or((Timestamp::MIN, 0));
 
-        // Of the accounts' snapshots up to the start, only each one's last still counts.
-        let select = format!(
-            "{SNAPSHOTS} AND (at, seq) > (?2, ?3) AND at <= ?4 AND (at > ?5 OR NOT EXISTS (
-                SELECT 1 FROM snapshots AS later WHERE later.portfolio = ?1 AND later.account = snapshots.account
-                AND (later.at, later.seq) > (snapshots.at, snapshots.seq) AND later.at <= ?5))"
-        );
-        let mut snapshots = self.all(&select, params![portfolio, At(since), seq, At(to), start], snapshot)?;
-        snapshots.extend(whole);
+        let select = "SELECT at, seq, account FROM snapshots WHERE portfolio = ? AND (at, seq) >= (?, ?) AND at <= ?
+                      ORDER BY at DESC, seq DESC";
+        let newest_first = self.all(select, params![portfolio, At(since), seq, At(to)], |row| {
+            Ok((row.get::<_, At>(0)?.0, row.get::<_, i64>(1)?, row.get::<_, Option<String>>(2)?))
+        })?;
+
+        // Each account is read back to a snapshot from before the dividends that its last one up to `from` may wait for.
+        let (mut snapshots, mut needed_from, mut complete) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+        for (at, seq, account) in newest_first {
+            if complete.contains(&account) {
+                continue;
+            }
+            let select = format!("{SNAPSHOTS} AND at = ?2 AND seq = ?3");
+            snapshots.extend(self.first(&select, params![portfolio, At(at), seq], snapshot)?);
+            if at <= from && at <= *needed_from.entry(account.clone()).or_insert(before_dividends(at)) {
+                complete.insert(account);
+            }
+        }
         Ok(Entries { from, snapshots, fills: self.fills(portfolio, since, to)? })
     }
 

@@ -57,8 +57,8 @@ impl Spelling {
         let market = venue_of_suffix(suffix)?;
         let is_venue = match region(market) {
             "KR" => true,
-            // After any other mark it is a class of shares.
-            _ if !symbol[bare.len()..].starts_with('.') => false,
+            // After any other mark it is a class of shares, and after PR a series of preferred ones.
+            _ if !symbol[bare.len()..].starts_with('.') || bare.ends_with(".PR") => false,
             "XTKS" => bare.starts_with(|c: char| c.is_ascii_digit()),
             home => !american || home == "US",
         };

@@ -9,8 +9,8 @@ use rust_decimal::Decimal;
 
 use super::market::{LOOKBACK, Market, known};
 use crate::db::{Fund, WatchedPlan};
-use crate::model::amounts::{amount, percent, weight};
-use crate::model::{Bar, Known, Listing, Match, Result, SuspectedSplit, bar_day, ratio, split_since};
+use crate::model::amounts::{amount, float, percent, weight};
+use crate::model::{Bar, DatedAction, Known, Listing, Match, Result, SuspectedSplit, bar_day, ratio, split_since};
 
 /// When and why a plan came true.
 pub(crate) type Cause = (Timestamp, String);
@@ -107,15 +107,16 @@ fn crossing(
         Err(reason) => return Ok(Verdict::Unknown(reason)),
     };
 
-    // The level is in the shares of the day on which the plan was armed.
-    let crosses = |bar: &&Bar| {
+    let (seen, new) = bars.split_at(bars.partition_point(|bar| bar.readable_at() <= armed));
+    let threshold =
+        seen.last().map_or(amount(level), |seen| in_shares_of_arming(amount(level), seen, &profile.actions, armed));
+    let crossed = new.iter().find(|bar| {
         let day = bar_day(bar.start);
         let later = ratio(profile.actions.iter().filter(|action| action.begins > armed && action.ex_date <= day));
         let earlier = split_since(&profile.actions, day, armed);
-        let (close, level) = (bar.close.saturating_mul(later), amount(level).saturating_mul(earlier));
-        if above { close >= level } else { close <= level }
-    };
-    let crossed = bars.iter().filter(|bar| bar.readable_at() > armed).find(crosses);
+        let (close, threshold) = (bar.close.saturating_mul(later), threshold.saturating_mul(earlier));
+        if above { close >= threshold } else { close <= threshold }
+    });
 
     let jumps = market.suspected_splits(&asset, armed, crossed.map_or(until, Bar::readable_at))?;
     Ok(match (jumps.into_iter().next(), crossed) {
@@ -127,6 +128,15 @@ fn crossing(
         }
         (None, None) => Verdict::NotYet,
     })
+}
+
+/// A level is in the shares of the day on which it was armed. But on the day of a split, the last close that the manager
+/// had `seen` was still in the old shares, and a level nearer to that close than to the new price is in those too.
+fn in_shares_of_arming(level: Decimal, seen: &Bar, actions: &[DatedAction], armed: Timestamp) -> Decimal {
+    let split = split_since(actions, bar_day(seen.start), armed);
+    let distance = |level: Decimal| (float(level) / float(seen.close)).ln().abs();
+    let in_old_shares = distance(level) < distance(level.saturating_mul(split));
+    level.checked_div(split).filter(|_| in_old_shares).unwrap_or(level)
 }
 
 fn priced_in(asset: &Asset, level: &Money) -> Listing {

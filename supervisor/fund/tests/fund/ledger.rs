@@ -58,8 +58,9 @@ fn a_fill_belongs_to_its_close_whenever_the_split_is_imported() {
 #[test]
 fn a_holding_that_was_sold_whole_stays_sold_through_a_late_reverse_split() {
     let desk = Desk::paper();
+    desk.pass_hours(48);
     desk.approve(&desk.judge("SELL", json!({"target": to("AAA", 0.0)})));
-    desk.prices("symbol,date,split\nAAA,2026-09-01,1:3\n");
+    desk.prices("symbol,date,split\nAAA,2026-09-02,1:3\n");
     assert_eq!((desk.ledger().holdings.len(), total(&desk)), (1, "100000.00 USD".into()));
 }
 
@@ -108,7 +109,7 @@ fn a_paper_trade_at_the_close_before_an_ex_date_takes_the_dividend_with_it() {
         let desk = Desk::paper();
         desk.pass_hours(48);
         desk.approve(&desk.judge(action, json!({"target": to("AAA", weight)})));
-        desk.prices("symbol,date,close,dividend\nAAA,2026-09-01,97,3\n");
+        desk.prices("symbol,date,close,dividend\nAAA,2026-09-02,97,3\n");
         assert_eq!(total(&desk), "100000.00 USD", "{action}");
     }
 }

@@ -35,7 +35,7 @@ pub fn runner(cases: u32) -> TestRunner {
         cases,
         rng_seed: RngSeed::Fixed(5),
         failure_persistence: None,
-        max_shrink_iters: 40,
+        max_shrink_iters: 10,
         ..Config::default()
     })
 }
