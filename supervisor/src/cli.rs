@@ -62,9 +62,11 @@ enum Command {
     Compare(commands::compare::Command),
     /// Write one HTML page of what needs you, the comparison, each manager's record and recent runs
     Report(commands::report::Command),
-    /// Check or export the hash-chained record of everything that was decided
+    /// Check, repair, sign or export the hash-chained record of everything that was decided
     #[command(subcommand)]
     Journal(commands::journal::Command),
+    #[command(flatten)]
+    Backup(commands::backup::Command),
     /// Run a package's recipes, confined as they are in a run
     #[command(subcommand)]
     Recipe(commands::recipe::Command),
@@ -145,7 +147,8 @@ fn run(command: Command) -> Result {
         Command::Theses(command) => command.run(&home()?.open_fund()?),
         Command::Compare(command) => command.run(&fund_with_fills(&home()?)?),
         Command::Report(command) => home().and_then(|home| command.run(&home, &fund_with_fills(&home)?)),
-        Command::Journal(command) => command.run(&home()?.open_fund()?),
+        Command::Journal(command) => command.run(),
+        Command::Backup(command) => command.run(&home()?),
         Command::Runs(command) => command.run(),
         Command::Recipe(command) => command.run(),
         Command::Validate(command) => command.run(),

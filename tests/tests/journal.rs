@@ -42,7 +42,7 @@ fn an_export_is_verified_by_independent_code_and_an_edit_shows_to_both() {
         m.supervisor(["orders", "list", "--all"]).exits(1).says("the journal is damaged");
 
         database.execute("DELETE FROM journal WHERE seq >= ?", [sealed]).unwrap();
-        m.supervisor(["journal", "verify"]).ok();
+        m.supervisor(["journal", "verify"]).exits(1).says("rolled back or cut short");
         m.supervisor(["journal", "verify", "--expect-head", &head]).exits(1).says("cut short or rewritten");
     });
 }

@@ -11,9 +11,15 @@ use std::fs;
 use aumos_tests::{Machine, Run, machine, paths};
 use serde_json::{Value, json};
 
+const BASELINE: &str = "the end of the interrupted run is journalled after the migration's baseline entry";
+
 /// Recorded values that were wrong, and are no longer expected: the start of the command, a JSON pointer into the list
 /// of what it printed, and why.
-const CORRECTED: &[(&str, &str, &str)] = &[];
+const CORRECTED: &[(&str, &str, &str)] = &[
+    ("aumos journal export", "/37/entry/prev", BASELINE),
+    ("aumos journal export", "/37/entry/seq", BASELINE),
+    ("aumos runs show run_01kjqh0hee8k2c3w9fdgz3849h --json", "/0/journal/seq", BASELINE),
+];
 
 /// The commands run in their recorded order: first those that read each stored format, then runs of its managers.
 #[test]

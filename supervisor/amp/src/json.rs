@@ -11,6 +11,13 @@ use serde_json::{Map, Value};
 /// How deeply lists and objects may nest.
 pub const MAX_DEPTH: usize = 128;
 
+/// The most that a document may [weigh](weight). Parsed JSON takes up to a hundred times its text.
+pub const MAX_WEIGHT: usize = 128 << 20;
+
+/// About what `serde_json` allocates for an object with a member, and for any other value.
+const OBJECT_WEIGHT: usize = 640;
+const VALUE_WEIGHT: usize = 64;
+
 /// Where and why a document cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {message}")]
@@ -52,16 +59,44 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, JsonError> {
     if odd_byte.is_empty() { Ok(Cow::Owned(text)) } else { Err(unreadable(&text, "the UTF-16 text is cut short")) }
 }
 
-/// Parses one JSON document. A repeated key, or nesting past [`MAX_DEPTH`], is an error.
+/// Parses one JSON document. A repeated key, nesting past [`MAX_DEPTH`] or a weight past [`MAX_WEIGHT`] is an error.
 pub fn parse(bytes: &[u8]) -> Result<Value, JsonError> {
     let text = decode(bytes)?;
     if text.trim().is_empty() {
         return Err(JsonError { line: 1, column: 1, message: "there is nothing here; JSON was expected".into() });
     }
+    check_weight(text.as_bytes()).map_err(|message| JsonError { line: 1, column: 1, message })?;
+
     let mut reader = serde_json::Deserializer::from_str(&text);
     reader.disable_recursion_limit();
     let read = Strict { depth: 0 }.deserialize(&mut reader).and_then(|value| reader.end().map(|()| value));
     read.map_err(|error| explain(&text, &error))
+}
+
+/// Refuses JSON text that would weigh more than [`MAX_WEIGHT`], before any of it is parsed.
+pub fn check_weight(json: &[u8]) -> Result<(), String> {
+    if weight(json) <= MAX_WEIGHT {
+        return Ok(());
+    }
+    Err(format!("it holds too many values: parsed, it would pass the limit of {} MiB", MAX_WEIGHT >> 20))
+}
+
+/// An upper estimate of the bytes of memory that `json` takes once parsed.
+pub fn weight(json: &[u8]) -> usize {
+    let (mut weight, mut in_string, mut escaped) = (json.len(), false, false);
+    for &byte in json {
+        match byte {
+            _ if escaped => escaped = false,
+            b'\\' => escaped = in_string,
+            b'"' => in_string = !in_string,
+            _ if in_string => {}
+            b'{' => weight += OBJECT_WEIGHT,
+            b'[' => weight += 2 * VALUE_WEIGHT,
+            b',' | b':' => weight += VALUE_WEIGHT,
+            _ => {}
+        }
+    }
+    weight
 }
 
 fn explain(text: &str, error: &serde_json::Error) -> JsonError {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use aumos_amp::manifest::Vendor;
 use aumos_home::controls::Controls;
+use aumos_home::stores::{self, DiskUse};
 use aumos_home::{Code, Error, Home, Result, policy};
 use aumos_plan::{NetworkLevel, Policy, Profile};
 use aumos_run::{Report, Request};
@@ -64,6 +65,11 @@ pub fn examine(home: Result<Home>) -> Examination {
         return found;
     };
 
+    found.required("disk", stores::disk_use(&home), describe_disk);
+    for (store, checked) in stores::check_all(&home) {
+        found.required(store, checked, String::clone);
+    }
+
     let contained = found.containment(&home);
     if let Some(contained) = &contained
         && found.optional("node", contained.node_starts())
@@ -74,6 +80,14 @@ pub fn examine(home: Result<Home>) -> Examination {
         found.vendor(&home, contained.as_ref(), vendor);
     }
     found
+}
+
+fn describe_disk(disk: &DiskUse) -> String {
+    let mebibytes = |bytes: u64| format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20));
+    let largest: Vec<_> =
+        disk.parts.iter().take(5).map(|(name, bytes)| format!("{name} {}", mebibytes(*bytes))).collect();
+    let used = disk.parts.iter().map(|(_, bytes)| bytes).sum();
+    format!("{} used ({}), and {} free", mebibytes(used), largest.join(", "), mebibytes(disk.free))
 }
 
 impl Examination {

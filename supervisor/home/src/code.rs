@@ -96,7 +96,8 @@ codes! {
     StateUnreadable "state-unreadable" Failed "A file of the state directory is damaged."
     NewerFormat "newer-format" Failed "A later release wrote it. Exit 2 from the service."
     FundLocked "fund-locked" Failed "Another command held the fund for too long. Try again."
-    FundDamaged "fund-damaged" Failed "The fund's database is damaged."
+    FundDamaged "fund-damaged" Failed "The fund is lost, cut short or not what its journal says. The message has the remedy."
+    FundExists "fund-exists" Failed "`restore` would overwrite a fund that has history."
     JournalBroken "journal-broken" Failed "The journal does not verify."
 
     // What was typed.

@@ -1,15 +1,15 @@
 //! The state directory.
 
-use std::fs::{self, DirBuilder, Permissions};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use aumos_fund::Fund;
+use aumos_fund::{Damage, Fund, FundError};
 use aumos_sandbox::Pool;
 use aumos_sources::Registry;
 
-use crate::{Code, Error, Result, Site};
+use crate::{Code, Error, Result, Site, layout};
 
 /// A state directory that exists, is the operator's, and is closed to everyone else.
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl Home {
     pub fn open(path: impl AsRef<Path>, site: Site) -> Result<Self> {
         let path = path.as_ref();
         let opening = || Error::io(format!("open the state directory {}", path.display()));
-        DirBuilder::new().recursive(true).mode(0o700).create(path).map_err(opening())?;
+        aumos_store::create_folder(path).map_err(opening())?;
 
         let found = fs::metadata(path).map_err(opening())?;
         if found.uid() != nix::unistd::geteuid().as_raw() {
@@ -59,7 +59,7 @@ impl Home {
     /// A private folder inside, made if it is missing.
     pub fn folder(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
         let path = self.path.join(name);
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&path);
+        let made = aumos_store::create_folder(&path);
         made.map_err(Error::io(format!("create {}", path.display())))?;
         Ok(path)
     }
@@ -69,10 +69,22 @@ impl Home {
         self.path.join("runs").join(run_id)
     }
 
+    /// Where the fund's database is. It fails if that is gone from a directory which has had managers.
+    pub fn fund_path(&self) -> Result<PathBuf> {
+        // The fund itself knows of a loss only by its head, which the first release did not keep.
+        let has_had_managers = self.path.join(layout::PACKAGES).join("versions.json").exists();
+        let path = self.path.join(layout::FUND);
+        let has_database = path.metadata().is_ok_and(|found| found.len() > 0);
+        if has_had_managers && !has_database && !self.path.join(layout::FUND_HEAD).exists() {
+            return Err(FundError::from(Damage::FundLost { kept: None }).into());
+        }
+        Ok(path)
+    }
+
     /// The fund, which asks this directory's broker logins for prices before its imported ones.
     pub fn open_fund(&self) -> Result<Fund> {
         let registry = self.registry();
-        Ok(Fund::open(self.path.join("fund.db"))?.with_price_sources(move |_| registry.price_sources()))
+        Ok(Fund::open(self.fund_path()?)?.with_price_sources(move |_| registry.price_sources()))
     }
 
     /// The installed data sources and broker logins, reached through the site's proxy.

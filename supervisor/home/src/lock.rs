@@ -1,4 +1,4 @@
-//! Keeps two runs of an instance apart, and a run from an upgrade.
+//! Keeps apart what must not overlap. The kernel holds each lock, so none outlives its process.
 
 use std::fs::{File, OpenOptions, TryLockError};
 
@@ -28,5 +28,19 @@ impl InstanceLock {
                 ),
             )),
         }
+    }
+}
+
+/// Held by a backup, a restore and a pruning, and while the signing key is made. Runs take no notice of it.
+pub(crate) struct MaintenanceLock {
+    _directory: File,
+}
+
+impl MaintenanceLock {
+    /// It locks a folder, so that it needs no room on a full disk.
+    pub fn wait(home: &Home) -> Result<Self> {
+        let path = home.folder(crate::layout::VAULT)?;
+        let locked = File::open(&path).and_then(|directory| directory.lock().map(|()| directory));
+        Ok(Self { _directory: locked.map_err(Error::io(format!("lock {}", path.display())))? })
     }
 }

@@ -140,13 +140,18 @@ impl StoreLock<'_> {
 
     /// Deletes every snapshot but those of `digests`. The ledger keeps its lines.
     pub fn retain<'d>(&self, digests: impl IntoIterator<Item = &'d str>) -> Result {
+        let removed = self.unused(digests)?.iter().try_for_each(|path| remove(path));
+        removed.map_err(PackageError::io(format!("delete unused packages from {}", self.store.root.display())))
+    }
+
+    /// What [`Self::retain`] would delete: each snapshot's folder, and the listing beside it.
+    pub fn unused<'d>(&self, digests: impl IntoIterator<Item = &'d str>) -> Result<Vec<PathBuf>> {
         let store = self.store;
         let kept: BTreeSet<PathBuf> = digests.into_iter().map(|digest| store.snapshot(digest)).collect();
-        let sweep = || {
-            let paths = children(&store.root, "sha256-")?.into_iter();
-            paths.filter(|path| !kept.contains(&path.with_extension(""))).try_for_each(|path| remove(&path))
-        };
-        sweep().map_err(PackageError::io(format!("delete unused packages from {}", store.root.display())))
+        let mut paths =
+            children(&store.root, "sha256-").map_err(PackageError::io(format!("list {}", store.root.display())))?;
+        paths.retain(|path| !kept.contains(&path.with_extension("")));
+        Ok(paths)
     }
 }
 

@@ -105,7 +105,7 @@ impl Compared {
         self.judgements += usize::from(action.is_some());
         self.overrulings += usize::from(action != proposed_action);
 
-        let Some((record, _)) = fund.record(&run.id)? else { return Ok(()) };
+        let Some((record, _)) = crate::history::if_sound(fund.record(&run.id))? else { return Ok(()) };
         let report = Report::from_record(&run, record)?;
         self.refused_connections += report.activity_summary.map_or(0, |activity| activity.refused);
         match report.usage.map(|usage| usage.cost_usd) {

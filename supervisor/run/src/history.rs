@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use aumos_amp::{Action, RunId};
-use aumos_fund::{Fund, Outcome, Run};
+use aumos_fund::{Fund, FundError, Outcome, Run};
 use aumos_home::{Code, Error, Home, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
@@ -97,13 +97,24 @@ pub struct ListedRun {
 
 impl ListedRun {
     pub(crate) fn of(fund: &Fund, run: Run) -> Result<Self> {
-        let sealed = fund.sealed(&run.id)?;
+        let sealed = if_sound(fund.sealed(&run.id))?;
         Ok(Self {
             invocation_id: fund.invocation_id(&run.id)?,
             proposed_action: sealed.as_ref().and_then(|sealed| Action::deserialize(&sealed.proposal["action"]).ok()),
             action: sealed.and_then(|sealed| sealed.ruling).map(|ruling| ruling.action),
             run,
         })
+    }
+}
+
+/// Takes an entry that is damaged for one that is absent, so that a list does not fail on one bad item.
+pub(crate) fn if_sound<T>(read: std::result::Result<Option<T>, FundError>) -> Result<Option<T>> {
+    match read {
+        Err(error @ FundError::JournalDamaged(_)) => {
+            tracing::warn!("{error}");
+            Ok(None)
+        }
+        read => Ok(read?),
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use aumos_amp::schema;
 use aumos_fund::Sealed;
 use aumos_gateway::ObservedCall;
-use aumos_home::{Error, Result};
+use aumos_home::{Code, Error, Result};
 use aumos_runtimes::{Notice, ToolKind};
 
 use crate::Event;
@@ -26,6 +26,8 @@ pub(crate) struct Reported {
     pub refused: Option<Refused>,
     /// The first of the shell commands that the model gave.
     pub commands: Vec<String>,
+    /// Why the fund could not take a judgement that the manager submitted.
+    pub unsealed: Option<Error>,
     /// Why the vendor's CLI is about to fail. It counts only if the CLI then does.
     pub vendor_error: Option<Error>,
     /// Why the run must be ended now.
@@ -76,7 +78,11 @@ impl Inbox {
     pub fn note_gateway(&self, event: aumos_gateway::Event) {
         let events = &self.0.events;
         match event {
-            aumos_gateway::Event::ToolCalled { .. } => {}
+            aumos_gateway::Event::ToolCalled { tool, error, .. } => {
+                if let Some(failure) = error.filter(|_| tool == "decision_submit").and_then(failure_to_seal) {
+                    self.reported().unsealed = Some(failure);
+                }
+            }
             aumos_gateway::Event::ProposalRefused { proposal, issues } => {
                 let issues = format!("{:.2000}", schema::summary(&issues));
                 self.reported().refused = Some(Refused { proposal, issues: issues.clone() });
@@ -122,6 +128,20 @@ impl Inbox {
         // A socket that has no room is readable already.
         let _ = (&self.0.wake_sender).write(b"x");
     }
+}
+
+/// The run's failure, where `word` refused a judgement through no fault of the manager's.
+fn failure_to_seal(word: &str) -> Option<Error> {
+    let code = Code::named(word)?;
+    let cause = match code {
+        Code::DiskFull => "the disk is full; free some space and run it again",
+        Code::FundDamaged => "the fund is damaged; `aumos-supervisor journal verify` says how, and what to do",
+        Code::FundLocked => "another process kept the fund locked; resume or end that, and run it again",
+        Code::NewerFormat => "a later release has migrated the fund; run it again with that one",
+        Code::Io => "the fund could not be written; run `aumos-supervisor doctor`",
+        _ => return None,
+    };
+    Some(Error::new(code, format!("the manager's judgement was not sealed, because {cause}")))
 }
 
 impl AsFd for Inbox {

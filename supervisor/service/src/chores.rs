@@ -2,13 +2,14 @@
 //! the loop's own thread.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::time::Duration;
 
 use aumos_amp::manifest::Vendor;
 use aumos_amp::text;
 use aumos_fund::{Fund, Instance};
-use aumos_home::{Home, packages};
+use aumos_home::backup::{self, Schedule};
+use aumos_home::notices::{Notice, NoticeKind};
+use aumos_home::{Home, packages, prune};
 use aumos_runtimes::login;
 
 use crate::child::{self, ChildHandle};
@@ -54,26 +55,29 @@ pub fn renew_logins(
     vendors.iter().filter_map(fault).collect()
 }
 
-/// Removes the transcripts and logs of runs that ended more than `days` ago. The journal is in the fund, and a run's
-/// invocation and list of calls are small, so those stay.
+/// Removes the transcripts and logs of runs that ended more than `days` ago.
 pub fn prune_transcripts(home: &Home, fund: &Fund, days: u16) {
-    let Ok(unfinished) = fund.unfinished_runs() else { return };
-    let unfinished: BTreeSet<_> = unfinished.into_iter().map(|run| std::ffi::OsString::from(run.id)).collect();
-    let kept_for = Duration::from_secs(u64::from(days) * 24 * 3600);
+    match prune::prune_run_files(home, fund, Duration::from_secs(u64::from(days) * 24 * 3600)) {
+        Ok(freed) if freed.count == 0 => {}
+        Ok(freed) => tracing::info!(files = freed.count, days, "old transcripts pruned"),
+        Err(error) => tracing::warn!(why = error.message, "old transcripts were not pruned"),
+    }
+}
 
-    let is_old = |file: &fs::DirEntry| {
-        file.metadata().and_then(|found| found.modified()).is_ok_and(|at| at.elapsed().is_ok_and(|age| age > kept_for))
-    };
-    let is_bulky = |file: &fs::DirEntry| {
-        file.file_name() == "transcript.jsonl" || file.path().extension().is_some_and(|extension| extension == "log")
-    };
-
-    let entries = |folder| fs::read_dir(folder).into_iter().flatten().flatten();
-    let runs = entries(home.path().join("runs")).filter(|run| !unfinished.contains(&run.file_name()));
-    let files = runs.flat_map(|run| entries(run.path())).filter(|file| is_bulky(file) && is_old(file));
-    let removed = files.filter(|file| fs::remove_file(file.path()).is_ok()).count();
-    if removed > 0 {
-        tracing::info!(files = removed, days, "old transcripts pruned");
+/// Makes a backup if one is due. A failure stands under "Needs you" until one succeeds.
+pub fn back_up(home: &Home, schedule: &Schedule) {
+    match backup::create_if_due(home, schedule) {
+        Ok(None) => {}
+        Ok(Some(made)) => {
+            tracing::info!(file = %made.file.display(), bytes = made.bytes, "backup made");
+            home.withdraw(NoticeKind::BackupFailed, None);
+        }
+        Err(error) => {
+            tracing::error!(code = %error.code, why = error.message, "the backup failed");
+            // The cause names a file that is dated, so only its kind goes into a notice that must not repeat.
+            let message = format!("the scheduled backup failed ({}); the service's log has the cause", error.code);
+            home.raise(Notice::new(NoticeKind::BackupFailed, message).detail("cause", &error.message));
+        }
     }
 }
 

@@ -33,6 +33,8 @@ const LOGIN_PERIOD: SignedDuration = SignedDuration::from_hours(3);
 const LOGIN_WHILE_BROKEN: SignedDuration = SignedDuration::from_mins(10);
 /// Only a catalogue that is a day old is fetched, so this is also how soon a failed fetch is tried again.
 const CATALOGUES_PERIOD: SignedDuration = SignedDuration::from_hours(1);
+/// How often to see whether a backup is due, and so how soon a failed one is tried again.
+const BACKUP_PERIOD: SignedDuration = SignedDuration::from_mins(10);
 const PRUNING_PERIOD: SignedDuration = SignedDuration::from_hours(24);
 /// The service's own runs are looked at as they end. This is for what other runs left.
 const TASKS_PERIOD: SignedDuration = SignedDuration::from_mins(30);
@@ -45,6 +47,7 @@ pub enum Message {
     LoginsRenewed { faults: BTreeMap<String, String> },
     CataloguesRefreshed,
     Pruned,
+    BackedUp,
     TasksResumed,
     HookCalled { notice: Box<Notice>, result: std::result::Result<(), String> },
     Panicked(Box<dyn Any + Send>),
@@ -78,6 +81,7 @@ pub struct Engine {
     logins: Timer,
     catalogues: Timer,
     pruning: Timer,
+    backups: Timer,
     hook: Timer,
 }
 
@@ -106,6 +110,7 @@ impl Engine {
             logins: Timer::every(LOGIN_PERIOD),
             catalogues: Timer::every(CATALOGUES_PERIOD),
             pruning: Timer::every(PRUNING_PERIOD),
+            backups: Timer::every(BACKUP_PERIOD),
             hook: Timer::every(HOOK_RETRY),
         })
     }
@@ -114,7 +119,7 @@ impl Engine {
         tracing::info!("settings read again");
         self.scheduler.limits = settings.limits();
         (self.settings, self.quiet_until) = (settings, Timestamp::MIN);
-        [&mut self.hook, &mut self.pruning, &mut self.logins].into_iter().for_each(Timer::make_due);
+        [&mut self.hook, &mut self.pruning, &mut self.backups, &mut self.logins].into_iter().for_each(Timer::make_due);
     }
 
     /// Whether the process could end without cutting anything short. A renewal cut short could lose the login.
@@ -134,6 +139,7 @@ impl Engine {
         // Also where that failed, so that the hook still hears what it has to.
         self.resume_tasks(now);
         self.start_chores(now);
+        self.back_up(now);
         let collected = self.collect_notices();
         self.call_hook(now);
         woken.and(collected)
@@ -170,7 +176,8 @@ impl Engine {
         roster::credit_runs_by_hand(&self.fund, &mut self.scheduler)?;
         self.scheduler.observe(now, self.roster.managers());
         self.roster.wake_limit_notices(&self.scheduler, now).for_each(|notice| self.home.raise(notice));
-        self.announce_orders()
+        self.announce_orders()?;
+        self.announce_head()
     }
 
     fn start_runs(&mut self, now: Timestamp) -> Result {
@@ -272,6 +279,18 @@ impl Engine {
         }
     }
 
+    fn back_up(&mut self, now: Timestamp) {
+        let (Some(schedule), Some(every)) = (self.settings.backups(), self.settings.backup_every) else { return };
+        let pause = SignedDuration::try_from(every).map_or(BACKUP_PERIOD, |every| every.min(BACKUP_PERIOD));
+        if self.backups.start_after(pause, now) {
+            let home = self.home.clone();
+            self.in_background(move || {
+                chores::back_up(&home, &schedule);
+                Message::BackedUp
+            });
+        }
+    }
+
     fn call_hook(&mut self, now: Timestamp) {
         if let (Some(command), Some(notice)) = (&self.settings.hook, self.state.notices.iter().next())
             && self.hook.start(now)
@@ -303,6 +322,7 @@ impl Engine {
             Message::TasksResumed => self.resuming = None,
             Message::CataloguesRefreshed => self.catalogues.done(),
             Message::Pruned => self.pruning.done(),
+            Message::BackedUp => self.backups.done(),
             Message::HookCalled { notice, result } => self.hook_returned(&notice, result),
             Message::Panicked(cause) => panic::resume_unwind(cause),
         }
@@ -353,6 +373,18 @@ impl Engine {
         let announced = std::mem::replace(&mut self.state.announced_orders, ids);
         for orders in waiting.iter().filter(|orders| !announced.contains(&orders.id)) {
             self.queue_for_hook(hook::order_waits(orders));
+        }
+        Ok(())
+    }
+
+    /// Of several entries that were added between two looks, the last one's hash pins them all.
+    fn announce_head(&mut self) -> Result {
+        if self.settings.hook_wants(NoticeKind::JournalHead) {
+            let head = self.fund.head()?;
+            if self.state.announced_head.replace(head.hash.clone()).as_ref() != Some(&head.hash) {
+                let message = format!("the journal's head is entry {}, with the hash {}", head.seq, head.hash);
+                self.queue_for_hook(Notice::new(NoticeKind::JournalHead, message).detail("head", &head));
+            }
         }
         Ok(())
     }

@@ -2,10 +2,12 @@
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::time::Duration;
 
+use aumos_home::backup::Schedule;
 use aumos_home::notices::NoticeKind;
 use aumos_home::{Code, Error, Home, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use crate::scheduler::Limits;
 
@@ -20,6 +22,10 @@ pub struct Settings {
     plan_wakes_per_day: u32,
     /// For 0, for ever.
     pub keep_transcripts_days: u16,
+    #[serde(deserialize_with = "duration")]
+    pub backup_every: Option<Duration>,
+    backup_folder: Option<PathBuf>,
+    keep_backups: u16,
     pub hook: Option<String>,
     hook_events: Vec<NoticeKind>,
     pub pass_env: Vec<String>,
@@ -32,6 +38,9 @@ impl Default for Settings {
             max_runs: 4,
             plan_wakes_per_day: aumos_home::controls::USUAL_WAKES_PER_DAY,
             keep_transcripts_days: 90,
+            backup_every: None,
+            backup_folder: None,
+            keep_backups: 7,
             hook: None,
             // A hook that was written when there were no other kinds must never be surprised by one.
             hook_events: vec![NoticeKind::OrderWaiting, NoticeKind::RunFailed],
@@ -94,7 +103,17 @@ impl Settings {
         if settings.max_runs == 0 || settings.plan_wakes_per_day == 0 {
             return Err("max_runs and plan_wakes_per_day must be 1 or more; to stop a manager, use `pause`".into());
         }
+        if settings.keep_backups == 0 {
+            return Err("keep_backups must be 1 or more; for no backups, leave backup_every out".into());
+        }
+        if settings.backup_folder.as_ref().is_some_and(|folder| folder.starts_with("~")) {
+            return Err("backup_folder starts with ~, which only a shell expands; write the whole path".into());
+        }
         Ok(settings)
+    }
+
+    pub fn backups(&self) -> Option<Schedule> {
+        Some(Schedule::new(self.backup_every?, self.keep_backups.into(), self.backup_folder.as_deref()))
     }
 
     pub fn hook_wants(&self, kind: NoticeKind) -> bool {
@@ -104,6 +123,10 @@ impl Settings {
     pub fn limits(&self) -> Limits {
         Limits { runs_at_once: self.max_runs.into(), plan_wakes_per_day: self.plan_wakes_per_day }
     }
+}
+
+fn duration<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<Option<Duration>, D::Error> {
+    aumos_amp::time::parse_duration(&String::deserialize(from)?).map(Some).map_err(serde::de::Error::custom)
 }
 
 #[cfg(test)]
@@ -126,6 +149,8 @@ mod tests {
         for (text, cause) in [
             ("max-runs = 2", "unknown field `max-runs`"),
             ("max_runs = 0", "1 or more"),
+            ("backup_every = 'daily'", "daily"),
+            ("backup_folder = '~/safe'", "whole path"),
             ("version = 2\nnew_key = 1", "it has version 2"),
             ("hook_events = ['overuled']", "`overruled`"),
             ("\nhook = notify", "line 2"),

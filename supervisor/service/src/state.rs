@@ -20,6 +20,9 @@ pub struct State {
     pub notices: Queue,
     /// The waiting orders that have had their notice.
     pub announced_orders: BTreeSet<String>,
+    /// The hash of the last head that has had its notice.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub announced_head: Option<String>,
     pub problems: Problems,
 }
 

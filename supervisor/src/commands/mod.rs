@@ -1,5 +1,6 @@
 //! One file for each command: it parses, calls a library, and shows the answer.
 
+pub mod backup;
 pub mod catalogue;
 pub mod compare;
 pub mod configure;

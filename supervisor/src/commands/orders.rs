@@ -95,7 +95,8 @@ impl Command {
                 for OrderSet { portfolio, .. } in &sets {
                     approvers.extend(fund.standing_approver(portfolio)?.map(|approver| (portfolio.as_str(), approver)));
                 }
-                format.print(&Vec::from_iter(sets.iter().map(listed)), || show::orders::list(&sets, &approvers))
+                format.print(&Vec::from_iter(sets.iter().map(listed)), || show::orders::list(&sets, &approvers))?;
+                mention_damaged(fund, all)
             }
             Self::Show { id, format } => {
                 let set = fund.order_set(&id)?;
@@ -159,4 +160,13 @@ fn ask(fund: &Fund, id: &str, format: Format) -> Result<String> {
         ));
     }
     Ok(review.hash)
+}
+
+/// Names the orders that a list had to leave out. A list that was to have all of them has then failed.
+fn mention_damaged(fund: &Fund, all: bool) -> Result {
+    let mut damaged = fund.damaged_orders(all)?;
+    for (id, error) in &damaged {
+        output::note(&format!("warning: the orders {id} are left out: {error}"));
+    }
+    damaged.pop().filter(|_| all).map_or(Ok(()), |(_, error)| Err(error.into()))
 }

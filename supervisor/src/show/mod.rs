@@ -1,12 +1,14 @@
 //! What the commands print for people.
 
 pub mod activity;
+pub mod backup;
 pub mod checks;
 pub mod comparison;
 pub mod consent;
 pub mod data;
 pub mod figures;
 pub mod imports;
+pub mod journal;
 pub mod orders;
 pub mod plans;
 pub mod policy;

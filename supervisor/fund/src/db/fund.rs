@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use aumos_store::sqlite::{self, Step};
+use aumos_store::sqlite;
 use jiff::Timestamp;
 use rusqlite::{Connection, TransactionBehavior};
 use serde_json::json;
@@ -48,12 +48,8 @@ impl Fund {
     /// Opens the fund at `path`, making it if there never was one and migrating it if it is older. Otherwise nothing
     /// is written. A fund that was lost, rolled back or cut short is refused; see [`FundError::damage`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_with(path.as_ref(), STEPS)
-    }
-
-    pub(super) fn open_with(path: &Path, steps: &[Step<FundError>]) -> Result<Self> {
-        let mut fund = Self::connect(path)?;
-        let known = steps.len() as i64;
+        let mut fund = Self::connect(path.as_ref())?;
+        let known = STEPS.len() as i64;
         let kept = fund.head.read()?;
 
         let found = fund.read(|db| {
@@ -75,7 +71,7 @@ impl Fund {
         })?;
 
         if found < known {
-            fund.migrate(steps)?;
+            fund.migrate()?;
         }
         fund.format = Some(known);
         Ok(fund)
@@ -106,9 +102,9 @@ impl Fund {
         })
     }
 
-    fn migrate(&self, steps: &[Step<FundError>]) -> Result<()> {
+    fn migrate(&self) -> Result<()> {
         let mut reached = None;
-        sqlite::migrate(&mut self.lock(), &self.path, steps, |connection, from| {
+        sqlite::migrate(&mut self.lock(), &self.path, STEPS, |connection, from| {
             let db = self.db(connection);
             // From the commit on, a missing head means damage, so it is made before.
             if !db.has_table("journalled_portfolios")? {
@@ -118,7 +114,7 @@ impl Fund {
             db.copy_declared_tables()?;
             db.reset_checksums()?;
             if from > 0 {
-                db.write_baseline(json!({"reason": "migration", "from": from, "to": steps.len()}))?;
+                db.write_baseline(json!({"reason": "migration", "from": from, "to": STEPS.len()}))?;
                 reached = Some(db.count_commit()?);
             }
             Ok(())

@@ -26,6 +26,12 @@ impl Db<'_> {
         self.all("SELECT body FROM instances WHERE body ->> 'portfolio' = ? ORDER BY name", [portfolio], Instance::read)
     }
 
+    /// Also of the rows that the table has lost, which a repair would bring back.
+    pub fn package_digests(&self) -> Result<Vec<String>> {
+        let select = "SELECT body ->> '$.package.digest' FROM (SELECT body FROM instances UNION SELECT body FROM journalled_instances)";
+        self.all(select, [], |row| row.get(0))
+    }
+
     pub fn insert_instance(&self, instance: &Instance) -> Result<()> {
         let row = params![instance.name, instance.id, instance.column()];
         self.execute("INSERT INTO instances (name, id, body) VALUES (?, ?, ?)", row).map(drop)

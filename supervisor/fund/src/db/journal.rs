@@ -1,9 +1,10 @@
 //! The hash chain. An entry is canonical JSON that names the hash of the one before, and its own hash is the SHA-256 of
 //! that text.
 
+use std::borrow::Cow;
 use std::io::Write;
 
-use aumos_amp::{canonical, time};
+use aumos_amp::{canonical, text, time};
 use rusqlite::{Row, params};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -115,14 +116,18 @@ impl Fund {
 
     /// Writes one line for each entry, `{"entry":…,"hash":"…"}`, with the entry exactly as it is stored.
     pub fn export_journal(&self, out: &mut impl Write) -> Result<()> {
-        self.export_journal_through(i64::MAX, out)
+        self.write_export(i64::MAX, out, |text| text.into())
     }
 
-    /// [`Self::export_journal`], ending with entry `last`.
-    pub fn export_journal_through(&self, last: i64, out: &mut impl Write) -> Result<()> {
+    /// [`Self::export_journal`], ending with entry `last`, and with JSON escapes for whatever a terminal might act on.
+    pub fn export_printable_journal(&self, last: i64, out: &mut impl Write) -> Result<()> {
+        self.write_export(last, out, |text| text::json(&String::from_utf8_lossy(text)).into_owned().into_bytes().into())
+    }
+
+    fn write_export(&self, last: i64, out: &mut impl Write, spell: fn(&[u8]) -> Cow<[u8]>) -> Result<()> {
         self.read(|db| {
             db.each_entry(|seq, text, hash| {
-                let parts = [b"{\"entry\":", text, b",\"hash\":\"", hash, b"\"}\n"];
+                let parts = [b"{\"entry\":", &*spell(text), b",\"hash\":\"", &*spell(hash), b"\"}\n"];
                 parts.iter().try_for_each(|part| out.write_all(part)).map_err(FundError::Export)?;
                 Ok(seq < last)
             })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::scoring::Period;
 use crate::db::{Db, Fund};
-use crate::model::{Allocation, DAY, Judgement, Listing, Mode, Order, PackageRef, Portfolio, Result, Run};
+use crate::model::{Allocation, DAY, FundError, Judgement, Listing, Mode, Order, PackageRef, Portfolio, Result, Run};
 
 /// The judgements of one version of one package.
 #[derive(Debug, Serialize)]
@@ -200,7 +200,11 @@ impl Db<'_> {
         struct Record {
             runtime: String,
         }
-        let recorded = self.record(&run.id)?.and_then(|(record, _)| Record::deserialize(record).ok());
+        let record = match self.record(&run.id) {
+            Err(FundError::JournalDamaged(_)) => None,
+            read => read?,
+        };
+        let recorded = record.and_then(|(record, _)| Record::deserialize(record).ok());
         let runtime = recorded.as_ref().map_or(&run.runtime, |record| &record.runtime);
         Ok(!matches!(runtime.parse(), Ok(RuntimeName::Reference | RuntimeName::Command)))
     }

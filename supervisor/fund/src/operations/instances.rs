@@ -29,6 +29,11 @@ impl Fund {
         self.read(|db| db.instance(name))
     }
 
+    /// The digest of each instance's package.
+    pub fn package_digests(&self) -> Result<Vec<String>> {
+        self.read(|db| db.package_digests())
+    }
+
     /// Every instance, by name.
     pub fn instances(&self) -> Result<Vec<Instance>> {
         self.read(|db| db.instances())

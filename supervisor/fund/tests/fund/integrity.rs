@@ -314,3 +314,26 @@ fn pruning_frees_only_old_evidence_that_nothing_cites() {
     desk.mandate(json!({"cashFloor": 0.1}));
     assert_eq!(damage(&desk), []);
 }
+
+#[test]
+fn a_migration_never_makes_an_edit_look_sound() {
+    let (desk, _) = busy_desk();
+    let format: i64 = desk.sql().query_row("PRAGMA user_version", [], |row| row.get(0)).unwrap();
+    edit(&desk, &format!("{RAISE_CAP}; PRAGMA user_version = {}", format - 1));
+    let found = Fund::open(database(&desk)).err().and_then(|error| error.damage());
+    assert!(matches!(&found, Some(Damage::RowChanged { table, .. }) if table == "mandates"), "{found:?}");
+}
+
+#[test]
+fn a_large_baseline_goes_on_in_further_entries() {
+    let desk = Desk::paper();
+    for version in 0..40 {
+        desk.mandate(json!({"objective": format!("{version} {}", "long ".repeat(2000))}));
+    }
+    let (before, head) = (dump(&desk, "mandates"), desk.fund.head().unwrap());
+    edit(&desk, "DELETE FROM mandates");
+    assert_eq!(Fund::repair(database(&desk), OnLoss::Refuse).unwrap().remaining, [""; 0]);
+
+    assert!(desk.fund.head().unwrap().seq > head.seq + 1 && dump(&desk, "mandates") == before);
+    ask(&desk).unwrap();
+}

@@ -1,5 +1,6 @@
 //! Turns a line from the client into a request, at a cost that is known before it is paid.
 
+use aumos_amp::json::weight;
 use rmcp::ErrorData;
 use rmcp::model::{ClientJsonRpcMessage, ClientRequest, JsonRpcRequest, RequestId};
 use serde::Deserialize;
@@ -9,9 +10,6 @@ use serde_json::Value;
 const HEAVIEST_MESSAGE: usize = 192 << 20;
 /// Of all but a tool's arguments. rmcp copies this part several times while it tries each kind of request.
 const HEAVIEST_FRAME: usize = 256 << 10;
-/// About what `serde_json` allocates for an object with a member, and for any other value.
-const OBJECT_WEIGHT: usize = 640;
-const VALUE_WEIGHT: usize = 64;
 
 pub(super) enum Incoming {
     Request(Box<JsonRpcRequest<ClientRequest>>),
@@ -78,24 +76,6 @@ pub(super) fn id_within(line: &[u8]) -> Option<RequestId> {
     let mut id = None;
     let _ = serde::Deserializer::deserialize_map(&mut serde_json::Deserializer::from_slice(line), FirstId(&mut id));
     id
-}
-
-/// An upper estimate of the memory that `json` takes once parsed.
-fn weight(json: &[u8]) -> usize {
-    let (mut weight, mut in_string, mut escaped) = (json.len(), false, false);
-    for &byte in json {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = in_string,
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'{' => weight += OBJECT_WEIGHT,
-            b'[' => weight += 2 * VALUE_WEIGHT,
-            b',' | b':' => weight += VALUE_WEIGHT,
-            _ => {}
-        }
-    }
-    weight
 }
 
 #[cfg(test)]

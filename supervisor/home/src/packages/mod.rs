@@ -18,6 +18,7 @@ pub use self::install::{Install, InstallRequest, choose_manager, install_scratch
 pub use self::instances::{AllConfigured, Configured, Listed, State, configure, configure_all, list, remove};
 pub use self::origin::{AUTHORED, DOWNLOADED, Origin, origin_label};
 pub use self::resolve::{Named, Resolved, installed, load, resolve};
+pub(crate) use self::resolve::{digests_in_use, store};
 pub use self::scaffold::{Scaffolded, scaffold};
 pub use self::settings::Settings;
 pub use self::sheet::{Readme, Row, Sheet};

@@ -135,9 +135,14 @@ pub(super) fn check_withdrawals(home: &Home, package: &PackageRef) -> Result<Vec
 
 /// Deletes the snapshots that no instance needs.
 pub(super) fn delete_unused(lock: &StoreLock, fund: &Fund) -> Result {
-    Ok(lock.retain(fund.instances()?.iter().map(|instance| instance.package.digest.as_str()))?)
+    Ok(lock.retain(digests_in_use(fund)?.iter().map(String::as_str))?)
 }
 
-pub(super) fn store(home: &Home) -> Result<Store> {
+/// The snapshots that must be kept.
+pub(crate) fn digests_in_use(fund: &Fund) -> Result<Vec<String>> {
+    Ok(fund.package_digests()?)
+}
+
+pub(crate) fn store(home: &Home) -> Result<Store> {
     home.folder("packages").map(Store::open)
 }

@@ -16,6 +16,9 @@ const MOST_BYTES: usize = 32 << 20;
 /// What a column of ids may be headed, in any case and the best first. Failing these, a column of symbols will do.
 const HEADINGS: [&str; 5] = ["itemid", "item_id", "item id", "id", "item"];
 const SEPARATORS: [char; 3] = ['\t', ';', ','];
+/// How many members of an array, or columns of a row, are held in memory together.
+const MOST_AT_ONCE: usize = 1_000_000;
+
 /// How comments, Markdown's fences and Excel's note of its separator begin.
 const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
 
@@ -171,6 +174,12 @@ impl Items {
             match line.trim_start().as_bytes()[0] {
                 b'[' => {
                     let array = self.whole_value(line.into())?;
+                    // Counting them takes no memory.
+                    let counted: Vec<serde::de::IgnoredAny> =
+                        serde_json::from_str(array.get()).map_err(|error| problem(&error))?;
+                    if counted.len() > MOST_AT_ONCE {
+                        return Err("the array holds too many values; put one request on each line".into());
+                    }
                     self.members = serde_json::from_str(array.get()).map_err(|error| problem(&error))?;
                 }
                 b'{' => return from_json(&self.whole_value(line.into())?).map(Some),
@@ -229,6 +238,9 @@ fn ends_in_quotes(line: &str, mut is_open: bool) -> bool {
 }
 
 fn cells(row: &str, separator: char) -> Parsed<Vec<String>> {
+    if row.matches(separator).count() >= MOST_AT_ONCE {
+        return Err("a row may have a million columns at most".into());
+    }
     if !row.contains('"') {
         return Ok(row.split(separator).map(|cell| cell.trim().into()).collect());
     }
@@ -245,6 +257,7 @@ fn from_json(value: &RawValue) -> Parsed<Item> {
     if !value.get().starts_with('{') {
         return Err("an item is an id in double quotes, or an object with an itemId".into());
     }
+    json::check_weight(value.get().as_bytes())?;
     let Request { item_id, input, as_of, parameters, readings, .. } =
         serde_json::from_str(value.get()).map_err(|error| problem(&error))?;
     as_of.as_deref().map(time::parse_or_date).transpose().map_err(|error| format!("asOf: {error}"))?;

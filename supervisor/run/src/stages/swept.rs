@@ -1,7 +1,7 @@
 //! The last stage: no process or file of the run is left, and only the journal's entry is still to be written.
 
 use aumos_fund::Outcome;
-use aumos_home::Result;
+use aumos_home::{Code, Result};
 use aumos_sandbox::Exit;
 use serde_json::json;
 
@@ -57,7 +57,12 @@ impl Swept {
         let fund = &checked.job.fund;
         let mut reported = inbox.reported();
 
-        match self.verdict {
+        // However the agent took a refusal to seal, that is the cause. Only the operator's cancelling outranks it.
+        let verdict = match (self.verdict, reported.unsealed.take()) {
+            (Err(error), _) if error.code == Code::Cancelled => Err(error),
+            (verdict, unsealed) => unsealed.map_or(verdict, Err),
+        };
+        match verdict {
             Ok(()) => report.outcome = Outcome::NoProposal,
             Err(error) => {
                 let masked = checked.mask.text(&error.message).into_owned();

@@ -42,10 +42,11 @@ impl Page {
         let faces = self.faces(home);
         let runs = self.runs.iter().map(|run| runs::run(home, fund, run, &faces[run.package.id.as_str()]));
 
-        let journal = fund.verify_journal(None)?;
+        let audit = aumos_home::stores::audit(home, None)?;
+        let (journal, findings) = (&audit.chain, audit.findings());
         let sound =
             html!("The journal is sound up to entry {}, whose hash is {}.", journal.head.seq, journal.head.hash);
-        let broken = journal.fault.as_ref();
+        let broken = findings.first();
         let broken =
             broken.map(|fault| html!(r#"<article class="notice bad">The journal is broken: {}.</article>"#, fault));
 
@@ -67,7 +68,7 @@ A few judgements show luck, not skill.</p>{}<h2>Runs</h2>{}<p class="soft id">{}
             self.horizon_days,
             section(self.managers(&faces), "None is installed. Nothing has been judged yet."),
             section(runs.collect::<Result<_>>()?, "Nothing has run yet."),
-            if journal.fault.is_none() { sound } else { Html::default() },
+            if findings.is_empty() { sound } else { Html::default() },
         );
         Ok(page.into_string())
     }

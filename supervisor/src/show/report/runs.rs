@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader};
 use aumos_amp::Proposal;
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{Fund, Mode, Run};
-use aumos_home::{Home, Result};
+use aumos_home::{Code, Home, Result};
 use aumos_run::{PastRun, Report};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -28,7 +28,12 @@ struct Call {
 }
 
 pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
-    let report = PastRun::of(home, fund, run.clone())?.report;
+    let report = match PastRun::of(home, fund, run.clone()) {
+        Err(error) if error.code == Code::FundDamaged => {
+            return Ok(html!(r#"<p class="words bad">The run {} is left out: {}</p>"#, run.id, error.message));
+        }
+        past => past?.report,
+    };
     let ruled = report.ruling.as_ref().map(|ruling| ruling.action.to_string());
     let outcome = aumos_run::state(run);
     let mode = match run.mode {

@@ -148,6 +148,17 @@ pub fn copy(source: &Path, destination: &Path) -> Result<(), Error> {
     Ok(draft.replace()?)
 }
 
+/// Moves all that the write-ahead log holds into the database at `path`, which nobody else may be using.
+pub fn fold_log(path: &Path) -> Result<(), Error> {
+    Ok(connect(path)?.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+}
+
+/// Reads every page of the database at `path`, and fails on the first thing that SQLite finds wrong.
+pub fn check(path: &Path) -> Result<(), Error> {
+    let found: String = connect(path)?.query_row("PRAGMA integrity_check(1)", [], |row| row.get(0))?;
+    if found == "ok" { Ok(()) } else { Err(io::Error::new(io::ErrorKind::InvalidData, found).into()) }
+}
+
 fn steps_done(connection: &Connection, path: &Path, known: usize) -> Result<usize, Error> {
     let found = format_of(connection)?;
     let done = usize::try_from(found).ok().filter(|&done| done <= known);
