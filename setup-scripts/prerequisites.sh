@@ -45,6 +45,11 @@ package_of() {
     *:useradd) echo shadow ;;
     dnf:dbus-*) echo dbus-daemon dbus-tools ;;
     *:dbus-*) echo dbus ;;
+    apt-get:javac) echo default-jdk-headless ;;
+    dnf:javac) echo java-devel ;;
+    *:javac) echo jdk-openjdk ;;
+    apt-get:ssh-keygen) echo openssh-client ;;
+    *:ssh-keygen) echo openssh ;;
     dnf:shellcheck) echo ShellCheck ;;
     pacman:python3) echo python ;;
     *:curl) echo curl ca-certificates ;;

@@ -1,10 +1,12 @@
 //! Installing and upgrading from local git catalogues. The machine has no network.
 
+mod data_support;
 mod packages_support;
 
 use std::fs;
 
 use aumos_tests::{Machine, Run, machine};
+use data_support::server::{Reply, Vendors};
 use packages_support::{Catalogue, bare_machine, instances, snapshot, stored};
 use serde_json::json;
 
@@ -197,9 +199,39 @@ fn a_broken_list_undoes_no_withdrawal_and_a_missing_one_only_warns() {
 
         catalogue.sh("git rm -q .aumos/kill-list.json && git commit -qm Remove");
         m.supervisor(INSTALL).ok().says("has no withdrawal list");
-        m.supervisor(["run", "steady"]).ok().says("has no withdrawal list");
+        assert!(!m.supervisor(["run", "steady"]).ok().stderr.contains("withdrawal list"), "it is said once");
         m.sh("rm .aumos/catalogues/kill-list-*").ok();
         assert_eq!(m.supervisor(["run", "steady", "--json"]).exits(1).json()["failure"]["code"], "never-checked");
+    });
+}
+
+#[test]
+fn a_list_that_is_kept_outside_the_repository_is_read_at_every_refresh() {
+    machine(|m| {
+        let catalogue = catalogue(m);
+        catalogue.sh("git rm -q .aumos/kill-list.json && git commit -qm Remove");
+        m.supervisor(INSTALL).ok().says("--withdrawals ADDRESS");
+
+        let _forge = Vendors::start(m, &["lists.example"], |asked, before| match (asked.path.as_str(), before) {
+            ("/latest", _) => Reply::json(json!({})).status(302).header("location", "/kill-list.json"),
+            ("/kill-list.json", 0) => Reply::json(json!({"entries": []})),
+            ("/kill-list.json", 1) => Reply::json(json!({"entries": [{"id": "steady", "reason": "Harmful."}]})),
+            _ => Reply::json(json!({})).status(404),
+        });
+        let add =
+            |address: &str| m.supervisor(["catalogue", "add", catalogue.url(), "--json", "--withdrawals", address]);
+        add("http://lists.example/latest").exits(2).says("https");
+        add("https://lists.example/absent").exits(2).says("404");
+        assert_eq!(add("https://lists.example/latest").ok().json()[0]["withdrawalList"], true);
+        m.supervisor(["run", "steady"]).ok();
+
+        m.supervisor(["catalogue", "refresh"]).ok().says("steady will not run");
+        m.supervisor(["catalogue", "refresh"]).exits(1).says("the last one stays in force");
+        m.supervisor(["run", "steady"]).exits(1).says("Harmful.");
+
+        m.write("list.json", "\u{feff}{\"entries\": []}\r\n");
+        add("list.json").ok();
+        m.supervisor(["run", "steady"]).ok();
     });
 }
 

@@ -213,3 +213,20 @@ fn without_a_run_account_only_recorded_responses_are_judged() {
         m.supervisor(["conformance", "--responses", "asked"]).arg(&package).ok();
     });
 }
+
+#[test]
+fn a_package_that_fails_lint_is_not_conformant_and_the_reference_runtime_is_named() {
+    machine(|m| {
+        let package = new_package(m);
+        let judge =
+            |flags: &[&str]| m.supervisor(["conformance", "--runtime", "reference"]).arg(&package).args(flags).run();
+        judge(&[]).exits(0).says("AMP/1 CONFORMANT").says("own prompt was not tried");
+
+        fs::remove_file(package.join("AGENTS.md")).unwrap();
+        m.supervisor(["lint"]).arg(&package).exits(1);
+        judge(&[]).exits(1).says("NOT CONFORMANT").says("fails lint").says("AGENTS.md");
+        let found = judge(&["--json"]).exits(1).json();
+        assert_eq!(json!([found["conformant"], found["passed"]]), json!([false, 17]));
+        assert_eq!(found["lintErrors"][0]["rule"], "runtime-files-are-present");
+    });
+}

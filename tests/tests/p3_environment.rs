@@ -18,8 +18,10 @@ fn only_listed_variables_get_through() {
             .env("TZ", "Asia/Seoul")
             .ok();
         let names: Vec<&str> = run.stderr.lines().filter_map(|line| Some(line.split_once('=')?.0)).collect();
-        let listed = "AUMOS_AS_OF AUMOS_MANAGER_PACKAGE AUMOS_MCP_CONFIG HOME LANG LOGNAME PATH TERM TMPDIR TZ USER";
+        let listed =
+            "AUMOS_AS_OF AUMOS_MANAGER_PACKAGE AUMOS_MCP_CONFIG HOME LANG LD_PRELOAD LOGNAME PATH TERM TMPDIR TZ USER";
         assert_eq!(names.join(" "), listed);
+        assert!(run.stderr.contains("LD_PRELOAD=/var/lib/aumos/slots/1/run/private-paths.so\n"));
         assert!(!run.stderr.contains("canary") && !run.stderr.contains(m.home().to_str().unwrap()));
     });
 }

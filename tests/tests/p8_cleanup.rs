@@ -89,7 +89,7 @@ fn hostile_leavings_are_all_removed_without_following_a_link() {
         // The account could change this folder, were it to follow the link.
         root("mkdir -m 777 /tmp/outside; touch /tmp/outside/kept").ok();
         let script = r#"
-            cd $HOME; mkfifo fifo; ln -s /tmp/outside link; ln -s loop loop
+            cd $HOME; mkfifo fifo; env -u LD_PRELOAD ln -s /tmp/outside link; ln -s loop loop
             mkdir -p closed/inner deep-1; touch closed/inner/file "$(printf 'a\n\377')"; chmod 000 closed/inner closed
             perl -e 'for (1..5000) { mkdir "d" or die; open F, ">f"; chdir "d" or die; chmod 0, ".." }' && echo deep
             sleep 0.4; chmod 777 $HOME/..; chmod 000 $TMPDIR $HOME"#;
@@ -105,7 +105,9 @@ fn nothing_can_be_left_outside_its_folders() {
     machine(|m| {
         install(m);
         for folder in ["/tmp", "/var/tmp", "/dev/shm"] {
-            refused(m, &format!("touch {folder}/left-$$"), "Permission denied");
+            refused(m, &format!("env -u LD_PRELOAD touch {folder}/left-$$"), "Permission denied");
+            agent(m, &format!("touch {folder}/private")).ok();
+            assert!(!std::fs::exists(format!("{folder}/private")).unwrap());
         }
         for kind in ["-M 1", "-S 1", "-Q"] {
             refused(m, &format!("ipcmk {kind}"), "Operation not permitted");

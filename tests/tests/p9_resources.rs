@@ -30,7 +30,7 @@ fn each_process_is_held_to_its_rlimits() {
         );
         limited(m, "file_mib = 1", "head -c 2000000 /dev/zero > big", "agent-failed", "File size limit");
         limited(m, "memory_mib = 64", r#"perl -e '$x = "x" x shift' 80000000"#, "agent-failed", "Out of memory");
-        refused(m, "python3 -c 'import mmap; mmap.mmap(-1, 4096)'", "Operation not permitted");
+        refused(m, "env -u LD_PRELOAD python3 -c 'import mmap; mmap.mmap(-1, 4096)'", "Operation not permitted");
         refused(m, ": <> /dev/zero", "Permission denied");
         refused(m, "ulimit -n 1000 && ulimit -Hn && ulimit -d 900000", "Operation not permitted");
     });

@@ -59,8 +59,12 @@ fn a_run_passes_under_every_landlock_abi_and_records_what_each_enforced() {
         let newest = agent(m, "true").ok().json()["enforced"]["landlockAbi"].as_u64().unwrap();
         for abi in 1..=newest {
             override_policy(m, "agent", &format!("landlock = {{ minimum_abi = 1, maximum_abi = {abi} }}"));
-            let enforced =
-                ended(&agent(m, &format!("! ls /tmp && {}", submit())).ok(), "decided", None)["enforced"].take();
+            let enforced = ended(
+                &agent(m, &format!("! env -u LD_PRELOAD ls /tmp && {}", submit())).ok(),
+                "decided",
+                None,
+            )["enforced"]
+                .take();
             assert_eq!(enforced["landlockAbi"], abi);
             for (name, since) in
                 [("rename", 2), ("truncate", 3), ("device-ioctl", 5), ("signals", 6), ("unix-sockets", 9)]

@@ -152,6 +152,9 @@ fn describe(error: &ValidationError<'_>, schema: &Value, document: &Value, issue
     let broken = error.schema_path().as_str().rsplit_once('/').and_then(|(holder, _)| schema.pointer(holder));
     let message = match error.kind() {
         ValidationErrorKind::OneOfNotValid { context } | ValidationErrorKind::AnyOf { context } => {
+            if let Some(untagged) = broken.and_then(|broken| missing_tag(broken, error.instance(), &path)) {
+                return issues.push(untagged);
+            }
             // Each choice is tagged by a constant; the one whose tag fits is the one that was meant.
             let meant: Vec<_> = context.iter().filter(|faults| !faults.iter().any(|f| tag(f).is_some())).collect();
             let tags: Vec<_> = context.iter().flatten().filter_map(|fault| Some((fault, tag(fault)?))).collect();
@@ -198,6 +201,15 @@ fn describe(error: &ValidationError<'_>, schema: &Value, document: &Value, issue
         }
     };
     issues.push(Issue::new(path, message));
+}
+
+/// The issue with an object that does not say which of the choices of `schema` it is.
+fn missing_tag(schema: &Value, instance: &Value, path: &str) -> Option<Issue> {
+    let choices = schema.get("oneOf").or(schema.get("anyOf"))?.as_array()?;
+    let (key, _) = choices.first()?["properties"].as_object()?.iter().find(|(_, of)| of.get("const").is_some())?;
+    let words: Option<Vec<&Value>> = choices.iter().map(|choice| choice["properties"][key].get("const")).collect();
+    let message = format!("is required, and is one of {}", list(words?.into_iter()));
+    (!instance.as_object()?.contains_key(key)).then(|| Issue::new(member(path, key), message))
 }
 
 fn tag<'a>(fault: &'a ValidationError<'_>) -> Option<&'a Value> {

@@ -63,7 +63,11 @@ impl Confined {
     }
 
     pub fn new(home: &Home, pool: &Pool, account: Account, policy: &Policy, runtime: Runtime) -> Result<Self> {
-        let plan = Prepared::new(home, pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
+        let mut plan = Prepared::new(home, pool, time::format(time::now()))?.furnish(policy, &account, runtime)?;
+        // A probe asks what the kernel allows. Only a runtime is tried as a run would start it.
+        if runtime.is_none() {
+            aumos_preload::leave_out(&mut plan);
+        }
 
         // As for an instance whose network is the default.
         let has_sockets = plan.syscalls.values().any(|rule| rule.calls.contains("connect"));

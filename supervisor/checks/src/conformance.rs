@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use aumos_amp::conformance::{self, Case, Check};
 use aumos_amp::invocation::Invocation;
+use aumos_amp::lint::{Finding, Severity};
 use aumos_amp::manifest::Manager;
-use aumos_amp::{Grants, Manifest, PROTOCOL};
+use aumos_amp::{Grants, Manifest, PROTOCOL, RuntimeName};
 use aumos_fund::{Instance, Outcome};
 use aumos_home::data::Served;
 use aumos_home::packages::settings::read_json;
@@ -30,6 +31,8 @@ pub struct Suite {
     cases: Vec<Case>,
     /// Whether its runs get the operator's data sources and broker logins.
     serves_data: bool,
+    lint_errors: Vec<Finding>,
+    answered_by_reference: bool,
 }
 
 /// A case that is about to be run.
@@ -47,9 +50,10 @@ pub struct Turn<'a> {
 
 /// How a package did.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Conformance {
-    /// Whether it passed every check.
+    /// Whether it passed every check, and lint.
     pub conformant: bool,
     /// How many checks it passed.
     pub passed: usize,
@@ -59,6 +63,10 @@ pub struct Conformance {
     pub package: Subject,
     /// Each check, with what was seen.
     pub checks: Vec<Check>,
+    /// The errors for which no host would install it.
+    pub lint_errors: Vec<Finding>,
+    /// Whether the built-in stand-in gave the responses, which then say nothing of the package's own prompt.
+    pub answered_by_reference: bool,
 }
 
 /// The package that was checked. Its manifest may be invalid, so the id and the version are whatever it holds.
@@ -86,8 +94,21 @@ impl Suite {
             Ok(valid) => Some(choose_manager(&valid, manager)?.clone()),
             Err(_) => None,
         };
-        let (cases, serves_data) = (conformance::cases(manager.as_ref()), downloaded.is_none());
-        Ok(Self { cases, directory, downloaded, manifest, manager, serves_data })
+
+        // A download that fails lint has been refused already.
+        let mut lint_errors = if downloaded.is_none() { named.lint(|| Ok(home.clone()))? } else { Vec::new() };
+        lint_errors.retain(|finding| finding.severity == Severity::Error);
+
+        Ok(Self {
+            lint_errors,
+            cases: conformance::cases(manager.as_ref()),
+            serves_data: downloaded.is_none(),
+            directory,
+            downloaded,
+            manifest,
+            manager,
+            answered_by_reference: false,
+        })
     }
 
     /// The operator's data sources and broker logins that the package's capabilities reach, if there are any.
@@ -160,19 +181,23 @@ impl Suite {
             let turn = Turn { number, total, name: case.name, instance: &instance };
             let report = carry_out(turn, Request::new(&instance.name).book(book))?;
 
+            self.answered_by_reference = report.runtime == Some(RuntimeName::Reference);
             case.response = response(&scratch, case, report)?;
             record_in.map_or(Ok(()), |folder| record(folder, case))?;
         }
         Ok(())
     }
 
-    /// Judges the manifest, and the responses that were run or read.
+    /// Judges the package, and the responses that were run or read.
     pub fn judge(&self) -> Conformance {
+        let lint_errors = self.lint_errors.clone();
         let checks = conformance::judge(&self.manifest, &self.cases);
         let (passed, total) = (checks.iter().filter(|check| check.passed).count(), checks.len());
         let origin = if self.downloaded.is_some() { DOWNLOADED } else { AUTHORED };
         let package = Subject { id: self.manifest["id"].clone(), version: self.manifest["version"].clone(), origin };
-        Conformance { conformant: passed == total, passed, total, package, checks }
+        let (conformant, answered_by_reference) =
+            (passed == total && lint_errors.is_empty(), self.answered_by_reference);
+        Conformance { conformant, passed, total, package, checks, lint_errors, answered_by_reference }
     }
 }
 

@@ -17,6 +17,7 @@ use crate::connections::Reach;
 
 /// What one of a run's processes would be held to.
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Explanation {
     /// The instance's name.
@@ -31,6 +32,8 @@ pub struct Explanation {
     pub network: Option<Reach>,
     /// The plan, with the secrets in its environment masked.
     pub plan: Plan,
+    /// The names of the operator's variables that are not in its environment.
+    pub dropped_variables: Vec<String>,
     #[serde(skip)]
     layout: Layout,
 }
@@ -70,6 +73,10 @@ pub fn explain(home: &Home, instance: &Instance, profile: Profile) -> Result<Exp
     if network.as_ref().is_some_and(|network| network.mode != NetworkMode::Open) {
         plan = plan.brokered(NetworkLevel::Notification);
     }
+
+    let names = site.variables().map(|(name, _)| name.to_string_lossy().into_owned());
+    let dropped_variables = names.filter(|name| !plan.environment.contains_key(name)).collect();
+
     let mask = aumos_vault::Mask::default().with(secrets_in(&plan));
     plan.environment.values_mut().for_each(|set| set.value = mask.text(&set.value).into());
 
@@ -77,7 +84,16 @@ pub fn explain(home: &Home, instance: &Instance, profile: Profile) -> Result<Exp
         Profile::Agent => packages::load(home, instance)?.manifest.granted_tools(),
         Profile::Server | Profile::Recipe => BTreeSet::new(),
     };
-    Ok(Explanation { instance: instance.name.clone(), profile, account: account.into(), tools, network, plan, layout })
+    Ok(Explanation {
+        instance: instance.name.clone(),
+        profile,
+        account: account.into(),
+        tools,
+        network,
+        plan,
+        dropped_variables,
+        layout,
+    })
 }
 
 impl Explanation {
@@ -93,6 +109,9 @@ impl Explanation {
         let modes_allow = is_open || path.starts_with(&self.layout.root);
 
         let (allowed, why) = match self.plan.grant_for(&path, access, resolve) {
+            _ if aumos_preload::redirects(&self.plan, &path) => {
+                (false, "The machine's is closed. Programs that ask for it get a private one in its place.".into())
+            }
             None => (false, format!("No grant of {access} covers it, and what is not granted is refused.")),
             Some(grant) if modes_allow => (true, format!("It is within {}: {}", grant.path, grant.why)),
             Some(grant) => {

@@ -173,6 +173,7 @@ impl Gateway {
             answer = filed.into_iter().fold(answer, Answer::evidence_id);
         }
         locked(&self.tally).tools_used.insert(tool.name);
+        let question = question.filter(|_| !answer.may_change);
         let reply = self.reply(answer, served.needs_as_of().then_some(as_of))?;
         if let Some(question) = question {
             locked(&self.repeats).keep(question, &reply);

@@ -6,6 +6,7 @@ use aumos_fund::Envelope;
 use serde_json::{Value, json};
 
 use crate::dispatch::{Stage, locked};
+use crate::shapes::SHAPES;
 use crate::tool::{Answer, Call, NoArguments, Result, Tool, ToolError};
 use crate::{Event, book, secrets};
 
@@ -28,7 +29,8 @@ pub(crate) const TOOLS: &[Tool] = &[
          schema comes back with its issues and may be corrected. Only one is ever accepted.",
         || proposal_schema().clone(),
         submit,
-    ),
+    )
+    .offered(|_| Some(SHAPES.clone())),
 ];
 
 fn read_invocation(call: &Call, _: NoArguments) -> Result<Answer> {
@@ -100,7 +102,8 @@ fn unwrapped(mut arguments: Value) -> Value {
 fn refuse(call: &Call, proposal: Value, issues: Vec<Issue>) -> ToolError {
     locked(&call.gateway.tally).refused_proposals += 1;
     let message = format!("nothing was sealed; correct this and submit again: {}", summary(&issues));
-    let error = ToolError::new("invalid-proposal", message).with("issues", json!(issues));
+    let error =
+        ToolError::new("invalid-proposal", message).with("issues", json!(issues)).with("shapes", SHAPES.as_str());
     (call.on_event)(Event::ProposalRefused { proposal, issues });
     error
 }

@@ -16,6 +16,7 @@ mod repeats;
 mod secrets;
 mod served;
 mod session;
+mod shapes;
 mod vendors;
 mod wire;
 pub mod workspace;

@@ -117,6 +117,8 @@ pub struct Answer {
     pub(crate) data: Box<RawValue>,
     pub(crate) beside: Map<String, Value>,
     pub(crate) evidence: Filing,
+    /// Not given again for a repeated call, though its tool is [repeatable](Tool::repeatable).
+    pub(crate) may_change: bool,
 }
 
 /// How an answer is filed, where its tool [files Evidence](Tool::files_evidence).
@@ -134,12 +136,19 @@ impl Answer {
     }
 
     pub(crate) fn raw(data: Box<RawValue>) -> Self {
-        Self { data, beside: Map::new(), evidence: Filing::default() }
+        Self { data, beside: Map::new(), evidence: Filing::default(), may_change: false }
     }
 
     /// Says what was left out of the data.
     pub fn omitted(self, what: impl Into<Value>) -> Self {
         self.beside("omitted", what)
+    }
+
+    /// Adds each of `phrases` to what is said to be left out.
+    pub(crate) fn omitting(self, phrases: impl IntoIterator<Item = String>) -> Self {
+        let said = self.beside.get("omitted").and_then(Value::as_str).map(String::from);
+        let all: Vec<String> = said.into_iter().chain(phrases).collect();
+        if all.is_empty() { self } else { self.omitted(all.join("; and ")) }
     }
 
     /// Says where the data came from.

@@ -35,7 +35,7 @@ impl Prepared {
         account: &str,
         runtime: Option<(&str, Option<&Program>)>,
     ) -> Plan {
-        policy.plan(&self.facts(policy, layout, account, runtime).0)
+        plan_from(policy, &self.facts(policy, layout, account, runtime).0)
     }
 
     /// Puts into `account` what the plan expects to find there, and returns the plan.
@@ -55,7 +55,10 @@ impl Prepared {
             let content = fs::read(&from).map_err(Error::io(format!("read {}", from.display())))?;
             account.write(&to, without_keys(&content).as_bytes(), CopyMode::ReadOnly)?;
         }
-        Ok(policy.plan(&facts))
+
+        let plan = plan_from(policy, &facts);
+        aumos_preload::furnish(account, &plan)?;
+        Ok(plan)
     }
 
     fn facts(
@@ -118,6 +121,12 @@ pub(crate) fn without_keys(file: &[u8]) -> String {
         is_public.then(|| format!("-----BEGIN {label}-----{body}-----END {label}-----\n"))
     });
     blocks.collect()
+}
+
+fn plan_from(policy: &Policy, facts: &Facts) -> Plan {
+    let mut plan = policy.plan(facts);
+    aumos_preload::settle(&mut plan);
+    plan
 }
 
 /// The variables of `--pass-env`, with their values.

@@ -2,11 +2,12 @@
 
 use aumos_amp::invocation::Invocation;
 use aumos_amp::manifest::Manager;
-use aumos_amp::{Task, time};
+use aumos_amp::{Manifest, Task, time};
 use aumos_fund::Question;
 use aumos_home::{Code, Error, Result};
 
 use crate::job::Job;
+use crate::{Asked, Report, obstacles};
 
 /// Called before any account is leased, so that a wrong question fails at once.
 pub(crate) fn task(job: &Job, manager: &Manager) -> Result<Task> {
@@ -36,4 +37,13 @@ pub(crate) fn invocation(job: &Job, task: Task) -> Result<Invocation> {
     let as_of = job.given_as_of().unwrap_or_else(time::now);
     let question = Question { mode: job.mode(), task, subject: job.request.subject.clone(), as_of };
     Ok(job.fund.invocation(&job.instance, &question)?)
+}
+
+/// Called before the agent starts, so that whoever is watching can stop the run while it has cost nothing.
+pub(crate) fn warn_of_obstacles(job: &Job, manifest: &Manifest, invocation: &Invocation, report: &mut Report) {
+    let Invocation { task, subject, events, .. } = invocation;
+    let asked = Asked { task: *task, has_subject: subject.is_some(), has_events: !events.is_empty() };
+    obstacles(&job.operator, &job.instance.name, manifest, asked)
+        .into_iter()
+        .for_each(|warning| job.warn(report, warning));
 }

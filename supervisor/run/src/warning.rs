@@ -27,6 +27,12 @@ pub enum WarningCode {
     ActivityAltered,
     /// The run could read the vendor's token, so neither it nor the budget was protected.
     TokenInside,
+    /// A tool that the package requires is not served.
+    ToolNotServed,
+    /// An asset review has no subject.
+    NoSubject,
+    /// An event review has no event.
+    NoEvent,
     /// A later release recorded a kind that this one does not have.
     #[serde(other)]
     Unknown,

@@ -7,7 +7,7 @@ use aumos_home::{Code, Error};
 use aumos_run::Report;
 use serde::Deserialize;
 
-use crate::scheduler::{Ending, RunFailure};
+use crate::scheduler::{Cause, Ending, RunFailure};
 
 /// A run that is over.
 pub struct EndedRun {
@@ -82,6 +82,14 @@ impl EndedRun {
             run_id,
             Error::new(Code::Interrupted, "the run's supervisor died before it could report"),
         )
+    }
+
+    /// A wake for which no run was started. A tick is thereby served. A plan that came true stays owed, and is looked
+    /// at again after a pause.
+    pub fn skipped(instance_id: &str, cause: Cause, message: String) -> Self {
+        let owed = RunFailure { at: time::now(), code: NoticeKind::WakeSkipped.to_string(), message };
+        let ending = Ending::Unjudged((cause != Cause::Schedule).then_some(owed));
+        Self { instance_id: instance_id.into(), run_id: None, ending, failure: None, fruitless: None }
     }
 
     pub fn failed(instance_id: &str, run_id: Option<String>, error: Error) -> Self {

@@ -7,8 +7,9 @@ use std::sync::{Arc, OnceLock};
 use aumos_amp::invocation::Event;
 use aumos_amp::{Asset, Task, text};
 use aumos_fund::{Fund, Instance};
+use aumos_home::notices::{Notice, NoticeKind};
 use aumos_home::{Home, Result, packages};
-use aumos_run::{EventLine, Report};
+use aumos_run::{Asked, EventLine, Report};
 use serde_json::json;
 
 use crate::child::{self, ChildHandle};
@@ -26,11 +27,23 @@ pub struct WokenRun {
     pub waits_for_instance: bool,
 }
 
+/// What a woken manager would be asked.
+struct Question<'a> {
+    task: Task,
+    subject: Option<&'a Asset>,
+    /// Why it could not answer, and the remedy.
+    obstacle: Option<String>,
+}
+
 impl WokenRun {
     /// Runs it to its end, and logs its course.
     pub fn carry_out(self, child: &ChildHandle) -> EndedRun {
         let (id, run_id) = (&self.instance.id, OnceLock::new());
-        let reported = self.follow(child, &run_id);
+        let reported = match self.question() {
+            Ok(Question { obstacle: Some(why), .. }) => return self.skip(&why),
+            Ok(Question { task, subject, .. }) => self.follow(task, subject, child, &run_id),
+            Err(error) => Err(error),
+        };
         let mut ended = match &reported {
             Ok(Some(report)) => EndedRun::reported(id, report, child.was_signalled()),
             Ok(None) => EndedRun::unreported(id, run_id.into_inner(), child.was_signalled()),
@@ -52,11 +65,35 @@ impl WokenRun {
         ended
     }
 
+    fn question(&self) -> Result<Question<'_>> {
+        let manifest = packages::load(&self.home, &self.instance)?.manifest;
+        let accepted = manifest.manager(&self.instance.manager).map_or(&[][..], |manager| &manager.tasks);
+        let (task, subject) = choose_task(accepted, self.cause, &self.events);
+
+        let asked = Asked { task, has_subject: subject.is_some(), has_events: !self.events.is_empty() };
+        let obstacles = aumos_run::obstacles(&self.home, &self.instance.name, &manifest, asked);
+        let obstacle =
+            obstacles.into_iter().map(|warning| warning.message).reduce(|all, next| format!("{all}. {next}"));
+        Ok(Question { task, subject, obstacle })
+    }
+
+    /// The notice is the same each time, so it is told once while it stands.
+    fn skip(&self, why: &str) -> EndedRun {
+        tracing::warn!(instance = self.instance.name, why = text::line(why), "wake skipped");
+        let message = format!("The service did not start a run, since {why}");
+        self.home.raise(Notice::new(NoticeKind::WakeSkipped, &message).about(&self.instance));
+        EndedRun::skipped(&self.instance.id, self.cause, message)
+    }
+
     /// Starts the child, and returns its report if it printed one. `run_id` is set as soon as it is known.
-    fn follow(&self, child: &ChildHandle, run_id: &OnceLock<String>) -> Result<Option<Report>> {
-        let package = packages::load(&self.home, &self.instance)?;
-        let manager = package.manifest.contributes.managers.iter().find(|manager| manager.id == self.instance.manager);
-        let (task, subject) = choose_task(manager.map_or(&[], |manager| &manager.tasks[..]), self.cause, &self.events);
+    fn follow(
+        &self,
+        task: Task,
+        subject: Option<&Asset>,
+        child: &ChildHandle,
+        run_id: &OnceLock<String>,
+    ) -> Result<Option<Report>> {
+        self.home.withdraw(NoticeKind::WakeSkipped, Some(&self.instance));
 
         let mut report = None;
         let on_stdout = |line: String| match serde_json::from_str::<EventLine>(&line) {

@@ -85,6 +85,8 @@ pub(crate) static TOSS: Connector = Connector {
     paths: &[
         ReadOnly("/api/v1/candles", "symbol interval count before adjusted", TOSS_BEFORE),
         ReadOnly("/api/v1/market-indicators/{symbol}/candles", "interval count before", TOSS_BEFORE),
+        ReadOnly("/api/v1/market-indicators/{symbol}/investor-trading", "interval count until", TOSS_UNTIL),
+        ReadOnly("/api/v1/market-indicators/prices", "symbols", None),
         ReadOnly(
             "/api/v1/exchange-rate",
             "baseCurrency quoteCurrency dateTime",

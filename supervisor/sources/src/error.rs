@@ -28,7 +28,9 @@ pub enum SourceError {
     #[error("{0}")]
     NoRows(String),
     /// The cache files nothing under this market.
-    #[error("{0:?} is not a market of the cache; use kr, us, or the MIC of a venue in either, such as XKRX or XNAS")]
+    #[error(
+        "{0:?} is not a market of the cache; use kr, us, crypto, or the MIC of a Korean or American venue, such as XKRX or XNAS"
+    )]
     UnknownMarket(String),
     /// No price source covers the asset.
     #[error("no broker login or imported price covers it; the investor can add one with `connection add` ({0})")]
@@ -100,11 +102,11 @@ pub enum SourceError {
         cause: String,
     },
     /// The TLS handshake failed.
-    #[error("{host} failed TLS: {cause}; if this site has its own CA, name its file in SSL_CERT_FILE")]
+    #[error("{host} failed TLS: {cause}")]
     Untrusted {
         /// The host that was tried.
         host: String,
-        /// What the TLS library said.
+        /// What the TLS library said, and the remedy.
         cause: String,
     },
     /// This host stayed silent for longer than its limit.
@@ -215,6 +217,14 @@ impl SourceError {
 
     pub(crate) fn io(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |source| Self::Io { path: path.into(), source }
+    }
+
+    pub(crate) fn untrusted_certificate(host: String, cause: impl std::fmt::Display) -> Self {
+        Self::Untrusted { host, cause: format!("{cause}; if this site has its own CA, name its file in SSL_CERT_FILE") }
+    }
+
+    pub(crate) fn too_large(host: &str, limit: u64) -> Self {
+        Self::TooLarge { host: host.into(), mebibytes: limit >> 20 }
     }
 
     pub(crate) fn malformed(id: &str, cause: impl ToString) -> Self {

@@ -3,7 +3,7 @@
 use aumos_amp::{text, time};
 use aumos_home::packages::catalogues::{self, Found, Summary};
 use aumos_home::{Error, Home, Result, Status};
-use aumos_package::catalogue::{Kind, PUBLIC};
+use aumos_package::catalogue::{Kind, ListAddress, PUBLIC};
 
 use crate::output::{self, Format};
 
@@ -14,6 +14,9 @@ pub enum Command {
         /// A git repository: an https or ssh address, or a directory
         #[arg(default_value = PUBLIC)]
         url: String,
+        /// Where it keeps its withdrawal list, if not in the repository: an https address, or a file
+        #[arg(long, value_name = "ADDRESS")]
+        withdrawals: Option<ListAddress>,
         #[command(flatten)]
         format: Format,
     },
@@ -38,7 +41,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, home: &Home) -> Result {
         match self {
-            Self::Add { url, format } => show_catalogues(&[catalogues::add(home, &url)?], format),
+            Self::Add { url, withdrawals, format } => {
+                show_catalogues(&[catalogues::add(home, &url, withdrawals)?], format)
+            }
             Self::Search { words, format } => show_rows(&catalogues::search(home, &words)?, format),
             Self::Refresh(format) => refresh(home, format),
             Self::List(format) => show_catalogues(&catalogues::list(home)?, format),

@@ -67,7 +67,11 @@ impl Conformance {
         let found = suite.judge();
         self.format.print(&found, || show::checks::conformance(&found))?;
         let id = found.package.id.as_str().unwrap_or("?");
-        let message = format!("{} fails {} of the checks", aumos_amp::text::line(id), found.total - found.passed);
+        let failed = match found.total - found.passed {
+            0 => "lint".into(),
+            count => format!("{count} of the checks"),
+        };
+        let message = format!("{} fails {failed}", aumos_amp::text::line(id));
         if found.conformant { Ok(()) } else { Err(Error::new(Code::NotConformant, message)) }
     }
 

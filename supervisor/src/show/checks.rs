@@ -46,9 +46,14 @@ pub fn conformance(found: &Conformance) -> String {
         let mark = if check.passed { "  ok  " } else { " FAIL " };
         lines += &format!("{mark} {}  {}\n       {}\n", check.id, check.title, text::clip(&check.detail, 1000));
     }
+    lines.extend(found.lint_errors.iter().map(|error| format!(" FAIL  lint\n       {error}\n")));
+    if found.answered_by_reference {
+        lines += "\nThe reference runtime answered, so the package's own prompt was not tried.\n";
+    }
 
     let Conformance { passed, total, package, .. } = found;
     let [id, version] = [&package.id, &package.version].map(|given| text::line(given.as_str().unwrap_or("?")));
+    let but = if found.lint_errors.is_empty() { "" } else { ", and fails lint" };
     let verdict = if found.conformant { "CONFORMANT" } else { "NOT CONFORMANT" };
-    format!("{lines}\n{PROTOCOL} {verdict}: {id}@{version} ({}) passes {passed} of {total}", package.origin)
+    format!("{lines}\n{PROTOCOL} {verdict}: {id}@{version} ({}) passes {passed} of {total}{but}", package.origin)
 }

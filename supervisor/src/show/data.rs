@@ -25,13 +25,21 @@ pub fn found(named: &str, Found { spec, origin, warnings, .. }: &Found) -> Strin
 pub fn warnings(installed: &Summary) -> Vec<String> {
     let lacking = installed.missing_credentials.join(", ");
     let unusable = format!("warning: no run can use it until it has {lacking}; install it again to enter that");
-    Vec::from_iter((!lacking.is_empty()).then_some(unusable))
+    let defaulted = installed.default_credentials.iter().map(|(name, value)| {
+        format!("warning: requests go out with its author's {name}, {value:?}, and not yours; install it again to enter your own")
+    });
+    (!lacking.is_empty()).then_some(unusable).into_iter().chain(defaulted).collect()
 }
 
 pub fn table(summaries: &[Summary]) -> String {
     let row = |it: &Summary| {
         let lacking = it.missing_credentials.join(", ");
-        let state = if lacking.is_empty() { "ready".into() } else { format!("needs {lacking}") };
+        let defaulted = Vec::from_iter(it.default_credentials.keys().cloned()).join(", ");
+        let state = match (lacking.is_empty(), defaulted.is_empty()) {
+            (false, _) => format!("needs {lacking}"),
+            (true, false) => format!("ready, with its author's default {defaulted}"),
+            (true, true) => "ready".into(),
+        };
         let [paths, rate] = [it.declared_paths.len().to_string(), it.limits.per_minute.to_string()];
         [it.id.clone(), it.version.clone(), it.hosts.join(", "), paths, rate, state]
     };

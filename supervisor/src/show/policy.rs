@@ -50,20 +50,26 @@ fn reach(Reach { mode, allowed, .. }: &Reach) -> String {
     format!("{mode}{}", allowed.collect::<String>())
 }
 
-pub fn explanation(Explanation { instance, profile, account, tools, network, plan, .. }: &Explanation) -> String {
+pub fn explanation(explanation: &Explanation) -> String {
+    let Explanation { instance, profile, account, tools, network, plan, dropped_variables, .. } = explanation;
     let (profile, hash) = (profile.name(), &plan.policy_hash);
     let heading = format!("The {profile} of {instance} runs as a leased account, here {account}, under policy {hash}.");
     let tools = if tools.is_empty() { "none".into() } else { list(tools) };
     let network = network.as_ref().map_or("none".into(), reach);
-    format!("{heading}\n\nGateway tools\n  {tools}\n\nNetwork\n  {network}\n{}", described(plan))
+    format!("{heading}\n\nGateway tools\n  {tools}\n\nNetwork\n  {network}\n{}", described(plan, dropped_variables))
 }
 
-fn described(plan: &Plan) -> String {
+fn described(plan: &Plan, dropped_variables: &[String]) -> String {
     let grants = plan.grants.iter().map(|grant| (&*grant.why, format!("{} ({})", grant.path, list(&grant.access))));
     let mut out = section("Paths; all others are refused", grants);
 
     let variables = plan.environment.iter().map(|(name, set)| (&*set.why, format!("{name}={}", set.value)));
     out += &section("Environment", variables);
+    let remedy = "`run --pass-env NAME` hands one to the agent, and `pass` in a policy does so for every run.";
+    out += &section(
+        "Your variables that are dropped",
+        (!dropped_variables.is_empty()).then(|| (remedy, list(dropped_variables))),
+    );
     if let Some(tcp) = &plan.tcp {
         out += &section("TCP ports; all others are refused", [(&*tcp.why, list(&tcp.connect))]);
     }

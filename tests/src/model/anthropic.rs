@@ -36,6 +36,7 @@ impl Dialect for Messages {
                 (json!({"type": "text", "text": ""}), json!({"type": "text_delta", "text": text}), "end_turn")
             }
             Step::UsageLimit { resets_at } => return usage_limit(*resets_at),
+            Step::ListTools => panic!("claude is shown its tools in each request"),
             Step::Fail { .. } | Step::After(..) | Step::Slow(..) => unreachable!("these are the same in every dialect"),
         };
         let fresh = INPUT_TOKENS - call.cached_tokens;

@@ -47,6 +47,8 @@ pub enum Step {
         /// Its own turns.
         script: Vec<Step>,
     },
+    /// Prints each tool's name and description as JSON, which is how `codex` shows them. For `codex` only.
+    ListTools,
     /// Answers, and ends the turn.
     Text(String),
     /// Fails the request, and each retry.

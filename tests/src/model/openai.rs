@@ -23,6 +23,9 @@ impl Dialect for Responses {
             Step::Shell(command) => {
                 tool_call(request, call, "exec_command", &json!({"cmd": command, "yield_time_ms": 30_000}))
             }
+            Step::ListTools => {
+                json!({"type": "custom_tool_call", "call_id": call.id, "name": "exec", "input": "text(JSON.stringify(ALL_TOOLS));"})
+            }
             Step::Text(text) => json!({
                 "type": "message", "role": "assistant", "id": format!("msg_{}", call.id),
                 "content": [{"type": "output_text", "text": text}],

@@ -257,3 +257,40 @@ fn an_instances_own_wakes_per_day_hold_its_plans_back_and_say_so() {
         assert_eq!(last_invocation(m, "never")["events"].as_array().unwrap().len(), 2);
     });
 }
+
+#[test]
+fn a_wake_that_could_not_do_its_job_is_skipped_with_one_notice_until_that_is_mended() {
+    machine(|m| {
+        let needy = scheduled(m, "needy").capabilities(&["source:passthrough"]);
+        needy.set("requires", json!({"skills": ["source_request"]})).install(REFERENCE);
+        for (id, task) in [("assets", "ASSET_REVIEW"), ("events", "EVENT_REVIEW")] {
+            scheduled(m, id).edit(|it| it["contributes"]["managers"][0]["tasks"] = json!([task])).install(REFERENCE);
+        }
+        sleep_through_three_ticks(m);
+
+        let service = Service::start(m);
+        service.await_logged("wake skipped", 3);
+        m.supervisor(["event", "manual", "Look.", "--instance", "needy"]).ok();
+        service.await_logged("wake skipped", 4);
+        service.catch_up();
+        let skipped = || {
+            let attention = status(m)["attention"].take();
+            let notices = attention.as_array().unwrap().iter().filter(|notice| notice["code"] == "wake-skipped");
+            notices.map(|notice| notice["message"].to_string()).collect::<Vec<_>>()
+        };
+        assert_eq!(skipped().len(), 3, "{:#?}", skipped());
+        for remedy in ["source install", "run assets --subject", "--instance events"] {
+            assert!(skipped().concat().contains(remedy), "{:#?}", skipped());
+        }
+        assert!(["needy", "assets", "events"].iter().all(|instance| runs(m, instance).is_empty()));
+        assert_eq!(service.logged("wake skipped").len(), 4);
+
+        // The event was kept for the run that can use it.
+        let source = json!({"spec": "SourceSpec/1", "id": "feed", "version": "1.0.0", "vendor": "feed",
+                            "hosts": ["feed.example"], "endpoints": [{"host": "feed.example", "path": "/"}]});
+        m.supervisor(["source", "install"]).arg(m.write("source.json", source.to_string())).ok();
+        m.supervisor(["resume", "needy"]).ok();
+        await_outcomes(m, "needy", &["decided"]);
+        assert_eq!((last_invocation(m, "needy")["events"][0]["summary"].as_str(), skipped().len()), (Some("Look."), 2));
+    });
+}

@@ -2,7 +2,8 @@
 
 use aumos_amp::CapabilityKind::SourcePassthrough;
 use aumos_amp::{Scope, time};
-use aumos_sources::cache::{Filer, Held, PRICES, Provider, Refresh, Shelf, State};
+use aumos_sources::Query;
+use aumos_sources::cache::{COINS, Filer, Held, PRICES, Provider, Refresh, Shelf, State};
 use jiff::SignedDuration;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,8 +29,8 @@ pub(super) const READ: Tool = tool!(
 pub(super) const REFRESH: Tool = tool!(
     "source_cache_refresh",
     "Fetches one filer's documents and keeps them, for source_cache_read and for the recipes of task_start, which get \
-     them for an item whose id is market:symbol. state is observed, observed-empty, satisfied (nothing needed \
-     fetching), failed or no-source-for-market.",
+     them for an item whose id is market:symbol. state is observed, observed-empty, satisfied (nothing was \
+     missing), failed or no-source-for-market.",
     refresh,
 )
 .files_evidence("source-cache-refresh")
@@ -51,7 +52,7 @@ struct ReadArguments {
     provider: String,
     /// companyfacts, filings, financials, corp-codes or daily. All of the provider's if left out.
     document: Option<String>,
-    /// kr, us, or a venue's MIC.
+    /// kr, us, crypto, or a venue's MIC.
     market: String,
     symbol: String,
     /// In seconds: how old the last refresh may be for the state to be fresh.
@@ -71,12 +72,13 @@ struct ReadArguments {
 struct RefreshArguments {
     provider: String,
     document: String,
-    /// kr, us, or a venue's MIC.
+    /// kr, us, crypto, or a venue's MIC.
     market: String,
     symbol: String,
     /// The SEC's CIK or OpenDART's corp_code. It is looked up from the symbol if left out.
     vendor_id: Option<Parameter>,
-    /// financials needs year and reportCode: 11013 (Q1), 11012 (Q2), 11014 (Q3) or 11011 (the year).
+    /// financials needs year and reportCode: 11013 (Q1), 11012 (Q2), 11014 (Q3) or 11011 (the year). daily takes
+    /// days, the calendar days to reach back: 400 if left out.
     #[serde(default)]
     parameters: Parameters,
     /// In seconds: nothing is fetched if the last refresh is no older. It is 0 if left out.
@@ -121,8 +123,15 @@ fn seconds(fresh_for: f64) -> Result<SignedDuration> {
     Ok(SignedDuration::try_from_secs_f64(fresh_for).unwrap_or(SignedDuration::MAX))
 }
 
+/// Packages name a coin by its class, beside a venue that the cache may not know.
+fn filer(market: &str, symbol: &str, parameters: &Query) -> Result<Filer> {
+    let is_coin = parameters.get("assetClass").is_some_and(|class| class.eq_ignore_ascii_case(COINS));
+    Ok(Filer::new(if is_coin { COINS } else { market }, symbol)?)
+}
+
 fn read(call: &Call, arguments: ReadArguments) -> Result<Answer> {
-    let filer = Filer::new(&arguments.market, &arguments.symbol)?;
+    let parameters = query(arguments.parameters);
+    let filer = filer(&arguments.market, &arguments.symbol, &parameters)?;
     let installed = match arguments.provider.as_str() {
         PRICES => Ok(Provider::Prices(&call.fund)),
         name => chosen(call.vendors.sources(), name).map(Provider::Source),
@@ -133,40 +142,41 @@ fn read(call: &Call, arguments: ReadArguments) -> Result<Answer> {
     }
     let shelf = Shelf { provider: installed.as_ref().map_or(&arguments.provider, Provider::id), document };
     require(call, &call.grants().cache_reads, shelf.provider)?;
-    let (parameters, fresh_for) = (query(arguments.parameters), seconds(arguments.fresh_for)?);
+
+    let cache = call.vendors.cache();
     let Held { state, observed_at, failure, mut documents } =
-        call.vendors.cache().read(&filer, shelf, &parameters, call.as_of, fresh_for)?;
+        cache.read(&filer, shelf, &parameters, call.as_of, seconds(arguments.fresh_for)?)?;
+    let mut omitted = cache.omissions(&filer, shelf, &documents, call.as_of)?;
     let mut data =
         json!({ "provider": shelf.provider, "market": filer.market(), "symbol": filer.symbol(), "state": state });
     // What was kept from a source outlives it. With nothing kept either, the name is a mistake and not a state.
     if state == State::NeverFetched {
         installed?;
     }
+
     documents.sort_by_key(|document| std::cmp::Reverse(document.published_at));
     let dropped = documents.len().saturating_sub(MOST_DOCUMENTS);
+    omitted.extend((dropped > 0).then(|| format!("the {dropped} oldest documents; a recipe is handed them all")));
     documents.truncate(MOST_DOCUMENTS);
     if let Some(wanted) = &arguments.metrics {
         let all = documents.iter_mut().filter_map(|document| document.normalized.get_mut("metrics")?.as_object_mut());
         all.for_each(|metrics| metrics.retain(|name, _| wanted.contains(name)));
     }
+
     data["observedAt"] = json!(observed_at.map(time::format));
     data[if failure.is_some() { "cached" } else { "documents" }] = json!(documents);
     if let Some(failure) = failure {
         data["failure"] = json!(failure);
     }
-    let answer = Answer::new(&data)?.about(filer.asset());
-    Ok(if dropped > 0 {
-        answer.omitted(format!("the {dropped} oldest documents; a recipe is handed them all"))
-    } else {
-        answer
-    })
+    Ok(Answer::new(&data)?.about(filer.asset()).omitting(omitted))
 }
 
 fn refresh(call: &Call, arguments: RefreshArguments) -> Result<Answer> {
     if !call.grants().has(SourcePassthrough) {
         return Err(ToolError::new("source-failed", "a refresh needs the capability source:passthrough too"));
     }
-    let filer = Filer::new(&arguments.market, &arguments.symbol)?;
+    let parameters = query(arguments.parameters);
+    let filer = filer(&arguments.market, &arguments.symbol, &parameters)?;
     let provider = match arguments.provider.as_str() {
         PRICES => Provider::Prices(&call.fund),
         name => Provider::Source(chosen(reachable(call, SourcePassthrough), name)?),
@@ -179,16 +189,19 @@ fn refresh(call: &Call, arguments: RefreshArguments) -> Result<Answer> {
         document: &arguments.document,
         filer: &filer,
         vendor_id: vendor_id.as_deref(),
-        parameters: &query(arguments.parameters),
+        parameters: &parameters,
         fresh_for: seconds(arguments.fresh_for.unwrap_or(0.0))?,
     })?;
+
     let mut data = json!(refreshed);
+    // Published prompts know the count by this name.
+    data["refreshed"] = refreshed.added.into();
     for (key, value) in [("document", &*arguments.document), ("market", filer.market()), ("symbol", filer.symbol())] {
         data[key] = value.into();
     }
     let mut answer = Answer::new(&data)?.about(filer.asset()).provenance(json!({ "source": provider.id() }));
     answer.evidence.source = Some(provider.id().into());
-    Ok(refreshed.omitted.into_iter().fold(answer, Answer::omitted))
+    Ok(answer.omitting(refreshed.omitted))
 }
 
 fn filings(call: &Call, FilingsArguments { provider, market, symbol, limit }: FilingsArguments) -> Result<Answer> {
@@ -205,5 +218,8 @@ fn filings(call: &Call, FilingsArguments { provider, market, symbol, limit }: Fi
     filings.truncate(limit as usize);
     // `observedBy` is this instance's own.
     let answer = Answer::new(&json!({ "filings": filings }))?.private();
-    Ok(if more { answer.omitted(format!("all but the newest {limit}; name a filer or a provider")) } else { answer })
+    let hides_any = cache.listing_hides_any(filer.as_ref(), provider.as_deref(), call.as_of)?;
+    let cut = more.then(|| format!("all but the newest {limit}; name a filer or a provider"));
+    let hidden = hides_any.then(|| "documents that were published or captured after asOf".into());
+    Ok(answer.omitting(cut.into_iter().chain(hidden)))
 }

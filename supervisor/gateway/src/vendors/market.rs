@@ -108,6 +108,7 @@ fn bars(call: &Call, arguments: BarsArguments) -> Result<Answer> {
         time::parse_or_date(text).map_err(|fault| ToolError::invalid_arguments(format!("{name}: {fault}")))
     };
     let asked_from = instant("from", &from)?;
+    let names_its_end = to.is_some();
     let asked_to = match to {
         None => call.as_of,
         Some(to) => time::parse(&format!("{}T23:59:59.999Z", to.trim())).or_else(|_| instant("to", &to))?,
@@ -136,10 +137,11 @@ fn bars(call: &Call, arguments: BarsArguments) -> Result<Answer> {
     });
     let answer = selected(data, &selection)?.about(asset);
     let cut_at = if dropped.is_empty() { Some(from).filter(|&from| from > asked_from) } else { Some(kept[0].start) };
-    Ok(match cut_at {
-        Some(at) => answer.omitted(format!("bars before {}; ask for them with an earlier `to`", time::format(at))),
-        None => answer,
-    })
+    let older = cut_at.map(|at| format!("bars before {}; ask for them with an earlier `to`", time::format(at)));
+    let readable_until = call.as_of - SignedDuration::from_hours(24);
+    let hidden = (names_its_end && asked_to > readable_until)
+        .then(|| format!("any bar that opened after {}, which is not readable at asOf", time::format(readable_until)));
+    Ok(answer.omitting(older.into_iter().chain(hidden)))
 }
 
 fn fx_rate(call: &Call, RateArguments { base, quote, source_id }: RateArguments) -> Result<Answer> {

@@ -87,7 +87,13 @@ fn connection_request(call: &Call, request: Request) -> Result<Answer> {
 
 fn relayed(call: &Call, kind: CapabilityKind, request: Request) -> Result<Answer> {
     let relay = chosen(reachable(call, kind), &request.source)?;
-    let fetched = relay.get(&request.path, query(request.query), call.as_of)?;
+    let asked = query(request.query);
+    let fetched = relay.get(&request.path, asked.clone(), call.as_of)?;
+    // The manager has its answer whatever becomes of the cache's copy.
+    if let Err(error) = call.vendors.cache().keep_relayed(&call.run, relay, &request.path, &fetched) {
+        tracing::debug!(%error, "an answer is not kept in the filings cache");
+    }
+
     let provenance = json!({
         "source": relay.id(),
         "version": relay.spec.version,
@@ -98,11 +104,17 @@ fn relayed(call: &Call, kind: CapabilityKind, request: Request) -> Result<Answer
         "contentType": fetched.content_type,
         "bytes": fetched.body.len(),
     });
+
     let parameters: Vec<_> = fetched.query.iter().map(|(name, value)| format!("{name}={value:.100}")).collect();
     let title = format!("{:.500}", format!("{}?{}", request.path, parameters.join("&")).trim_end_matches('?'));
     let (source, title, content) = (relay.id(), Some(title.as_str()), &fetched.body);
     let evidence = NewEvidence { kind: VENDOR_ANSWER, source, title, content, ..NewEvidence::default() };
     let answer = call.gateway.file_while(evidence, || presented(&fetched, request.rows))?.provenance(provenance);
+
+    let trimmed = relay.trimmed(&request.path, &asked, &fetched);
+    let mut answer =
+        answer.omitting(trimmed.map(|(name, sent)| format!("rows after {sent}, to which {name} was moved back")));
+    answer.may_change = relay.is_refusal(&fetched);
     Ok(if fetched.masked { answer.beside("masked", "the vendor echoed a credential, which is masked") } else { answer })
 }
 

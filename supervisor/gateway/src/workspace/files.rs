@@ -63,6 +63,7 @@ pub(super) struct Write {
     content: String,
     /// Write only over the file with this hash or, if null, only where there is none. Leave it out to overwrite.
     #[serde(default, deserialize_with = "even_if_null", skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-nullable" = true))]
     expected_hash: Option<Option<String>>,
 }
 
@@ -80,6 +81,7 @@ pub(super) struct Move {
     to: String,
     /// Move only over the file with this hash or, if null, only where there is none.
     #[serde(default, deserialize_with = "even_if_null", skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-nullable" = true))]
     expected_hash: Option<Option<String>>,
 }
 

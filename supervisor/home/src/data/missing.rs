@@ -1,29 +1,45 @@
-//! What a package asks for that this machine cannot serve yet, for the consent screen.
+//! What a package asks for that this machine cannot serve yet, for the consent screen and for a run's warnings.
 
-use aumos_amp::{CapabilityKind, Manifest};
+use aumos_amp::{Capability, CapabilityKind, Manifest};
 use aumos_package::catalogue::Notice;
-use aumos_sources::{Connector, Relay};
+use aumos_sources::{Connector, Relay, Vendors};
 
 use crate::Home;
 
 /// Each source and login that `manifest` wants and that is not ready, with the remedy. None of them stops an install.
 pub fn missing(home: &Home, manifest: &Manifest) -> Vec<Notice> {
     let vendors = super::vendors(home, aumos_fund::DEFAULT_PORTFOLIO);
-    let mut notices = Vec::new();
-    for grant in &manifest.capabilities {
-        let wanted: Vec<_> = match grant.kind {
-            CapabilityKind::SourcePassthrough => {
-                absent(&grant.sources, vendors.sources()).map(|name| source(name, vendors.sources())).collect()
-            }
-            CapabilityKind::ConnectionPassthrough => {
-                absent(&grant.connectors, vendors.connections()).map(login).collect()
-            }
-            _ => continue,
-        };
-        notices.extend(wanted);
-    }
+    let mut notices: Vec<_> = manifest.capabilities.iter().flat_map(|grant| missing_for(grant, &vendors)).collect();
     notices.dedup();
     notices
+}
+
+/// Each tool that `manifest` requires and that has no source or login to reach, with the remedy.
+pub fn unserved_tools<'a>(home: &Home, manifest: &'a Manifest) -> Vec<(&'a str, String)> {
+    let vendors = super::vendors(home, aumos_fund::DEFAULT_PORTFOLIO);
+    let why_unserved = |tool: &str| {
+        let mut reasons = Vec::new();
+        for grant in manifest.capabilities.iter().filter(|grant| grant.kind.tools().contains(&tool)) {
+            let notices = missing_for(grant, &vendors);
+            // One of those that it names is enough for the tool to be served.
+            if notices.len() < (grant.sources.len() + grant.connectors.len()).max(1) {
+                return None;
+            }
+            reasons.extend(notices.into_iter().map(|notice| notice.message));
+        }
+        (!reasons.is_empty()).then(|| reasons.join("; or "))
+    };
+    manifest.requires.skills.iter().filter_map(|tool| Some((tool.as_str(), why_unserved(tool)?))).collect()
+}
+
+fn missing_for(grant: &Capability, vendors: &Vendors) -> Vec<Notice> {
+    match grant.kind {
+        CapabilityKind::SourcePassthrough => {
+            absent(&grant.sources, vendors.sources()).map(|name| source(name, vendors.sources())).collect()
+        }
+        CapabilityKind::ConnectionPassthrough => absent(&grant.connectors, vendors.connections()).map(login).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// The names that nothing answers to. A capability that names none wants any one at all, which is `None`.

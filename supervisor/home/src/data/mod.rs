@@ -6,13 +6,15 @@ mod missing;
 mod served;
 pub mod source;
 
+use std::collections::BTreeMap;
+
 use aumos_amp::time::{self, Timestamp};
 use aumos_package::PackageError;
 use aumos_package::catalogue::Notice;
-use aumos_sources::{Limits, Relay, SourceError, SourceSpec, Vendors};
+use aumos_sources::{Credential, Limits, Relay, SourceError, SourceSpec, Vendors};
 use serde::Serialize;
 
-pub use self::missing::missing;
+pub use self::missing::{missing, unserved_tools};
 pub use self::served::Served;
 use crate::{Error, Home, Status};
 
@@ -46,6 +48,8 @@ pub struct Summary {
     pub declared_paths: Vec<String>,
     /// The credentials without which no run is offered it.
     pub missing_credentials: Vec<String>,
+    /// The credentials that are sent with the default of the document's author, with that value.
+    pub default_credentials: BTreeMap<String, String>,
     /// Its pace and patience.
     pub limits: Limits,
     /// When it was last installed or linked.
@@ -56,6 +60,7 @@ pub struct Summary {
 impl From<&Relay> for Summary {
     fn from(relay: &Relay) -> Self {
         let SourceSpec { id, version, vendor, hosts, endpoints, .. } = relay.spec.clone();
+        let default_of = |it: &Credential| Some((it.name.clone(), it.default.clone()?));
         Self {
             id,
             version,
@@ -63,6 +68,7 @@ impl From<&Relay> for Summary {
             hosts,
             declared_paths: endpoints.into_iter().map(|endpoint| endpoint.path).collect(),
             missing_credentials: relay.lacking().into_iter().map(String::from).collect(),
+            default_credentials: relay.defaulted().into_iter().filter_map(default_of).collect(),
             limits: relay.limits,
             added_at: relay.added_at,
         }

@@ -4,7 +4,7 @@ use aumos_amp::text;
 use aumos_amp::time::{self, Timestamp};
 use aumos_fund::Fund;
 use aumos_package::PackageError;
-use aumos_package::catalogue::{Catalogue, Catalogues, Dropped, Kind, Notice, PUBLIC, Row};
+use aumos_package::catalogue::{Catalogue, Catalogues, Dropped, Kind, ListAddress, Notice, PUBLIC, Row};
 use serde::Serialize;
 
 use super::origin::Origin;
@@ -58,7 +58,7 @@ pub struct Found {
 
 /// The catalogues as they were last fetched, for reading. Nothing is made or fetched.
 pub fn known(home: &Home) -> Catalogues {
-    Catalogues::open(home.path().join(FOLDER))
+    Catalogues::open(home.path().join(FOLDER)).through(home.site().outbound().clone())
 }
 
 /// The catalogues that have been added, by address.
@@ -66,9 +66,15 @@ pub fn list(home: &Home) -> Result<Vec<Summary>> {
     Ok(known(home).list()?.into_iter().map(Summary::from).collect())
 }
 
-/// Fetches the catalogue at `url`, and keeps it.
-pub fn add(home: &Home, url: &str) -> Result<Summary> {
-    fetch(&writable(home)?, url).map(Summary::from)
+/// Fetches the catalogue at `url`, and keeps it. `withdrawals` says where it keeps its withdrawal list.
+pub fn add(home: &Home, url: &str, withdrawals: Option<ListAddress>) -> Result<Summary> {
+    let catalogues = writable(home)?;
+    let catalogue = match withdrawals {
+        Some(address) => catalogues.fetch_with_list_at(url, address)?,
+        None => catalogues.fetch(url)?,
+    };
+    warn_of_dropped_rows(&catalogue);
+    Ok(catalogue.into())
 }
 
 /// Forgets a catalogue that no instance came from, and returns its address as it was stored.
@@ -177,15 +183,17 @@ fn only_row<'c>(catalogues: &'c [Catalogue], kind: Kind, id: &str) -> Result<&'c
 }
 
 fn writable(home: &Home) -> Result<Catalogues> {
-    home.folder(FOLDER).map(Catalogues::open)
+    home.folder(FOLDER).map(|_| known(home))
 }
 
 fn fetch(catalogues: &Catalogues, url: &str) -> Result<Catalogue> {
-    let catalogue = catalogues.fetch(url)?;
+    Ok(catalogues.fetch(url).inspect(warn_of_dropped_rows)?)
+}
+
+fn warn_of_dropped_rows(catalogue: &Catalogue) {
     for Dropped { row, cause } in catalogue.dropped.iter().take(MOST_WARNINGS) {
         warn_of(&format!("{row} of {} is left out: {cause}", catalogue.url));
     }
-    Ok(catalogue)
 }
 
 fn fetch_public(catalogues: &Catalogues) -> Result<Catalogue> {

@@ -112,7 +112,10 @@ pub fn resolve(home: &Home, directory_or_id: &str) -> Result<Resolved> {
 
 /// An instance's package, for a run: not withdrawn, and byte for byte what was consented to.
 pub fn load(home: &Home, instance: &Instance) -> Result<Package> {
-    warn(&check_withdrawals(home, &instance.package)?);
+    let mut notices = check_withdrawals(home, &instance.package)?;
+    // The investor agreed to that on installing, and it does not change from one run to the next.
+    notices.retain(|notice| notice.code != aumos_package::catalogue::NO_LIST);
+    warn(&notices);
     installed(home, instance)
 }
 

@@ -2,6 +2,7 @@
 
 mod git;
 mod index;
+mod list_address;
 mod url;
 mod withdrawal;
 
@@ -10,13 +11,15 @@ use std::path::{Path, PathBuf};
 use aumos_amp::json;
 use aumos_amp::lint::{Finding, MAX_DOCUMENT_BYTES};
 use aumos_amp::time::{self, Timestamp};
+use aumos_net::Outbound;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use self::git::Fetched;
 pub use self::index::{Dropped, Kind, Row};
-pub use self::withdrawal::Notice;
+pub use self::list_address::ListAddress;
 use self::withdrawal::{List, Withdrawals};
+pub use self::withdrawal::{NO_LIST, Notice};
 use crate::error::{PackageError, Result};
 use crate::folder::Writer;
 use crate::scratch::{self, Scratch};
@@ -51,12 +54,19 @@ pub struct Catalogue {
 /// The catalogues that have been added. Each is two files, so that a run reads the short withdrawal list alone.
 pub struct Catalogues {
     root: PathBuf,
+    outbound: Outbound,
 }
 
 impl Catalogues {
     /// `root` must exist before anything is added to it.
     pub fn open(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self { root: root.into(), outbound: Outbound::from_variables(|_| None) }
+    }
+
+    /// Uses the site's proxy and certificates for a withdrawal list that has an address of its own.
+    #[must_use]
+    pub fn through(self, outbound: Outbound) -> Self {
+        Self { outbound, ..self }
     }
 
     /// Every catalogue that has been added, by address. Nothing is fetched.
@@ -75,13 +85,32 @@ impl Catalogues {
     /// Adds a catalogue, or brings it up to date. If it cannot be fetched, what was known of it stays.
     pub fn fetch(&self, typed: &str) -> Result<Catalogue> {
         let url = url::normalise(typed)?;
+        let known: Option<Withdrawals> = record::read(&self.file(WITHDRAWALS, &url)).unwrap_or_default();
+        let apart = known.and_then(|known| known.address).map(|address| (address.read(&self.outbound), address));
+        self.fetch_beside(url, apart)
+    }
+
+    /// [`Self::fetch`], for a catalogue that keeps its withdrawal list outside its repository, from now on at `address`.
+    pub fn fetch_with_list_at(&self, typed: &str, address: ListAddress) -> Result<Catalogue> {
+        let url = url::normalise(typed)?;
+        match address.read(&self.outbound) {
+            List::Unreadable(cause) => {
+                Err(PackageError::BadCatalogue { url, cause: format!("its withdrawal list cannot be read ({cause})") })
+            }
+            list => self.fetch_beside(url, Some((list, address))),
+        }
+    }
+
+    /// `apart` is the list that is kept outside the repository, with its address. One inside counts too.
+    fn fetch_beside(&self, url: String, apart: Option<(List, ListAddress)>) -> Result<Catalogue> {
         let fetched = Fetched::new(&self.root, &url, None)?;
         let fetched_at = time::now();
-        let list =
-            withdrawal::FILES.iter().find_map(|path| fetched.read(path, MAX_INDEX_BYTES).transpose()).transpose()?;
-        let withdrawals =
-            Withdrawals { url: url.clone(), fetched_at, list: list.map_or(List::Absent, |list| List::read(&list)) };
 
+        let inside =
+            withdrawal::FILES.iter().find_map(|path| fetched.read(path, MAX_INDEX_BYTES).transpose()).transpose()?;
+        let (apart, address) = apart.unzip();
+        let list = inside.map_or(List::Absent, |list| List::read(&list)).and(apart.unwrap_or(List::Absent));
+        let withdrawals = Withdrawals { url: url.clone(), fetched_at, list, address };
         let has_withdrawal_list = matches!(withdrawals.list, List::Entries(_));
         let mut catalogue = Catalogue {
             url,

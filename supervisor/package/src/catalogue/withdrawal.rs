@@ -5,12 +5,15 @@ use aumos_amp::{engines, json, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::ListAddress;
 use crate::error::{PackageError, Result};
 
 /// Where a catalogue may keep its list.
 pub(super) const FILES: [&str; 2] = [".aumos/kill-list.json", "kill-list.json"];
 
 const STALE_AFTER_DAYS: i64 = 7;
+/// The code of the [`Notice`] that a catalogue has no list.
+pub const NO_LIST: &str = "no-kill-list";
 
 /// Something that the investor should know, and that stops nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -28,6 +31,9 @@ pub(super) struct Withdrawals {
     #[serde(with = "time::wire")]
     pub(super) fetched_at: Timestamp,
     pub(super) list: List,
+    /// Where a list is kept outside the repository.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) address: Option<ListAddress>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -70,6 +76,15 @@ impl List {
         });
         Self::Entries(entries.collect())
     }
+
+    /// Two lists as one, which cannot be read if either cannot.
+    pub(super) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Entries(first), Self::Entries(second)) => Self::Entries(first.into_iter().chain(second).collect()),
+            (unreadable @ Self::Unreadable(_), _) | (_, unreadable @ Self::Unreadable(_)) => unreadable,
+            (Self::Absent, list) | (list, Self::Absent) => list,
+        }
+    }
 }
 
 impl Entry {
@@ -110,9 +125,10 @@ impl Withdrawals {
                 return Err(PackageError::NeverChecked { url: url.clone(), cause: cause.clone() });
             }
             List::Absent => Some(Notice {
-                code: "no-kill-list",
+                code: NO_LIST,
                 message: format!(
-                    "{url} has no withdrawal list, so it cannot tell you if this version turns out to be harmful"
+                    "{url} has no withdrawal list, so it cannot tell you if this version turns out to be harmful; \
+                     if it publishes one, name it with `aumos-supervisor catalogue add {url} --withdrawals ADDRESS`"
                 ),
             }),
             List::Entries(_) => (days >= STALE_AFTER_DAYS).then(|| Notice {
@@ -133,7 +149,7 @@ mod tests {
 
     fn listing(entry: Value) -> Withdrawals {
         let list = List::read(json!({ "entries": [7, entry] }).to_string().as_bytes());
-        Withdrawals { url: "u".into(), fetched_at: Timestamp::UNIX_EPOCH, list }
+        Withdrawals { url: "u".into(), fetched_at: Timestamp::UNIX_EPOCH, list, address: None }
     }
 
     #[test]

@@ -65,6 +65,7 @@ impl Leased {
         let agent = held.accounts.agent.clone();
 
         let invocation = question::invocation(&held.checked.job, held.checked.task)?;
+        question::warn_of_obstacles(&held.checked.job, &held.checked.package.manifest, &invocation, report);
         let prepared = Prepared::new(&held.checked.job.operator, &held.checked.pool, time::format(invocation.as_of))?;
         report.invocation_id = Some(invocation.invocation_id.clone());
         report.as_of = Some(invocation.as_of);

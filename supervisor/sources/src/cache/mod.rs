@@ -8,9 +8,10 @@ mod dart;
 mod edgar;
 mod read;
 mod refresh;
+mod relayed;
 mod store;
 
-use aumos_amp::time;
+use aumos_amp::{Asset, AssetClass, time};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,40 +24,71 @@ use crate::region::Region;
 
 /// The provider of daily bars, which come from the book's own price sources.
 pub const PRICES: &str = "prices";
+/// The market that coins are filed under, whatever venue priced them.
+pub const COINS: &str = "crypto";
+/// That, and the venue that published crypto managers name.
+const COIN_MARKETS: [&str; 2] = [COINS, "CBSE"];
 
-/// A company or a fund, in the one spelling that the cache files it under.
+/// A company, a fund or a coin, in the one spelling that the cache files it under.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filer {
-    region: Region,
+    /// `None` for a coin.
+    region: Option<Region>,
     symbol: String,
 }
 
 impl Filer {
-    /// `market` is `kr`, `us` or a venue's MIC. Letter case and a class share's separator make no difference.
+    /// `market` is `kr`, `us`, `crypto` or a venue's MIC. Letter case and the separator of a share class or a pair
+    /// make no difference, and a coin alone means its pair with the dollar.
     pub fn new(market: &str, symbol: &str) -> Result<Self> {
-        let region = Region::of_market(market);
-        let region = region.ok_or_else(|| SourceError::UnknownMarket(market.chars().take(40).collect()))?;
-        let symbol = region.symbol(symbol);
-        if !(1..=20).contains(&symbol.len()) || !symbol.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'.') {
-            return Err(SourceError::BadArguments("symbol must be a ticker, such as 005930 or BRK.B".into()));
+        let is_for_coins = COIN_MARKETS.iter().any(|known| known.eq_ignore_ascii_case(market.trim()));
+        let (region, symbol) = match Region::of_market(market) {
+            _ if is_for_coins => (None, pair(symbol)),
+            Some(region) => (Some(region), region.symbol(symbol)),
+            None => return Err(SourceError::UnknownMarket(market.chars().take(40).collect())),
+        };
+
+        let is_name = |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'.');
+        if symbol.len() > 20 || !symbol.split('-').all(is_name) {
+            return Err(SourceError::BadArguments("symbol must be a ticker, such as 005930, BRK.B or BTC-USD".into()));
         }
         Ok(Self { region, symbol })
     }
 
-    /// The market that the venue was folded onto: `kr` or `us`.
+    /// The market that the venue was folded onto: `kr`, `us` or `crypto`.
     pub fn market(&self) -> &'static str {
-        self.region.key()
+        self.region.map_or(COINS, Region::key)
     }
 
-    /// The ticker in upper case, with a dot before a share class.
+    /// The ticker in upper case, with a dot before a share class, or a pair such as `BTC-USD`.
     pub fn symbol(&self) -> &str {
         &self.symbol
     }
 
     /// A region's own code stands for any venue in it.
-    pub fn asset(&self) -> aumos_amp::Asset {
-        let market = Some(self.market().to_ascii_uppercase());
-        aumos_amp::Asset { class: aumos_amp::AssetClass::Equity, symbol: self.symbol.clone(), market, currency: None }
+    pub fn asset(&self) -> Asset {
+        let symbol = self.symbol.clone();
+        match self.region {
+            Some(region) => {
+                let market = Some(region.key().to_ascii_uppercase());
+                Asset { class: AssetClass::Equity, symbol, market, currency: None }
+            }
+            None => {
+                let (coin, against) = symbol.split_once('-').unwrap_or((&symbol, "USD"));
+                Asset { class: AssetClass::Crypto, symbol: coin.into(), market: None, currency: Some(against.into()) }
+            }
+        }
+    }
+}
+
+/// `BTC-USD` for `btc`, `BTC/USD` and `BTCUSD`.
+fn pair(symbol: &str) -> String {
+    let symbol = symbol.trim().to_ascii_uppercase().replace('/', "-");
+    match symbol.strip_suffix("USD") {
+        _ if symbol.contains('-') => symbol,
+        // TUSD and PYUSD are coins.
+        Some(coin) if coin.len() >= 3 => format!("{coin}-USD"),
+        _ => format!("{symbol}-USD"),
     }
 }
 
@@ -126,4 +158,10 @@ struct Collected {
     vendor_id: String,
     tellings: Vec<Telling>,
     omitted: Option<String>,
+}
+
+impl Collected {
+    fn of(vendor_id: impl Into<String>, tellings: Vec<Telling>) -> Self {
+        Self { vendor_id: vendor_id.into(), tellings, omitted: None }
+    }
 }

@@ -4,7 +4,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::refresh::{Parameters, variant};
-use super::{Cache, Document, Failure, Filer, Shelf};
+use super::store::Attempt;
+use super::{Cache, Document, Failure, Filer, Shelf, daily};
 use crate::error::Result;
 
 /// How far a reader may rely on what is held.
@@ -47,7 +48,11 @@ impl Cache {
         let documents = self.documents(filer, Some(shelf), as_of)?;
         let variant = variant(parameters);
         let mut attempts = self.attempts(filer, Some(shelf))?;
-        attempts.retain(|attempt| variant.is_empty() || attempt.variant == variant);
+        attempts
+            .retain(|attempt| variant.is_empty() || attempt.variant.trim_start_matches(Attempt::PARTIAL) == variant);
+        let has_a_part = attempts.iter().any(|attempt| attempt.is_partial()) && !documents.is_empty();
+        attempts.retain(|attempt| !attempt.is_partial());
+
         // An attempt is dated by its run's `asOf`, so that a run sees its own, and a replay freshens nothing.
         let (by_then, later) = attempts.split_at(attempts.partition_point(|attempt| attempt.as_of <= as_of));
         let reached = by_then.iter().rfind(|attempt| attempt.failure.is_none()).map(|attempt| attempt.as_of);
@@ -55,13 +60,30 @@ impl Cache {
         let covered = by_then.is_empty() && !documents.is_empty() && later.iter().any(|later| later.failure.is_none());
         let observed_at = reached.or(covered.then_some(as_of));
         let failure = by_then.last().and_then(|attempt| attempt.failure.clone());
+
         let state = match observed_at {
             _ if failure.is_some() => State::RefreshFailed,
+            None if has_a_part => State::Stale,
             None => State::NeverFetched,
             Some(observed_at) if as_of.duration_since(observed_at) <= fresh_for => State::Fresh,
             Some(_) => State::Stale,
         };
         Ok(Held { state, observed_at, failure, documents })
+    }
+
+    /// What a reader who got `documents` from `shelf` at `as_of` is not getting, each as a phrase.
+    pub fn omissions(
+        &self,
+        filer: &Filer,
+        shelf: Shelf,
+        documents: &[Document],
+        as_of: Timestamp,
+    ) -> Result<Vec<String>> {
+        let later = self.count_later(filer, shelf, as_of)?;
+        let hidden = (later > 0).then(|| {
+            format!("{later} documents published after asOf, where a date with no time counts as the end of its day")
+        });
+        Ok(hidden.into_iter().chain(daily::missing_fields(documents)).collect())
     }
 }
 
@@ -70,7 +92,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::cache::store::{Attempt, Capture};
+    use crate::cache::store::Capture;
     use crate::cache::{Collected, Telling};
 
     const SHELF: Shelf = Shelf { provider: "vendor", document: Some("facts") };

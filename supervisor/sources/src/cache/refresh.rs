@@ -5,9 +5,10 @@ use std::sync::{Arc, PoisonError};
 
 use aumos_amp::time;
 use aumos_fund::{Fund, Run};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 use serde::Serialize;
 
+use super::daily::HeldSeries;
 use super::store::{Attempt, Capture, Directory};
 use super::{Cache, Collected, Failure, Filer, PRICES, Shelf, Telling, daily, dart, edgar};
 use crate::error::{Result, SourceError};
@@ -20,10 +21,10 @@ type Reader = fn(&Cache, &Relay, &Refresh) -> Result<Collected>;
 
 /// A vendor, one of its documents, the market that it serves, and the reader.
 const READERS: [(&str, &str, Region, Reader); 4] = [
-    ("sec-edgar", "companyfacts", Region::UnitedStates, edgar::company_facts),
-    ("open-dart", "filings", Region::Korea, dart::filings),
-    ("open-dart", "financials", Region::Korea, dart::financials),
-    ("open-dart", "corp-codes", Region::Korea, dart::corp_codes),
+    (edgar::VENDOR, edgar::COMPANY_FACTS, Region::UnitedStates, edgar::company_facts),
+    (dart::VENDOR, dart::FILINGS, Region::Korea, dart::filings),
+    (dart::VENDOR, dart::FINANCIALS, Region::Korea, dart::financials),
+    (dart::VENDOR, "corp-codes", Region::Korea, dart::corp_codes),
 ];
 
 /// Who a refresh asks.
@@ -110,26 +111,19 @@ impl Cache {
     pub fn refresh(&self, request: &Refresh) -> Result<Refreshed> {
         let Refresh { run, provider, document, filer, .. } = *request;
         provider.check(document)?;
-        let shelf = Some(Shelf { provider: provider.id(), document: Some(document) });
-        let variant = variant(request.parameters);
-        let held = || Ok::<_, SourceError>(self.documents(filer, shelf, run.as_of)?.len());
-        let mut attempts = self.attempts(filer, shelf)?;
-        attempts.retain(|attempt| attempt.variant == variant && attempt.as_of <= run.as_of);
-        if let Some(last) = attempts.pop_if(|last| request.is_satisfied_by(last)) {
-            let (held, vendor_id) = (held()?, last.vendor_id);
-            return Ok(Refreshed { state: "satisfied", held, added: 0, vendor_id, failure: None, omitted: None });
+        let shelf = Shelf { provider: provider.id(), document: Some(document) };
+        let attempts = self.attempts(filer, Some(shelf))?;
+
+        let variant = request.variant()?;
+        let last = attempts.iter().rfind(|attempt| attempt.as_of <= run.as_of && request.is_like(attempt));
+        if let Some(last) = last.filter(|last| request.is_satisfied_by(last)) {
+            return self.refreshed(request, shelf, "satisfied", last, 0, None);
         }
-        let last_success = attempts.iter().rfind(|attempt| attempt.failure.is_none());
-        let (collected, error) = match self.collect(request, last_success) {
+
+        let (collected, error) = match self.collect(request, shelf, &attempts) {
             Ok(collected) => (collected, None),
             Err(error) if error.is_bad_input() => return Err(error),
             Err(error) => (Collected::default(), Some(error)),
-        };
-        let state = match error {
-            Some(SourceError::NoSourceForMarket(_)) => "no-source-for-market",
-            Some(_) => "failed",
-            None if collected.tellings.iter().any(|telling| telling.published_at <= run.as_of) => "observed",
-            None => "observed-empty",
         };
         let attempt = Attempt {
             provider: provider.id().into(),
@@ -137,49 +131,111 @@ impl Cache {
             variant,
             vendor_id: collected.vendor_id.clone(),
             as_of: run.as_of,
-            failure: error.map(|error| Failure { code: error.code().into(), message: error.to_string() }),
+            failure: error.as_ref().map(|error| Failure { code: error.code().into(), message: error.to_string() }),
         };
-        let by = Capture { run: &run.id, instance: &run.instance_id, at: time::now() };
-        let added = self.keep(filer, &attempt, &by, &collected)?;
-        let Attempt { vendor_id, failure, .. } = attempt;
-        Ok(Refreshed { state, held: held()?, added, vendor_id, failure, omitted: collected.omitted })
+        let added = self.keep(filer, &attempt, &Capture::now(run), &collected)?;
+
+        let is_prices = matches!(provider, Provider::Prices(_));
+        let state = match error {
+            Some(SourceError::NoSourceForMarket(_)) => "no-source-for-market",
+            Some(_) => "failed",
+            // For prices, packages read this as "every bar that has closed is held".
+            None if is_prices && added == 0 && !self.documents(filer, Some(shelf), run.as_of)?.is_empty() => {
+                "satisfied"
+            }
+            None if collected.tellings.iter().any(|telling| telling.published_at <= run.as_of) => "observed",
+            None => "observed-empty",
+        };
+        self.refreshed(request, shelf, state, &attempt, added, collected.omitted)
     }
 
-    fn collect(&self, request: &Refresh, last_success: Option<&Attempt>) -> Result<Collected> {
+    fn refreshed(
+        &self,
+        request: &Refresh,
+        shelf: Shelf,
+        state: &'static str,
+        attempt: &Attempt,
+        added: usize,
+        not_fetched: Option<String>,
+    ) -> Result<Refreshed> {
+        let documents = self.documents(request.filer, Some(shelf), request.run.as_of)?;
+        let mut omitted = self.omissions(request.filer, shelf, &documents, request.run.as_of)?;
+        omitted.extend(not_fetched);
+        Ok(Refreshed {
+            state,
+            held: documents.len(),
+            added,
+            vendor_id: attempt.vendor_id.clone(),
+            failure: attempt.failure.clone(),
+            omitted: (!omitted.is_empty()).then(|| omitted.join("; and ")),
+        })
+    }
+
+    fn collect(&self, request: &Refresh, shelf: Shelf, attempts: &[Attempt]) -> Result<Collected> {
         let relay = match request.provider {
-            Provider::Prices(fund) => return daily::bars(fund, request, last_success.map(|last| &*last.vendor_id)),
+            Provider::Prices(fund) => {
+                return daily::bars(fund, request, self.held_series(request, shelf, attempts)?.as_ref());
+            }
             Provider::Source(relay) => relay,
         };
         let wanted = (relay.spec.vendor.as_str(), request.document, request.filer.region);
-        let (.., reader) = READERS.iter().find(|row| (row.0, row.1, row.2) == wanted).ok_or_else(|| {
+        let (.., reader) = READERS.iter().find(|row| (row.0, row.1, Some(row.2)) == wanted).ok_or_else(|| {
             SourceError::BadArguments(format!("{} has no filers in the market {}", relay.id(), request.filer.market()))
         })?;
         reader(self, relay, request)
     }
 
-    /// What the vendor's list of filers says of this one.
-    pub(super) fn look_up(
+    fn held_series<'a>(
+        &self,
+        request: &Refresh,
+        shelf: Shelf,
+        attempts: &'a [Attempt],
+    ) -> Result<Option<HeldSeries<'a>>> {
+        let as_of = request.run.as_of;
+        let successes = || attempts.iter().filter(|attempt| attempt.failure.is_none());
+        let Some(last) = successes().rfind(|attempt| attempt.as_of <= as_of) else { return Ok(None) };
+
+        let refreshes = successes().filter(|attempt| attempt.vendor_id == last.vendor_id).collect();
+        let newest = self.documents(request.filer, Some(shelf), as_of)?.pop();
+        let newest = newest.and_then(|bar| time::parse(&bar.document_key).ok());
+        Ok(Some(HeldSeries { source: &last.vendor_id, refreshes, newest }))
+    }
+
+    /// The vendor's list of its filers, which is fetched once for a run.
+    pub(super) fn directory(
         &self,
         relay: &Relay,
-        request: &Refresh,
-        fetch: fn(&Relay, Timestamp) -> Result<HashMap<String, Telling>>,
-    ) -> Result<Option<Telling>> {
+        fetch: impl FnOnce() -> Result<HashMap<String, Telling>>,
+    ) -> Result<Directory> {
         let mut directories = self.directories.lock().unwrap_or_else(PoisonError::into_inner);
-        let directory: Directory = match directories.get(relay.id()) {
-            Some(directory) => Arc::clone(directory),
-            None => Arc::new(fetch(relay, request.run.as_of)?),
-        };
-        let found = directory.get(request.filer.symbol()).cloned();
-        directories.insert(relay.id().into(), directory);
-        Ok(found)
+        if !directories.contains_key(relay.id()) {
+            directories.insert(relay.id().into(), Arc::new(fetch()?));
+        }
+        Ok(Arc::clone(&directories[relay.id()]))
     }
 }
 
 impl Refresh<'_> {
+    /// What tells this refresh from others of its document: which report it is for, or how far back its prices reach.
+    fn variant(&self) -> Result<String> {
+        match self.provider {
+            Provider::Source(_) => Ok(variant(self.parameters)),
+            Provider::Prices(_) => daily::window_start(self).map(time::format),
+        }
+    }
+
+    fn is_like(&self, attempt: &Attempt) -> bool {
+        matches!(self.provider, Provider::Prices(_)) || attempt.variant == variant(self.parameters)
+    }
+
     fn is_satisfied_by(&self, last: &Attempt) -> bool {
         let same_filer = |given: &str| given.trim_start_matches('0') == last.vendor_id.trim_start_matches('0');
         let fresh = self.run.as_of.duration_since(last.as_of) <= self.fresh_for;
-        last.failure.is_none() && fresh && self.vendor_id.is_none_or(same_filer)
+        let is_enough = match self.provider {
+            Provider::Source(_) => self.vendor_id.is_none_or(same_filer),
+            Provider::Prices(_) => daily::window_start(self).is_ok_and(|start| daily::reached_back_to(last) <= start),
+        };
+        last.failure.is_none() && fresh && is_enough
     }
 
     /// The filer's id as `width` digits: the one given, or else the one that `look_up` finds.

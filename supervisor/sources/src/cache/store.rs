@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use aumos_amp::time;
+use aumos_fund::Run;
 use aumos_store::sqlite::{self, Step};
 use jiff::{SignedDuration, Timestamp};
 use rusqlite::types::Type;
@@ -48,6 +49,21 @@ pub(super) struct Capture<'a> {
     pub run: &'a str,
     pub instance: &'a str,
     pub at: Timestamp,
+}
+
+impl Attempt {
+    /// Starts the variant of an answer that a manager asked for itself, and that holds only part of a document.
+    pub const PARTIAL: &str = "part of ";
+
+    pub fn is_partial(&self) -> bool {
+        self.variant.starts_with(Self::PARTIAL)
+    }
+}
+
+impl<'a> Capture<'a> {
+    pub fn now(run: &'a Run) -> Self {
+        Self { run: &run.id, instance: &run.instance_id, at: time::now() }
+    }
 }
 
 /// A telling that is held, without its content.
@@ -149,6 +165,31 @@ impl Cache {
                 observed_by: row.get(7)?,
             })
         })
+    }
+
+    /// How many documents of `shelf` are held that were first published after `as_of`.
+    pub(super) fn count_later(&self, filer: &Filer, shelf: Shelf, as_of: Timestamp) -> Result<u32> {
+        let select = "SELECT count(*) FROM (
+                        SELECT 1 FROM tellings WHERE portfolio = ?1 AND market = ?2 AND symbol = ?3 AND provider = ?4
+                          AND coalesce(document = ?5, 1) GROUP BY document, key HAVING min(published_at) > ?6)";
+        let filter = params![
+            self.portfolio,
+            filer.market(),
+            filer.symbol,
+            shelf.provider,
+            shelf.document,
+            as_of.as_millisecond()
+        ];
+        Ok(self.select(select, filter, |row| row.get(0))?.pop().unwrap_or(0))
+    }
+
+    /// Whether [`Self::listing`] leaves out anything for having been published or captured after `as_of`.
+    pub fn listing_hides_any(&self, filer: Option<&Filer>, provider: Option<&str>, as_of: Timestamp) -> Result<bool> {
+        let select = "SELECT 1 FROM tellings WHERE portfolio = ?1 AND coalesce(market = ?2 AND symbol = ?3, 1)
+                        AND coalesce(provider = ?4, provider != ?5) AND max(published_at, captured_at) > ?6 LIMIT 1";
+        let (market, symbol, as_of) = (filer.map(Filer::market), filer.map(Filer::symbol), as_of.as_millisecond());
+        let filter = params![self.portfolio, market, symbol, provider, PRICES, as_of];
+        Ok(!self.select(select, filter, |_| Ok(()))?.is_empty())
     }
 
     /// Records an attempt and what it brought, whole or not at all. Returns how many tellings were new.

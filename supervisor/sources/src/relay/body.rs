@@ -73,7 +73,7 @@ impl Fetched {
             match aumos_store::read_at_most(file, LARGEST_UNZIPPED - contents.len() as u64) {
                 Ok(bytes) => contents.extend(bytes),
                 Err(cause) if aumos_store::is_too_large(&cause) => {
-                    return Err(SourceError::TooLarge { host: self.host.clone(), mebibytes: LARGEST_UNZIPPED >> 20 });
+                    return Err(SourceError::too_large(&self.host, LARGEST_UNZIPPED));
                 }
                 Err(cause) => return Err(damaged(&cause)),
             }

@@ -5,15 +5,16 @@ use std::time::Duration;
 
 use aumos_net::{NetError, Outbound, Reach};
 use jiff::{SignedDuration, Timestamp};
-use ureq::http::Request;
+use ureq::http::{Method, Request};
 use ureq::{AsSendBody, Error};
 
+use super::curl;
 use crate::error::{Result, SourceError};
 
 /// After decompression. Escaped as a tool's result, an ordinary answer of this size still fits one message.
-const LARGEST_ANSWER: u64 = 24 << 20;
+pub(super) const LARGEST_ANSWER: u64 = 24 << 20;
 /// A whole exchange may take this many times the silence that is tolerated within it.
-const WHOLE_EXCHANGE: u32 = 6;
+pub(super) const WHOLE_EXCHANGE: u32 = 6;
 
 pub(super) struct Response {
     pub status: u16,
@@ -23,9 +24,27 @@ pub(super) struct Response {
     pub body: Vec<u8>,
 }
 
+impl Response {
+    /// `header` gives a header's value by its name in lower case, or nothing.
+    pub fn new<'a>(status: u16, header: impl Fn(&str) -> &'a str, body: Vec<u8>) -> Self {
+        let retry_after = retry_after(header("retry-after"), Timestamp::now());
+        Self {
+            status,
+            content_type: header("content-type").into(),
+            location: header("location").into(),
+            retry_after,
+            body,
+        }
+    }
+}
+
 /// Plain HTTP is spoken to loopback alone, and TLS to public addresses alone.
 pub(super) fn exchange(outbound: &Outbound, request: Request<impl AsSendBody>, silence: Duration) -> Result<Response> {
     let host = request.uri().host().unwrap_or_default().to_owned();
+    if host == curl::HOST && request.method() == Method::GET {
+        return curl::get(outbound, &request, silence);
+    }
+
     let reach = if request.uri().scheme_str() == Some("http") { Reach::Loopback } else { Reach::Public };
     let agent = outbound.agent(&host, reach).map_err(|error| match error {
         NetError::OutOfReach => SourceError::UnsafeHost(host.clone()),
@@ -40,7 +59,7 @@ pub(super) fn exchange(outbound: &Outbound, request: Request<impl AsSendBody>, s
         .build();
     let (head, body) = agent.run(request).map_err(|error| explain(&host, error))?.into_parts();
 
-    let too_large = || SourceError::TooLarge { host: host.clone(), mebibytes: LARGEST_ANSWER >> 20 };
+    let too_large = || SourceError::too_large(&host, LARGEST_ANSWER);
     let announced = body.content_length().unwrap_or(0);
     if announced > LARGEST_ANSWER {
         return Err(too_large());
@@ -55,14 +74,8 @@ pub(super) fn exchange(outbound: &Outbound, request: Request<impl AsSendBody>, s
         return Err(too_large());
     }
 
-    let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    Ok(Response {
-        status: head.status.as_u16(),
-        content_type: header("content-type").into(),
-        location: header("location").into(),
-        retry_after: retry_after(header("retry-after"), Timestamp::now()),
-        body: bytes,
-    })
+    let header = |name: &str| head.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+    Ok(Response::new(head.status.as_u16(), header, bytes))
 }
 
 fn retry_after(header: &str, now: Timestamp) -> Option<Timestamp> {
@@ -78,11 +91,16 @@ fn explain(host: &str, error: Error) -> SourceError {
         _ if NetError::within(&error).is_some() => SourceError::UnsafeHost(host),
         Error::Timeout(_) => SourceError::TimedOut(host),
         Error::Io(cause) if cause.kind() == io::ErrorKind::UnexpectedEof => SourceError::CutOff(host),
-        // This is how rustls reports a certificate that it refuses.
-        Error::Io(cause) if cause.kind() == io::ErrorKind::InvalidData => {
-            SourceError::Untrusted { host, cause: cause.to_string() }
+        // This is how rustls reports a handshake that failed.
+        Error::Io(cause) if cause.kind() == io::ErrorKind::InvalidData => match cause.downcast() {
+            Ok(cause) => explain(&host, Error::Rustls(cause)),
+            Err(cause) => SourceError::Untrusted { host, cause: cause.to_string() },
+        },
+        Error::Rustls(cause @ rustls::Error::InvalidCertificate(_)) => SourceError::untrusted_certificate(host, cause),
+        Error::Rustls(cause) => {
+            let needed = "TLS 1.3, or 1.2 with forward secrecy, is needed, and the vendor may not offer it";
+            SourceError::Untrusted { host, cause: format!("{cause}; {needed}") }
         }
-        Error::Rustls(cause) => SourceError::Untrusted { host, cause: cause.to_string() },
         // These would quote the URL, which may hold a credential.
         Error::BadUri(_) | Error::RequireHttpsOnly(_) => SourceError::Unreachable { host, cause: "bad URL".into() },
         other => SourceError::Unreachable { host, cause: other.to_string() },

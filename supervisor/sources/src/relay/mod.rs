@@ -2,17 +2,19 @@
 
 mod body;
 mod bound;
+mod curl;
 mod http;
 mod pace;
 mod token;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use aumos_vault::{ExposeSecret, Mask, SecretString};
 use jiff::{SignedDuration, Timestamp};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use ureq::AsSendBody;
 use ureq::http::{HeaderName, HeaderValue, Request};
 
@@ -22,7 +24,7 @@ use self::pace::{LONGEST_WAIT, Pace};
 use crate::connectors::{ALPACA, Connector};
 use crate::error::{Result, SourceError};
 use crate::registry::{Limits, Secrets, Slot};
-use crate::spec::{Endpoint, Location, SourceSpec};
+use crate::spec::{Credential, Endpoint, Location, SourceSpec};
 
 /// A request's parameters by name, before percent-encoding.
 pub type Query = BTreeMap<String, String>;
@@ -31,6 +33,8 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 const LONGEST_QUERY: usize = 16 << 10;
 /// The pauses before the second and the third attempt, where the vendor names none.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+/// The SEC throttles with a 403 whose page has this title, and relents once the caller has kept away for ten minutes.
+const SEC_THROTTLE: (&str, SignedDuration) = ("Request Rate Threshold Exceeded", SignedDuration::from_mins(10));
 
 /// An installed source or a broker login, ready to be asked.
 pub struct Relay {
@@ -48,7 +52,9 @@ pub struct Relay {
 
 impl Relay {
     pub(crate) fn new(spec: SourceSpec, limits: Limits, added_at: Timestamp, slot: Slot, secrets: Secrets) -> Self {
-        let mask = Mutex::new(Mask::default().with(secrets.values().map(ExposeSecret::expose_secret)));
+        let values = secrets.values().map(ExposeSecret::expose_secret);
+        let mask =
+            Mutex::new(Mask::default().with(values.clone()).with(values.map(|value| decoded(value).into_owned())));
         Self { spec, limits, added_at, connector: slot.connector, slot, secrets, mask }
     }
 
@@ -63,6 +69,12 @@ impl Relay {
         required.map(|credential| credential.name.as_str()).filter(|name| !self.secrets.contains_key(*name)).collect()
     }
 
+    /// The credentials that have no value, and are sent with the default of the document's author.
+    pub fn defaulted(&self) -> Vec<&Credential> {
+        let has_default = self.spec.credentials.iter().filter(|credential| credential.default.is_some());
+        has_default.filter(|credential| !self.secrets.contains_key(&credential.name)).collect()
+    }
+
     /// The parameter of `endpoint` into which `asOf` is written.
     pub fn bounded_by(&self, endpoint: &Endpoint) -> Option<&'static str> {
         Some(self.connector?.bound(endpoint)?.parameter())
@@ -71,10 +83,12 @@ impl Relay {
     /// Makes a GET request, if it is declared. Only a broker login is bounded by `as_of`.
     pub fn get(&self, path: &str, mut query: Query, as_of: Timestamp) -> Result<Fetched> {
         let endpoint = self.admit(path, &query)?;
+        query.values_mut().for_each(|value| *value = decoded(value).into_owned());
         // Alpaca refuses a free account its last minutes whichever relay asks.
         if let Some(bound) = self.connector.unwrap_or(&ALPACA).bound(endpoint) {
             bound.apply(&mut query, self.connector.map(|_| as_of), Timestamp::now())?;
         }
+
         let send =
             |token: Option<&SecretString>| self.persist(&endpoint.host, || self.signed(endpoint, path, &query, token));
         let response = match &self.spec.auth {
@@ -87,11 +101,20 @@ impl Relay {
                 }
             }
         };
+
         let Response { status, content_type, body, .. } = response;
         let (id, host) = (self.id().into(), endpoint.host.clone());
         let mut fetched = Fetched { id, host, status, content_type, query, body, masked: false };
         fetched.hide(&self.mask())?;
         Ok(fetched)
+    }
+
+    /// The parameter whose bound in time was `asked` later than it was sent, with the value that was sent.
+    pub fn trimmed<'a>(&self, path: &str, asked: &Query, fetched: &'a Fetched) -> Option<(&'static str, &'a str)> {
+        let name = self.connector.unwrap_or(&ALPACA).bound(self.spec.endpoint(path)?)?.parameter();
+        let (asked, sent) = (decoded(asked.get(name)?.trim()), fetched.query.get(name)?.trim());
+        // An instant that was only cut down to its date has lost nothing.
+        (!asked.is_empty() && !asked.starts_with(sent.trim_end_matches('Z'))).then_some((name, sent))
     }
 
     /// [`Self::get`], for our own readers.
@@ -127,21 +150,21 @@ impl Relay {
         query: &Query,
         token: Option<&SecretString>,
     ) -> ureq::http::Result<Request<()>> {
-        let mut parameters: Vec<_> = query.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+        let mut parameters: Vec<_> = query.iter().map(|(name, value)| (name.as_str(), Cow::from(value))).collect();
         let mut headers: Vec<_> =
             self.spec.headers.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
         for credential in self.spec.credentials.iter().filter(|credential| !self.spec.buys_token(credential)) {
             let value = self.secrets.get(&credential.name).map(ExposeSecret::expose_secret);
             match (credential.sent(), value.or(credential.default.as_deref())) {
                 (Some((Location::Header, name)), Some(value)) => headers.push((name, value)),
-                (Some((Location::Query, name)), Some(value)) => parameters.push((name, value)),
+                (Some((Location::Query, name)), Some(value)) => parameters.push((name, decoded(value))),
                 _ => {}
             }
         }
         let bearer = token.map(|token| format!("Bearer {}", token.expose_secret()));
         let bearer_header = self.spec.auth.as_ref().and_then(|auth| auth.header.as_deref());
         headers.extend(bearer.as_deref().map(|bearer| (bearer_header.unwrap_or("authorization"), bearer)));
-        let mut request = Request::get(self.url(endpoint, path, parameters)).body(())?;
+        let mut request = Request::get(self.url(endpoint, path, &parameters)).body(())?;
         for (name, value) in headers {
             let mut value = HeaderValue::from_str(value)?;
             value.set_sensitive(true);
@@ -150,11 +173,11 @@ impl Relay {
         Ok(request)
     }
 
-    fn url<'a>(&self, endpoint: &Endpoint, path: &str, query: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    fn url(&self, endpoint: &Endpoint, path: &str, query: &[(&str, Cow<str>)]) -> String {
         let scheme = if self.spec.local { "http" } else { "https" };
         let port = endpoint.port.map(|port| format!(":{port}")).unwrap_or_default();
         let mut url = format!("{scheme}://{}{port}{path}", endpoint.host);
-        for (index, (name, value)) in query.into_iter().enumerate() {
+        for (index, (name, value)) in query.iter().enumerate() {
             let (name, value) = (utf8_percent_encode(name, ESCAPED), utf8_percent_encode(value, ESCAPED));
             url += &format!("{}{name}={value}", if index == 0 { '?' } else { '&' });
         }
@@ -175,7 +198,10 @@ impl Relay {
             let silence = Duration::from_secs(self.limits.timeout_seconds);
             let (error, retry_at) = match http::exchange(&self.slot.outbound, request().map_err(unsendable)?, silence) {
                 Ok(response) if (200..300).contains(&response.status) => return Ok(response),
-                Ok(response) => (self.refusal(host, &response), response.retry_after),
+                Ok(response) => match self.refusal(host, &response) {
+                    error @ SourceError::RateLimited { retry_at, .. } => (error, retry_at),
+                    error => (error, response.retry_after),
+                },
                 Err(error) => (error, None),
             };
             use SourceError::{CutOff, RateLimited, Unavailable, Unreachable};
@@ -205,6 +231,14 @@ impl Relay {
                 let to = response.location.split(['?', '#']).next().unwrap_or_default();
                 SourceError::Redirected { host, status, to: quote(to.as_bytes()) }
             }
+            403 if String::from_utf8_lossy(&response.body).contains(SEC_THROTTLE.0) => SourceError::RateLimited {
+                id: self.id().into(),
+                retry_at: response.retry_after.or(Some(Timestamp::now() + SEC_THROTTLE.1)),
+                said: format!(
+                    "{}; the SEC says so too to a user-agent that has no name and e-mail address",
+                    SEC_THROTTLE.0
+                ),
+            },
             401 | 403 => SourceError::Unauthorized { host, status, said },
             429 => SourceError::RateLimited { id: self.id().into(), retry_at: response.retry_after, said },
             500.. => SourceError::Unavailable { host, status, said },
@@ -236,4 +270,12 @@ impl Relay {
         let mut mask = self.mask.lock().unwrap_or_else(PoisonError::into_inner);
         *mask = mask.with([secret.expose_secret()]);
     }
+}
+
+/// Vendors hand out keys and page tokens both plain and percent-encoded, and either must be sent encoded once. A value
+/// with any `%` that is no escape is plain.
+fn decoded(value: &str) -> Cow<'_, str> {
+    let is_escape = |rest: &str| rest.get(..2).is_some_and(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()));
+    let is_encoded = !value.contains(' ') && value.split('%').skip(1).all(is_escape);
+    percent_decode_str(value).decode_utf8().ok().filter(|_| is_encoded).unwrap_or(value.into())
 }

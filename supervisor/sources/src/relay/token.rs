@@ -52,7 +52,7 @@ impl Relay {
         let unreadable = |cause| SourceError::malformed(self.id(), cause);
         let endpoint = auth.token_endpoint().ok_or_else(|| unreadable("its tokenUrl is not valid"))?;
         let request = || {
-            let post = Request::post(self.url(&endpoint, &endpoint.path, [])).header("accept", "application/json");
+            let post = Request::post(self.url(&endpoint, &endpoint.path, &[])).header("accept", "application/json");
             post.header("content-type", "application/x-www-form-urlencoded").body(form.expose_secret())
         };
         let response = self.persist(&endpoint.host, request).map_err(|error| match error {

@@ -1,0 +1,4 @@
+#!/bin/sh
+"$LIBRARIES/zsh/bin/zsh" -c 'cat <<END
+here-document
+END'
