@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
 
-use aumos_amp::time;
+use aumos_amp::{json, time};
 use aumos_fund::SymbolColumn;
 use aumos_home::{Code, Error, Result};
 use aumos_tasks::{Item, TaskError};
