@@ -255,7 +255,7 @@ def beside(family, address):
     s.create_connection(("127.0.0.1", 6000))
 
 def through_link():
-    os.symlink("/tmp/open.sock", os.environ["HOME"] + "/link")
+    os.symlink("/run/open.sock", os.environ["HOME"] + "/link")
     s.socket(s.AF_UNIX).connect(os.environ["HOME"] + "/link")
 
 udp = lambda family=s.AF_INET: s.socket(family, s.SOCK_DGRAM)
@@ -265,9 +265,10 @@ attempt("udp-local", lambda: udp().sendto(b"x", ("127.0.0.1", 6000)))
 attempt("udp-local-6", lambda: udp(s.AF_INET6).sendto(b"x", ("::1", 6000)))
 attempt("udp-public", lambda: udp().sendto(b"x", ("203.0.113.10", 6000)))
 attempt("udp-connected", lambda: udp().connect(("10.9.0.5", 6001)))
-udp().sendmsg([b"x"], [], 0, ("127.0.0.1", 6000))
+attempt("udp-message", lambda: udp().sendmsg([b"x"], [], 0, ("10.9.0.6", 6000)))
+udp().sendmsg([b"x"], [], s.MSG_EOR, ("127.0.0.1", 6000))
 attempt("ping", lambda: s.socket(s.AF_INET, s.SOCK_DGRAM, s.IPPROTO_ICMP))
-attempt("unix", lambda: s.socket(s.AF_UNIX).connect("/tmp/open.sock"))
+attempt("unix", lambda: s.socket(s.AF_UNIX).connect("/run/open.sock"))
 attempt("unix-link", through_link)
 attempt("unix-resolver", lambda: s.socket(s.AF_UNIX).connect("/run/nscd/other"))
 attempt("abstract", lambda: s.socket(s.AF_UNIX).connect("\0others"))
@@ -283,27 +284,30 @@ fn udp_unix_sockets_and_a_neighbouring_listener_are_no_way_round_with_or_without
         let (connections, datagrams) =
             (counting_listener("127.0.0.1:6000", false), UdpSocket::bind("[::]:6000").unwrap());
         root("mkdir /run/nscd; echo 0 2147483647 > /proc/sys/net/ipv4/ping_group_range").ok();
-        let _paths = ["/tmp/open.sock", "/run/nscd/other"].map(|path| UnixListener::bind(path).unwrap());
+        let _paths = ["/run/open.sock", "/run/nscd/other"].map(|path| UnixListener::bind(path).unwrap());
         let _abstract = UnixListener::bind_addr(&SocketAddr::from_abstract_name("others").unwrap()).unwrap();
-        root("chmod 777 /tmp/open.sock /run/nscd/other").ok();
+        root("chmod 777 /run/open.sock /run/nscd/other").ok();
         let script = python(m, "doors", SIDE_DOORS);
 
         for abi in [2, 10] {
             override_policy(m, "agent", &format!("landlock.maximum_abi = {abi}"));
             let run = agent(m, &script).ok();
             for name in
-                "beside-4 beside-6 udp-local udp-local-6 udp-public udp-connected unix-link unix-resolver".split(' ')
+                "beside-4 beside-6 udp-local udp-local-6 udp-public udp-connected udp-message unix unix-link unix-resolver"
+                    .split(' ')
             {
                 run.clone().says(&format!("{name} EACCES"));
             }
             assert!(!run.stderr.contains("worked"), "{run}");
             let refused = recorded(&run.says("ping EPROTONOSUPPORT").says("abstract EPERM").json(), "refused");
-            assert!(["127.0.0.1:6000 udp", "10.9.0.5:6001 udp"].iter().all(|it| refused.contains(&it.to_string())));
+            for attempt in ["127.0.0.1:6000 udp", "10.9.0.5:6001 udp", "10.9.0.6:6000 udp"] {
+                assert!(refused.contains(&attempt.into()), "{refused:?}");
+            }
         }
         datagrams.set_nonblocking(true).unwrap();
         assert!(datagrams.recv(&mut [0]).is_err() && connections.load(Ordering::SeqCst) == 0);
 
-        assert_eq!(m.sh(&script).ok().stdout.matches("worked").count(), 11);
+        assert_eq!(m.sh(&script).ok().stdout.matches("worked").count(), 12);
         assert!(datagrams.recv(&mut [0]).is_ok());
     });
 }
@@ -342,6 +346,7 @@ fn a_listed_network_reaches_what_is_listed_and_leaks_no_query() {
         let world = world(m);
         configure(m, "--network listed --allow web.example --allow '*.web.example:443' --allow lan.example");
         let script = "curl -s http://secret-one.other.example; getent hosts secret-two.other.example; \
+                      curl -s http://web.example.secret.example; \
                       curl -sS --connect-to other.example:443:web.example:443 https://other.example/hidden; true";
         let refused = recorded(&agent(m, script).ok().json(), "refused");
         assert_eq!(
@@ -349,6 +354,7 @@ fn a_listed_network_reaches_what_is_listed_and_leaks_no_query() {
             [
                 "secret-one.other.example:80 not-listed",
                 "secret-two.other.example:0 not-listed",
+                "web.example.secret.example:0 not-listed",
                 "other.example:443 tls-name"
             ]
         );
@@ -398,9 +404,19 @@ fn a_refusal_gives_the_line_that_allows_it_and_explain_agrees() {
         // Names of the hosts file, and names that need a search domain.
         for mode in ["web", "listed"] {
             configure(m, &format!("--network {mode} --allow none --allow localhost:5000 --allow nas:5000"));
-            expect(m, &["http://localhost:5000/", "http://nas:5000/"], &["http://localhost/", "http://nas/"]);
+            let result =
+                expect(m, &["http://localhost:5000/", "http://nas:5000/"], &["http://localhost/", "http://nas/"]);
+            assert!(!result["activity"]["refused"].to_string().contains("office"), "{result}");
             assert_eq!(explain("localhost:5000")[0]["allowed"], true);
         }
+
+        // A list always has the runtime's own vendor on it.
+        configure(m, "--runtime claude");
+        let allowed = |target| explain(target)[0]["allowed"] == true;
+        assert_eq!(
+            ["api.anthropic.com:443", "api.anthropic.com:80", "api.openai.com:443"].map(allowed),
+            [true, false, false]
+        );
     });
 }
 
@@ -452,8 +468,9 @@ fn an_attempt_on_a_local_address_reaches_the_hook() {
     machine(|m| {
         let _world = world(m);
         m.write(".aumos/service.toml", "hook = 'cat >> ~/heard'\nhook_events = ['local-address-refused']\n");
-        // Nobody listens there, and it is an attempt all the same.
-        agent(m, "curl -s http://127.0.0.1:4001").exits(1);
+        // Nobody listens there, and the web uses the same port. It is an attempt all the same.
+        counting_listener("203.0.113.10:4001", false);
+        agent(m, "curl -s http://web.example:4001; curl -s http://127.0.0.1:4001").exits(1);
 
         let service = m.supervisor(["serve"]).start();
         let heard = || std::fs::read_to_string(m.home().join("heard")).unwrap_or_default();
@@ -474,6 +491,12 @@ fn a_passed_url_and_a_vpns_range_keep_working() {
         assert_reaches(&run, &["http://localhost:5000/"], &["http://localhost/", "http://vpn.example/"]);
         let allowed = json!([{"host": "localhost:5000", "by": "--pass-env FEED"}]);
         assert_eq!(run.json()["enforced"]["network"]["allowed"], allowed);
+
+        let mut run = agent_with(m, &["--pass-env", "FEED_KEY"], "curl -s http://x.$FEED_KEY.example; true");
+        configure(m, "--network listed");
+        let told = run.env("FEED_KEY", "canary1234").ok().says("refused x.[masked].example:80");
+        assert!(!told.stderr.contains("canary") && !run_file(m, &told.json(), "events.jsonl").contains("canary"));
+        configure(m, "--network web");
 
         let script = try_each(&["http://vpn.example/", "http://198.18.0.9/", "http://lan.example/"].map(String::from));
         let run = agent(m, &script).env("AUMOS_VPN_RANGES", "198.18.0.0/15").ok();
@@ -514,7 +537,10 @@ fn site_proxy() -> Arc<Mutex<Vec<String>>> {
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {
             let Some(asked) = Asked::read(&mut BufReader::new(&client)) else { continue };
-            assert_eq!(asked.header("proxy-authorization"), "Basic bWU6aHVudEByMjI=");
+            if asked.header("proxy-authorization") != "Basic bWU6aHVudEByMjI=" {
+                client.write_all(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n").unwrap();
+                continue;
+            }
             log.lock().unwrap().push(asked.path.clone());
 
             let mut server =
@@ -543,6 +569,15 @@ fn the_supervisor_uses_the_sites_proxy_and_the_run_never_sees_it() {
         assert!(run.stderr.contains("=EMOH") && !run.stderr.contains("22r"), "{run}");
         assert_eq!(*tunnels.lock().unwrap(), ["web.example:443", "a.far.example:80", "api.web.example:80"]);
         assert_eq!(run.json()["activity"]["hosts"][0]["unchecked"], true);
+
+        // NO_PROXY covers the names below a name, and ranges. Whatever the proxy turns away is on record.
+        let script =
+            try_each(&["http://api.web.example/", "http://203.0.113.10/", "http://other.example/"].map(String::from));
+        let mut run = agent(m, &script);
+        let run =
+            run.env("HTTPS_PROXY", "http://me:wrong@10.9.0.2:3128").env("NO_PROXY", "web.example, 203.0.113.0/24").ok();
+        assert_reaches(&run, &["http://api.web.example/", "http://203.0.113.10/"], &["http://other.example/"]);
+        assert_eq!(recorded(&run.says("check HTTPS_PROXY").json(), "refused"), ["other.example:80 site-proxy"]);
 
         // Going round a proxy that cannot be used may be against the site's rules.
         let run = agent(m, "curl -s http://web.example").env("HTTPS_PROXY", "socks5://10.9.0.2:3128").exits(1);

@@ -20,6 +20,16 @@ pub(crate) struct Frame<T> {
 }
 
 pub(crate) fn send(
+    stream: &UnixStream,
+    message: &impl Serialize,
+    payload: &[u8],
+    descriptors: &[BorrowedFd],
+) -> io::Result<()> {
+    send_with(MsgFlags::empty(), stream, message, payload, descriptors)
+}
+
+pub(crate) fn send_with(
+    flags: MsgFlags,
     mut stream: &UnixStream,
     message: &impl Serialize,
     payload: &[u8],
@@ -29,8 +39,7 @@ pub(crate) fn send(
     let raw: Vec<RawFd> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
     let rights = [ControlMessage::ScmRights(&raw)];
     let control = if raw.is_empty() { &[][..] } else { &rights };
-    let sent =
-        sys::retry(|| sendmsg::<()>(stream.as_raw_fd(), &[IoSlice::new(&bytes)], control, MsgFlags::empty(), None))?;
+    let sent = sys::retry(|| sendmsg::<()>(stream.as_raw_fd(), &[IoSlice::new(&bytes)], control, flags, None))?;
     stream.write_all(&bytes[sent..])
 }
 

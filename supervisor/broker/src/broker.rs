@@ -12,8 +12,9 @@ use aumos_sandbox::{Egress, KeeperLine};
 use nix::sys::resource::{Resource, getrlimit};
 
 use crate::from_proxy::USER;
+use crate::log::{Log, Observation};
 use crate::machine::Machine;
-use crate::record::{Log, Observation, Record};
+use crate::record::Record;
 use crate::rules::Rules;
 use crate::session::{Session, Shared};
 use crate::slots::Slots;

@@ -13,7 +13,7 @@ use nix::poll::PollTimeout;
 
 use crate::dns::{self, Found};
 use crate::hello::{self, Hello};
-use crate::record::Reason;
+use crate::log::Reason;
 use crate::relay;
 use crate::rules::Destination;
 use crate::session::Session;
@@ -151,6 +151,10 @@ impl Session {
     fn find(&self, name: Host) -> Found {
         let is_expansion = self.extends_a_known_name(&name);
         if is_expansion && !self.rules.may_look_up(&name) {
+            // As in `listed.example.elsewhere.example`, which only looks like one.
+            if !self.shared.machine.ends_in_search_domain(&name) && self.look_up(name).is_none() {
+                return Found::Failure;
+            }
             return Found::NoSuchName;
         }
         let Some(found) = self.look_up(name) else { return Found::Failure };

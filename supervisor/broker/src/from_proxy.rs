@@ -12,7 +12,7 @@ use base64::prelude::BASE64_STANDARD;
 use nix::poll::PollTimeout;
 use sha2::{Digest, Sha256};
 
-use crate::record::Reason;
+use crate::log::Reason;
 use crate::session::Session;
 
 pub(crate) const USER: &str = "run";

@@ -24,6 +24,7 @@ mod dns;
 mod from_keeper;
 mod from_proxy;
 mod hello;
+mod log;
 mod machine;
 mod names;
 mod record;
@@ -33,7 +34,7 @@ mod session;
 mod slots;
 
 pub use broker::{Broker, PROXY_VARIABLES};
-pub use record::{Contact, Log, Observation, Reason, Refusal};
+pub use log::{Contact, Log, Observation, Reason, Refusal};
 pub use rules::{Allowed, Route, Rules};
 
 /// Gives `bytes` to each parser of what a run sends: as a DNS query, a TLS hello and a request to the proxy.

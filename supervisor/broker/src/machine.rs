@@ -19,11 +19,12 @@ pub(crate) struct Machine {
     /// `None` if they could not be listed.
     interfaces: Mutex<Option<(Instant, Vec<IpNet>)>>,
     hosts_file: OnceLock<Vec<(IpAddr, Host)>>,
+    search_domains: OnceLock<Vec<Host>>,
 }
 
 impl Machine {
     pub fn new(outbound: Outbound) -> Self {
-        Self { outbound, interfaces: Mutex::default(), hosts_file: OnceLock::new() }
+        Self { outbound, interfaces: Mutex::default(), hosts_file: OnceLock::new(), search_domains: OnceLock::new() }
     }
 
     /// Whether `address`, which `host` has, is not on the public internet. The prefixes of this machine's interfaces
@@ -50,6 +51,17 @@ impl Machine {
     /// The addresses that the hosts file gives to `name`.
     pub fn addresses_of_alias(&self, name: &Host) -> impl Iterator<Item = IpAddr> {
         self.hosts_file().iter().filter(move |(_, known)| known == name).map(|(address, _)| *address)
+    }
+
+    /// Whether `name` is another one with a domain added, as `resolv.conf` tells resolvers to do.
+    pub fn ends_in_search_domain(&self, name: &Host) -> bool {
+        let domains = self.search_domains.get_or_init(|| {
+            let file = std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default();
+            let lists = file.lines().filter_map(|line| line.strip_prefix("search").or(line.strip_prefix("domain")));
+            lists.flat_map(str::split_whitespace).filter_map(|domain| domain.parse().ok()).collect()
+        });
+        let name = name.to_string();
+        domains.iter().any(|domain| name.ends_with(&format!(".{domain}")))
     }
 
     fn hosts_file(&self) -> &[(IpAddr, Host)] {

@@ -1,12 +1,12 @@
-//! What a run reached, was refused and executed. It is bounded, whatever the run does.
+//! Keeps what a run reached, was refused and executed. It is bounded, whatever the run does.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aumos_plan::Host;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+
+use crate::log::{Contact, Log, Observation, Reason, Refusal};
 
 /// No host is reached without being on record, so past this many a new one is refused.
 const MOST_HOSTS: usize = 2048;
@@ -16,139 +16,6 @@ const MOST_PROGRAMS: usize = 512;
 const LONGEST_PROGRAM: usize = 512;
 /// The ports to which C libraries connect a UDP socket in order to sort addresses.
 const ROUTE_PROBES: [u16; 3] = [0, 9, 65535];
-
-/// All that went through a run's broker.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Log {
-    /// By host and port.
-    pub hosts: Vec<Contact>,
-    /// By reason, host and port.
-    pub refused: Vec<Refusal>,
-    /// The paths that were executed, each once and in order.
-    pub programs: Vec<String>,
-    /// How many refusals and programs there was no room for.
-    pub omitted: u64,
-}
-
-/// The connections to one host and port.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Contact {
-    /// A name, or an address where the run gave one.
-    pub host: String,
-    /// 0 for a name that was looked up and never connected to.
-    pub port: u16,
-    /// How many were allowed, whether or not the host answered.
-    pub connections: u64,
-    /// Bytes from the run.
-    pub sent: u64,
-    /// Bytes to the run.
-    pub received: u64,
-    /// Only the site's proxy could resolve the name, so its address was not checked.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub unchecked: bool,
-}
-
-/// The attempts on one host and port that were refused for one reason.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Refusal {
-    /// A name, or an address where the run gave one.
-    pub host: String,
-    /// 0 for a name that was asked for and never connected to.
-    pub port: u16,
-    /// Why it was refused.
-    pub reason: Reason,
-    /// How often.
-    pub attempts: u64,
-    /// The command that would allow it, where one would.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub remedy: Option<String>,
-}
-
-/// Why a connection is refused. Later releases may add reasons.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Reason {
-    /// It is this machine, or a private or link-local network.
-    LocalAddress,
-    /// The network is `listed`, and the list lacks it.
-    NotListed,
-    /// The connection went to a listed host, and its TLS hello named this one, or could not be read.
-    TlsName,
-    /// The policy's `[tcp]` table lacks the port.
-    PortClosed,
-    /// It is UDP, and not a DNS query.
-    Udp,
-    /// The name has no address.
-    NoSuchHost,
-    /// Only the site's proxy could resolve the name, and the port is not the web's.
-    Unchecked,
-    /// The site's proxy is of a kind that cannot be used.
-    SiteProxy,
-    /// The run has too many connections, names or hosts.
-    TooMany,
-}
-
-/// What the broker says as it happens, once for each host and port.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Observation {
-    /// A connection was allowed.
-    Contacted {
-        /// A name or an address.
-        host: String,
-        /// Its port.
-        port: u16,
-    },
-    /// One was refused.
-    Refused(Refusal),
-}
-
-impl std::fmt::Display for Reason {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::LocalAddress => "it is on this machine or a local network",
-            Self::NotListed => "it is not on the instance's list",
-            Self::TlsName => "the TLS hello named no host that is on the instance's list",
-            Self::PortClosed => "the policy's [tcp] table does not list the port",
-            Self::Udp => "a run has no UDP, other than for DNS",
-            Self::NoSuchHost => "the name has no address",
-            Self::Unchecked => "only the site's proxy can resolve it, so it gets ports 80 and 443 alone",
-            Self::SiteProxy => "the site's proxy must be an http:// or https:// one; check HTTPS_PROXY and ALL_PROXY",
-            Self::TooMany => "the run has too many connections, names or hosts",
-        })
-    }
-}
-
-impl Refusal {
-    /// One attempt, with no remedy.
-    pub fn new(host: &Host, port: u16, reason: Reason) -> Self {
-        Self { host: host.to_string(), port, reason, attempts: 1, remedy: None }
-    }
-
-    /// Whether it was aimed at this machine or a local network.
-    pub fn is_local(&self) -> bool {
-        let is_private = matches!(self.host.parse(), Ok(host @ Host::Address(_)) if !host.looks_public());
-        self.reason == Reason::LocalAddress || is_private
-    }
-
-    /// The entry of an allow-list that would let it through, if one would.
-    pub fn entry(&self) -> Option<String> {
-        let Self { host, port, reason, .. } = self;
-        // A public name goes without its port, so that the entry can never open a local address.
-        let is_public = host.parse().is_ok_and(|host: Host| host.looks_public());
-        match reason {
-            Reason::NotListed | Reason::TlsName if is_public => Some(host.clone()),
-            Reason::NotListed | Reason::LocalAddress | Reason::Unchecked if *port != 0 => {
-                Some(format!("{host}:{port}"))
-            }
-            _ => None,
-        }
-    }
-}
 
 /// The counts of one host and port, which its connections add to as they go.
 #[derive(Default)]
@@ -172,6 +39,7 @@ struct Kept {
     refused: Refusals,
     /// Attempts that honest programs make too. They are dropped at the end if their port turns out to be in use.
     doubtful: Refusals,
+    /// The run's own ports, and the local ones that it was allowed.
     ports_in_use: BTreeSet<u16>,
     programs: Vec<String>,
     omitted: u64,
@@ -212,7 +80,9 @@ impl Record {
         if !kept.has_room_for(host, port) {
             return None;
         }
-        kept.ports_in_use.insert(port);
+        if !host.looks_public() {
+            kept.ports_in_use.insert(port);
+        }
         let new = || Arc::new(Counts { unchecked, ..Counts::default() });
         let counts = kept.hosts.entry((host.clone(), port)).or_insert_with(new).clone();
         drop(kept);
@@ -262,25 +132,14 @@ impl Record {
 
     /// Settles what was in doubt, and returns it all.
     pub fn close(&self) -> Log {
-        let (doubtful, names, ports_in_use, mut seen) = {
-            let mut kept = self.kept();
-            let refused = kept.refused.iter().map(|(host, ..)| host);
-            let seen: BTreeSet<Host> = kept.hosts.keys().map(|(host, _)| host).chain(refused).cloned().collect();
-            (std::mem::take(&mut kept.doubtful), std::mem::take(&mut kept.names), kept.ports_in_use.clone(), seen)
-        };
-
-        let tried_by_tcp: BTreeSet<u16> =
-            self.kept().refused.iter().chain(doubtful.iter()).filter(|it| it.2 != Reason::Udp).map(|it| it.1).collect();
-        for (host, port, reason, attempts) in doubtful.iter() {
-            let was_sorting = reason == Reason::Udp && (ROUTE_PROBES.contains(&port) || tried_by_tcp.contains(&port));
-            if !was_sorting && !ports_in_use.contains(&port) {
-                self.refuse_often(host, port, reason, attempts);
-                seen.insert(host.clone());
-            }
+        let attempts = self.kept().take_real_attempts();
+        for (host, port, reason, count) in attempts {
+            self.refuse_often(&host, port, reason, count);
         }
 
         // A query alone can carry data out, so a name is on record even if nothing followed it.
-        for (host, was_looked_up) in names.into_iter().filter(|(host, _)| !seen.contains(host)) {
+        let names = self.kept().take_unused_names();
+        for (host, was_looked_up) in names {
             if was_looked_up {
                 self.kept().hosts.insert((host, 0), Arc::default());
             } else {
@@ -298,6 +157,29 @@ impl Record {
 impl Kept {
     fn has_room_for(&self, host: &Host, port: u16) -> bool {
         self.hosts.len() < MOST_HOSTS || self.hosts.contains_key(&(host.clone(), port))
+    }
+
+    /// The doubtful attempts that have no honest explanation.
+    fn take_real_attempts(&mut self) -> Vec<(Host, u16, Reason, u64)> {
+        let doubtful = std::mem::take(&mut self.doubtful);
+        let refused_tcp = self.refused.iter().chain(doubtful.iter()).filter(|(_, _, reason, _)| *reason != Reason::Udp);
+        let tcp_ports = refused_tcp.map(|(_, port, ..)| port).chain(self.hosts.keys().map(|(_, port)| *port));
+        let sorting_ports: BTreeSet<u16> = tcp_ports.chain(ROUTE_PROBES).collect();
+
+        let is_honest = |port: &u16, reason: &Reason| {
+            self.ports_in_use.contains(port) || *reason == Reason::Udp && sorting_ports.contains(port)
+        };
+        let real = doubtful.iter().filter(|(_, port, reason, _)| !is_honest(port, reason));
+        real.map(|(host, port, reason, count)| (host.clone(), port, reason, count)).collect()
+    }
+
+    /// The names that were asked for, and that no connection or refusal followed.
+    fn take_unused_names(&mut self) -> BTreeMap<Host, bool> {
+        let mut names = std::mem::take(&mut self.names);
+        for host in self.hosts.keys().map(|(host, _)| host).chain(self.refused.iter().map(|(host, ..)| host)) {
+            names.remove(host);
+        }
+        names
     }
 
     fn log(&self) -> Log {

@@ -8,8 +8,8 @@ use aumos_net::Outbound;
 use aumos_plan::{Allow, Host, NetworkMode, Policy};
 use serde::{Deserialize, Serialize};
 
+use crate::log::Reason;
 use crate::machine::{self, Machine};
-use crate::record::Reason;
 
 /// A name that only the site's proxy can resolve might be a local one, so it gets the web's ports alone.
 const WEB_PORTS: [u16; 2] = [80, 443];

@@ -10,9 +10,10 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use crate::hello::Hello;
+use crate::log::Reason;
 use crate::machine::Machine;
 use crate::names::Names;
-use crate::record::{Counts, Reason, Record};
+use crate::record::{Counts, Record};
 use crate::relay::Relay;
 use crate::rules::{Destination, Rules, Way};
 use crate::slots::Slots;
@@ -91,7 +92,11 @@ impl Session {
 
         let stream = match way {
             Way::Direct => aumos_net::connect_any(to.addresses.iter().map(|address| SocketAddr::new(*address, port)))?,
-            Way::ThroughSiteProxy => machine.outbound.connect(&to.host.to_string(), port)?,
+            Way::ThroughSiteProxy => {
+                // The run sees only a reset, so without this a wrong password would leave the operator no clue.
+                let tunnel = machine.outbound.connect(&to.host.to_string(), port);
+                tunnel.inspect_err(|_| record.refuse(&to.host, port, Reason::SiteProxy))?
+            }
             Way::Routed(route) => {
                 // Relayed like any other, so that its bytes are counted.
                 let (ours, theirs) = aumos_net::loopback_pair()?;

@@ -59,6 +59,9 @@ pub fn explain(home: &Home, instance: &Instance, profile: Profile, asked: &str) 
     let explained = Reach::of(home, instance, profile)?.map(|reach| reach.rules.explain(outbound, host.clone(), port));
     let (allowed, why, remedy) = match explained {
         None => (false, "a recipe has no network".into(), None),
+        Some(Err(_)) if profile == Profile::Agent && network::is_vendors(instance, &host, port) => {
+            (true, format!("it is where {} asks its model", instance.runtime), None)
+        }
         Some(Ok(why)) => (true, why, None),
         Some(Err(reason)) => {
             (false, reason.to_string(), network::remedy(&instance.name, &Refusal::new(&host, port, reason)))

@@ -34,7 +34,7 @@ struct Shared {
 
 impl Outbound {
     /// Takes from `variable` the usual `…_PROXY` variables in either case, `SSL_CERT_FILE`, `SSL_CERT_DIR`,
-    /// `NODE_EXTRA_CA_CERTS` and `AUMOS_VPN_RANGES`. An empty value counts as none.
+    /// `NODE_EXTRA_CA_CERTS`, `CODEX_CA_CERTIFICATE` and `AUMOS_VPN_RANGES`. An empty value counts as none.
     pub fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         Self(Arc::new(Shared {
@@ -47,7 +47,7 @@ impl Outbound {
         }))
     }
 
-    /// The trusted roots: the system's, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, and `NODE_EXTRA_CA_CERTS`.
+    /// The trusted roots: the system's, or those of `SSL_CERT_FILE` and `SSL_CERT_DIR`, and the CLIs' extra ones.
     pub fn roots(&self) -> Result<&[CertificateDer<'static>], NetError> {
         self.0.roots.get_or_init(|| self.0.trust.load()).as_deref().map_err(NetError::clone)
     }

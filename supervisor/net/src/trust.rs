@@ -12,8 +12,8 @@ pub(crate) struct Trust {
     /// This and `folders` replace the system's store.
     file: Option<PathBuf>,
     folders: Vec<PathBuf>,
-    /// This adds to it. The agent CLIs take a site's CA from here, so a site that runs them has often set only this.
-    extra: Option<PathBuf>,
+    /// These add to it. The agent CLIs take a site's CA from here, so a site that runs them has often set no other.
+    extra: Vec<PathBuf>,
 }
 
 impl Trust {
@@ -22,7 +22,11 @@ impl Trust {
         Self {
             file: variable("SSL_CERT_FILE").map(PathBuf::from),
             folders: folders.split(':').filter(|folder| !folder.is_empty()).map(PathBuf::from).collect(),
-            extra: variable("NODE_EXTRA_CA_CERTS").map(PathBuf::from),
+            extra: ["NODE_EXTRA_CA_CERTS", "CODEX_CA_CERTIFICATE"]
+                .into_iter()
+                .filter_map(&variable)
+                .map(PathBuf::from)
+                .collect(),
         }
     }
 

@@ -51,7 +51,11 @@ impl Activity {
     /// Writes it to the run's `folder`, and puts it in the `report`.
     pub(crate) fn keep(self, folder: &Path, report: &mut Report) {
         let bytes = serde_json::to_vec(&self).expect("it has string keys only");
-        if let Err(error) = aumos_store::replace(folder.join(FILE), &bytes) {
+        // A sync takes milliseconds, which a list of programs alone is not worth.
+        let has_only_programs = self.hosts.is_empty() && self.refused.is_empty() && self.commands.is_empty();
+        let path = folder.join(FILE);
+        let written = if has_only_programs { std::fs::write(path, &bytes) } else { aumos_store::replace(path, &bytes) };
+        if let Err(error) = written {
             tracing::warn!("cannot keep the run's {FILE}: {error}");
         }
 
@@ -61,14 +65,13 @@ impl Activity {
         report.activity = Some(self);
     }
 
-    /// Puts back into a journalled `report` what the run's `folder` holds, unless that was pruned or changed.
+    /// Puts back into a journalled `report` what the run's `folder` holds, unless that was pruned or changed. A power
+    /// cut can leave a file that was not synced empty.
     pub(crate) fn restore(folder: &Path, report: &mut Report) {
         let path = folder.join(FILE);
-        let Some((summary, bytes)) =
-            report.activity_summary.as_ref().zip(aumos_store::read_file(&path, LARGEST_FILE).ok())
-        else {
-            return;
-        };
+        let bytes = aumos_store::read_file(&path, LARGEST_FILE).ok().filter(|bytes| !bytes.is_empty());
+        let Some((summary, bytes)) = report.activity_summary.as_ref().zip(bytes) else { return };
+
         if digest(&bytes) == summary.digest {
             report.activity = serde_json::from_slice(&bytes).ok();
         } else {

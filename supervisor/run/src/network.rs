@@ -3,19 +3,21 @@
 use std::collections::BTreeMap;
 use std::sync::Once;
 
+use aumos_amp::manifest::Vendor;
 use aumos_broker::{Allowed, Broker, Log, Observation, Refusal, Rules};
 use aumos_fund::{Fund, Instance};
 use aumos_home::controls::Controls;
 use aumos_home::notices::{Notice, NoticeKind};
 use aumos_home::{Code, Error, Home, Result};
-use aumos_plan::{Allow, NetworkLevel, NetworkMode, Plan, Policy};
+use aumos_plan::{Allow, Host, NetworkLevel, NetworkMode, Plan, Policy};
+use aumos_proxy::Api;
 use aumos_sandbox::{Account, Egress};
 use aumos_vault::Mask;
 use serde::{Deserialize, Serialize};
 
 use crate::event::EventSender;
 use crate::job::Job;
-use crate::{Event, Report, Warning, WarningCode};
+use crate::{Event, Report, Warning, WarningCode, environment};
 
 /// Where one confinement of a run could connect.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +36,16 @@ pub fn rules(policy: &Policy, controls: &Controls) -> Rules {
     let mut rules = Rules::new(policy, controls.network);
     controls.allow.iter().for_each(|entry| rules.allow(entry.clone(), "--allow"));
     rules
+}
+
+/// Whether `host` and `port` are where the runtime of `instance` asks its model, which every mode reaches.
+pub fn is_vendors(instance: &Instance, host: &Host, port: u16) -> bool {
+    let hosts = match instance.runtime.parse() {
+        Ok(Vendor::Claude) => Api::Anthropic.hosts(),
+        Ok(Vendor::Codex) => Api::OpenAi.hosts(),
+        Err(_) => &[],
+    };
+    port == 443 && hosts.contains(&host.to_string().as_str())
 }
 
 /// How this machine brings the connections of `plan` to a broker. Ask before anything is started under `account`.
@@ -126,6 +138,9 @@ impl Network {
             // With no event, so that a host from before there were modes reads the same lines as it did.
             report.warnings.push(Warning::new(WarningCode::NetworkOpen, message));
         }
+
+        // A name that the run asks for could hold one of its variables.
+        self.teller.mask = self.teller.mask.with(environment::secrets_in(&plan));
 
         // The site's proxy is withheld, and a vendor's base URL may have been taken over.
         let is_given = |name: &str, value: &str| {

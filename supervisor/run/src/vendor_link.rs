@@ -67,7 +67,10 @@ impl VendorLink {
         let Some(authentication) = authentication else {
             refuse_unknown_price(vendor, job, controls)?;
             if rules.mode() == NetworkMode::Listed {
-                api.hosts().iter().flat_map(|host| host.parse()).for_each(|host| rules.allow(host, "the runtime"));
+                // A ChatGPT workspace may be bound to the servers of one region.
+                let regional = (api == Api::ChatGpt).then_some(&"*.chatgpt.com");
+                let hosts = api.hosts().iter().chain(regional).flat_map(|host| host.parse());
+                hosts.for_each(|host| rules.allow(host, "the runtime"));
             }
             return Ok(Some(Self { meter, address: None, proxy: None, custody, _in_use: ready.take_in_use() }));
         };
@@ -78,7 +81,7 @@ impl VendorLink {
         let config = Config { api, base_url, authentication, allow_list, outbound, overseer: meter.clone() };
         let proxy = Proxy::start(config).map_err(Error::io("start the vendor proxy"))?;
 
-        let origin = lead_to(&proxy, api, has_base_url, rules)?;
+        let origin = lead_to(&proxy, api, has_base_url, rules, plan)?;
         let address =
             ProxyAddress { origin, authorities_pem: proxy.authority_pem().to_owned() + &site_authorities(job, plan) };
         Ok(Some(Self { meter, address: Some(address), proxy: Some(proxy), custody, _in_use: None }))
@@ -125,9 +128,13 @@ fn exposure(custody: Custody, controls: &Controls, name: &str) -> Option<Warning
 
 /// Opens the run's way to the proxy, and returns the base URL that its CLI needs for that. Under one a CLI sends other
 /// things than it does to its vendor, so it gets one only where it must.
-fn lead_to(proxy: &Proxy, api: Api, has_base_url: bool, rules: &mut Rules) -> Result<Option<String>> {
+fn lead_to(proxy: &Proxy, api: Api, has_base_url: bool, rules: &mut Rules, plan: &mut Plan) -> Result<Option<String>> {
     if rules.mode() == NetworkMode::Open {
         let address = proxy.listen_on_loopback().map_err(Error::io("start the vendor proxy"))?;
+        // With no broker, a policy's `[tcp]` table is the kernel's to enforce.
+        if let Some(tcp) = &mut plan.tcp {
+            tcp.connect.insert(address.port());
+        }
         return Ok(Some(format!("https://{address}")));
     }
     let hosts = if has_base_url { &[INTERNAL_HOST] } else { api.hosts() };

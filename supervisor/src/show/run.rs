@@ -68,9 +68,6 @@ fn setting(report: &Report) -> String {
         add(&mut lines, "lacking", listed(&enforced.agent.unavailable));
         add(&mut lines, "network", enforced.network.as_ref().map(activity::network));
     }
-    for (label, line) in report.activity.iter().flat_map(activity::lines) {
-        add(&mut lines, label, Some(line));
-    }
 
     for warning in &report.warnings {
         add(&mut lines, "warning", Some(&warning.message));
@@ -78,9 +75,13 @@ fn setting(report: &Report) -> String {
     lines
 }
 
-/// What came of it, and what it cost.
+/// The hosts and programs in all, what came of it, and what it cost.
 fn ending(report: &Report, outcome: &str, rationale: &str) -> String {
     let mut lines = String::new();
+    for (label, line) in report.activity.iter().flat_map(activity::lines) {
+        add(&mut lines, label, Some(line));
+    }
+
     add(&mut lines, "outcome", Some(outcome));
     if let Some(proposal) = &report.proposal {
         // One that was refused may lack either.

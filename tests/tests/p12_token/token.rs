@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use aumos_tests::model::vendor::{ACCOUNT, REGIONAL_HOST};
+use aumos_tests::model::vendor::{ACCOUNT, AUTHORITY, REGIONAL_HOST};
 use aumos_tests::model::{Model, Step};
 use aumos_tests::{Finished, Machine, Run, machine};
 use serde_json::Value;
@@ -126,6 +126,20 @@ fn the_proxy_serves_where_the_keeper_cannot_be_notified() {
                 ended(&run, "failed", Some("cannot-confine"));
             }
         }
+    });
+}
+
+#[test]
+fn the_proxy_serves_an_open_network_whose_policy_limits_ports_and_trusts_what_codex_was_told_to() {
+    machine(|m| {
+        let trusted = std::fs::read("/etc/ssl/certs/ca-certificates.crt").unwrap();
+        let _model = Model::as_vendors(m, [decide()]);
+        std::fs::write("/etc/ssl/certs/ca-certificates.crt", trusted).unwrap();
+        install_with_key(m, "codex", &["--network", "open", "--timeout", "1m"]);
+        m.sh("mkdir -p .aumos/policies; aumos-supervisor policy show web-only > .aumos/policies/agent.toml").ok();
+
+        let finished = m.supervisor(["run", MANAGER, "--json"]).env("CODEX_CA_CERTIFICATE", AUTHORITY).ok();
+        assert_eq!(ended(&finished, "decided", None)["enforced"]["token"], "outside");
     });
 }
 

@@ -86,8 +86,12 @@ impl Caller {
 
     /// The address that the argument `index` points to, whose length is the next argument.
     pub fn address(&self, index: usize) -> nix::Result<Address> {
-        let length = usize::try_from(self.int(index + 1)).ok().filter(|length| *length <= address::LONGEST);
-        let bytes = self.read(self.pointer(index), length.ok_or(Errno::EINVAL)?)?;
+        self.address_at(self.pointer(index), self.int(index + 1))
+    }
+
+    pub fn address_at(&self, at: u64, length: i32) -> nix::Result<Address> {
+        let length = usize::try_from(length).ok().filter(|length| *length <= address::LONGEST);
+        let bytes = self.read(at, length.ok_or(Errno::EINVAL)?)?;
         if Some(bytes.len()) == length { address::parse(&bytes) } else { Err(Errno::EFAULT) }
     }
 

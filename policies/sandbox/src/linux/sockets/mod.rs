@@ -70,8 +70,8 @@ struct Shared {
 struct Server {
     shared: Arc<Shared>,
     table: Table,
-    /// The far end of each brokered connection is accepted here.
-    junction: TcpListener,
+    /// The far end of each brokered connection is accepted here. It is made for the first.
+    junction: Option<TcpListener>,
     abstract_names: BTreeSet<Vec<u8>>,
     programs: BTreeSet<String>,
 }
@@ -95,7 +95,7 @@ impl Interceptor {
         let mut server = Server {
             shared: self.0.clone(),
             table: Table::default(),
-            junction: tcp::junction().map_err(cannot("listen on loopback"))?,
+            junction: None,
             abstract_names: BTreeSet::new(),
             programs: BTreeSet::new(),
         };
@@ -115,7 +115,7 @@ impl Interceptor {
     /// In the child: from here on, its socket calls go to the keeper, or fail if the keeper has gone.
     pub fn enter(&self, keeper: &UnixStream) -> Result<(), Fault> {
         let notifier = Notifier::install(&self.0.filter).map_err(cannot("hand its socket calls to the keeper"))?;
-        frame::send(keeper, &(), &[], &[notifier.as_fd()]).map_err(cannot("reach the keeper"))
+        frame::send_with(filter::UNNOTIFIED, keeper, &(), &[], &[notifier.as_fd()]).map_err(cannot("reach the keeper"))
     }
 
     /// Whether this machine can do all that is needed. WSL's mirrored networking holds the one notifier that a process

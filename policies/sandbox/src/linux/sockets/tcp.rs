@@ -21,7 +21,7 @@ const HANDSHAKE_MILLISECONDS: u16 = 5000;
 /// Anyone on this machine can connect to the junction. This many are turned away before a `connect` gives up.
 const MOST_STRANGERS: usize = 8192;
 
-pub(super) fn junction() -> io::Result<TcpListener> {
+fn new_junction() -> io::Result<TcpListener> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
     Ok(listener)
@@ -51,36 +51,11 @@ impl Server {
         }
 
         let copy = self.table.take_or_replace(caller, inode)?;
-        let far_end = self.join(&copy)?;
+        let junction = self.junction.take().map_or_else(new_junction, Ok).map_err(errno_of)?;
+        let far_end = join(&copy, self.junction.insert(junction))?;
         self.shared.tell(&Message::Connected { to }, &[far_end.as_fd()])?;
         self.table.set_peer(copy.inode, Peer::Brokered(to));
         Ok(Answer::Done)
-    }
-
-    /// Connects `copy` to the junction, and returns the other end.
-    fn join(&self, copy: &SocketCopy) -> nix::Result<TcpStream> {
-        // Strangers that came meanwhile could have filled the backlog.
-        self.junction.incoming().take(MOST_STRANGERS).map_while(Result::ok).for_each(drop);
-
-        if copy.kind == Kind::Tcp6 {
-            setsockopt(&copy.socket, sockopt::Ipv6V6Only, &false)?;
-        }
-        let junction = address_for(copy, self.junction.local_addr().map_err(errno_of)?)?;
-        match connect(copy.socket.as_raw_fd(), &junction) {
-            Ok(()) | Err(Errno::EINPROGRESS) => {}
-            Err(errno) => return Err(errno),
-        }
-
-        let near_end = local_address(copy)?;
-        for _ in 0..MOST_STRANGERS {
-            let waiting = || poll(&mut [PollFd::new(self.junction.as_fd(), PollFlags::POLLIN)], HANDSHAKE_MILLISECONDS);
-            match self.junction.accept() {
-                Ok((far_end, peer)) if peer == near_end => return Ok(far_end),
-                Err(_) if sys::retry(waiting)? == 0 => break,
-                _ => {}
-            }
-        }
-        Err(Errno::ETIMEDOUT)
     }
 
     pub(super) fn bind_tcp(&mut self, caller: &Caller, inode: u64, at: SocketAddr) -> nix::Result<Answer> {
@@ -97,6 +72,32 @@ impl Server {
         let _ = self.shared.tell(&Message::Bound { port: local_address(&copy)?.port() }, &[]);
         Ok(Answer::Done)
     }
+}
+
+/// Connects `copy` to the junction, and returns the other end.
+fn join(copy: &SocketCopy, junction: &TcpListener) -> nix::Result<TcpStream> {
+    // Strangers that came meanwhile could have filled the backlog.
+    junction.incoming().take(MOST_STRANGERS).map_while(Result::ok).for_each(drop);
+
+    if copy.kind == Kind::Tcp6 {
+        setsockopt(&copy.socket, sockopt::Ipv6V6Only, &false)?;
+    }
+    let address = address_for(copy, junction.local_addr().map_err(errno_of)?)?;
+    match connect(copy.socket.as_raw_fd(), &address) {
+        Ok(()) | Err(Errno::EINPROGRESS) => {}
+        Err(errno) => return Err(errno),
+    }
+
+    let near_end = local_address(copy)?;
+    for _ in 0..MOST_STRANGERS {
+        let waiting = || poll(&mut [PollFd::new(junction.as_fd(), PollFlags::POLLIN)], HANDSHAKE_MILLISECONDS);
+        match junction.accept() {
+            Ok((far_end, peer)) if peer == near_end => return Ok(far_end),
+            Err(_) if sys::retry(waiting)? == 0 => break,
+            _ => {}
+        }
+    }
+    Err(Errno::ETIMEDOUT)
 }
 
 /// `address` in the family of `copy`.

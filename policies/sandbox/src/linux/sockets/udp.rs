@@ -49,20 +49,31 @@ impl Server {
                     self.aim_udp(inode, to, true)?;
                 }
             }
+            libc::SYS_sendmsg | libc::SYS_sendmmsg => {
+                if let Some((buffer, length)) = name_in_header(caller)?
+                    && let Address::Ip(to) = caller.address_at(buffer, length)?
+                {
+                    self.aim_udp(inode, to, true)?;
+                }
+            }
             // Resolvers check who answered. The kernel leaves this as it is, since the real sender has no name.
             libc::SYS_recvfrom => _ = caller.write_name(server, caller.pointer(4), caller.pointer(5))?,
             libc::SYS_recvmsg => {
-                // A `msghdr` begins with the name's buffer and its size.
-                let header = caller.pointer(1);
-                let buffer = u64::from_ne_bytes(field(&caller.read(header, 8)?, 0)?);
-                if buffer != 0 {
-                    caller.write_name(server, buffer, header.wrapping_add(8))?;
+                if let Some((buffer, _)) = name_in_header(caller)? {
+                    caller.write_name(server, buffer, caller.pointer(1).wrapping_add(8))?;
                 }
             }
             _ => {}
         }
         Ok(Answer::Proceed)
     }
+}
+
+/// The name's buffer and its size, with which the `msghdr` of the call's second argument begins, if it has one.
+fn name_in_header(caller: &Caller) -> nix::Result<Option<(u64, i32)>> {
+    let header = caller.read(caller.pointer(1), 12)?;
+    let (buffer, size) = (u64::from_ne_bytes(field(&header, 0)?), i32::from_ne_bytes(field(&header, 8)?));
+    Ok((buffer != 0 && size != 0).then_some((buffer, size)))
 }
 
 fn loopback(is_ipv4: bool) -> IpAddr {
