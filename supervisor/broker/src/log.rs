@@ -67,6 +67,8 @@ pub enum Reason {
     TlsName,
     /// The policy's `[tcp]` table lacks the port.
     PortClosed,
+    /// It is the gateway to the run's model, which only the vendor proxy reaches.
+    ModelGateway,
     /// It is UDP, and not a DNS query.
     Udp,
     /// The name has no address.
@@ -101,6 +103,7 @@ impl std::fmt::Display for Reason {
             Self::NotListed => "it is not on the instance's list",
             Self::TlsName => "the TLS hello named no host that is on the instance's list",
             Self::PortClosed => "the policy's [tcp] table does not list the port",
+            Self::ModelGateway => "it is the model's gateway, which only the vendor proxy reaches",
             Self::Udp => "a run has no UDP, other than for DNS",
             Self::NoSuchHost => "the name has no address",
             Self::Unchecked => "only the site's proxy can resolve it, so it gets ports 80 and 443 alone",
@@ -131,7 +134,7 @@ impl Refusal {
         let is_public = host.parse().is_ok_and(|host: Host| host.looks_public());
         match reason {
             Reason::NotListed | Reason::TlsName if is_public => Some(host.clone()),
-            Reason::NotListed | Reason::LocalAddress | Reason::Unchecked if *port != 0 => {
+            Reason::NotListed | Reason::LocalAddress | Reason::ModelGateway | Reason::Unchecked if *port != 0 => {
                 Some(format!("{host}:{port}"))
             }
             _ => None,

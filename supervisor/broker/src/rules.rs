@@ -22,6 +22,7 @@ pub struct Rules {
     /// The policy's `[tcp]` table.
     ports: Option<BTreeSet<u16>>,
     routes: Vec<Route>,
+    model_gateway: Option<(Host, u16)>,
 }
 
 /// An entry of the allow-list, with where it came from.
@@ -74,7 +75,8 @@ impl Rules {
     /// The rules that `policy` gives to an instance which is set to `mode`.
     pub fn new(policy: &Policy, mode: NetworkMode) -> Self {
         let ports = policy.tcp.as_ref().map(|tcp| tcp.connect.clone());
-        let mut rules = Self { mode: policy.network_mode(mode), allowed: Vec::new(), ports, routes: Vec::new() };
+        let mode = policy.network_mode(mode);
+        let mut rules = Self { mode, allowed: Vec::new(), ports, routes: Vec::new(), model_gateway: None };
         policy.allowed_hosts().for_each(|host| rules.allow(host.clone(), "the policy"));
         rules
     }
@@ -87,6 +89,11 @@ impl Rules {
     /// Adds a host that the supervisor serves itself.
     pub fn route(&mut self, route: Route) {
         self.routes.push(route);
+    }
+
+    /// Refuses the vendor proxy's upstream though it is public, unless an entry has its port.
+    pub fn withhold_gateway(&mut self, host: Host, port: u16) {
+        self.model_gateway = Some((host, port));
     }
 
     /// The mode, after the policy has had its say.
@@ -160,6 +167,13 @@ impl Rules {
         self.entries_for(host, port).any(|allowed| allowed.host.port().is_some())
     }
 
+    /// Other names may share the gateway's addresses, so only its own name and number count.
+    fn is_withheld(&self, host: &Host, port: u16, machine: &Machine) -> bool {
+        let Some((gateway, gateways_port)) = &self.model_gateway else { return false };
+        let mut spellings = machine.addresses_of_alias(gateway).map(Host::at).chain([gateway.clone()]);
+        port == *gateways_port && spellings.any(|spelling| spelling == *host) && !self.opens(host, port)
+    }
+
     pub(crate) fn judge(&self, to: &Destination, port: u16, machine: &Machine) -> Result<Way, Reason> {
         let Destination { host, addresses } = to;
         if let Some(route) = self.routes.iter().find(|route| route.names(host) && route.port == port) {
@@ -170,6 +184,9 @@ impl Rules {
         let local: Vec<IpAddr> = addresses.iter().copied().filter(|address| machine.is_local(host, *address)).collect();
         if !self.opens(host, port) && local.iter().any(|address| !self.opens(&Host::at(*address), port)) {
             return Err(Reason::LocalAddress);
+        }
+        if self.is_withheld(host, port, machine) {
+            return Err(Reason::ModelGateway);
         }
         if self.mode == NetworkMode::Listed && self.entries_for(host, port).next().is_none() {
             return Err(Reason::NotListed);

@@ -43,7 +43,7 @@ pub(crate) struct Endpoint {
 }
 
 impl Api {
-    /// The hosts that its CLI asks when it is given no base URL.
+    /// The hosts that its CLI asks when it is given no base URL. The model's comes first.
     pub fn hosts(self) -> &'static [&'static str] {
         match self {
             Self::Anthropic => &[ANTHROPIC],

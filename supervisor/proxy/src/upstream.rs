@@ -15,6 +15,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 
+use crate::Api;
+
 type Fault = Box<dyn Error + Send + Sync>;
 
 /// An `http` or `https` URL under which the model's paths are found.
@@ -33,6 +35,16 @@ impl BaseUrl {
     /// Whether the two have the same host and port.
     pub fn shares_server_with(&self, other: &Self) -> bool {
         self.host.eq_ignore_ascii_case(&other.host) && self.port == other.port
+    }
+
+    /// Its host and port. An IPv6 address has no brackets.
+    pub fn server(&self) -> (&str, u16) {
+        (&self.host, self.port)
+    }
+
+    /// Whether it is where the CLI would go with no base URL.
+    pub fn is_usual_for(&self, api: Api) -> bool {
+        self.has_tls && self.shares_server_with(&Self::https(api.hosts()[0])) && self.path == api.base_path()
     }
 
     pub(crate) fn https(host: &str) -> Self {

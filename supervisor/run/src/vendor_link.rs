@@ -75,7 +75,13 @@ impl VendorLink {
             return Ok(Some(Self { meter, address: None, proxy: None, custody, _in_use: ready.take_in_use() }));
         };
 
-        let base_url = take_base_url(vendor, plan)?;
+        let base_url = take_base_url(vendor, plan)?.filter(|url| !url.is_usual_for(api));
+        if let Some((host, port)) = base_url.as_ref().map(BaseUrl::server)
+            && let Ok(host) = host.parse()
+        {
+            rules.withhold_gateway(host, port);
+        }
+
         let has_base_url = base_url.is_some();
         let (allow_list, outbound) = (allow_list(rules), job.operator.site().outbound().clone());
         let config = Config { api, base_url, authentication, allow_list, outbound, overseer: meter.clone() };

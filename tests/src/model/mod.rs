@@ -166,7 +166,12 @@ const SUBAGENT_MARK: &str = "Follow script ";
 impl Model {
     /// Listens on a free port, and answers each conversation with `script`.
     pub fn start(script: impl Into<Vec<Step>>) -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
+        Self::at("127.0.0.1:0", script)
+    }
+
+    /// Like [`Self::start`], at `address`.
+    pub fn at(address: &str, script: impl Into<Vec<Step>>) -> Self {
+        let listener = TcpListener::bind(address).expect("listen for the model");
         let url = format!("http://{}", listener.local_addr().expect("own address"));
         let shared = Arc::new(Shared { script: Mutex::new(script.into()), ..Shared::default() });
         shared.accept(listener, |connection| connection);

@@ -104,6 +104,10 @@ fn a_looping_model_is_stopped_within_one_answer_of_its_budget() {
             assert_nothing_left(m);
         }
 
+        // The model that codex chooses by itself has a price.
+        configure(m, &["--model", "none", "--run-budget", "0.0001 USD"]);
+        ended(&run(m, MANAGER).exits(1), "failed", Some("over-budget"));
+
         // With no proxy, claude's own events stop it.
         configure(m, &["--runtime", "claude", "--token", "inside", "--run-budget", "331 tokens"]);
         let result = ended(&run(m, MANAGER).exits(1), "failed", Some("over-budget"));

@@ -202,6 +202,30 @@ fn a_base_url_is_the_proxys_upstream_and_out_of_the_runs_own_reach() {
 }
 
 #[test]
+fn a_gateway_on_the_public_web_is_refused_too_and_the_vendors_own_url_is_no_gateway() {
+    machine(|m| {
+        m.add_host("gateway.example", "203.0.113.80");
+        let model = Model::at("203.0.113.80:8080", [Step::shell("curl -s http://gateway.example:8080/direct")]);
+        let reached_directly = || model.requests().iter().any(|request| request.path == "/direct");
+        let through = |url: &str| {
+            let finished =
+                run(m, MANAGER).args(["--pass-env", "ANTHROPIC_BASE_URL"]).env("ANTHROPIC_BASE_URL", url).ok();
+            ended(&finished, "no-proposal", None)["activity"].take()
+        };
+        install_with_key(m, "claude", &[]);
+
+        let refusal = through("http://gateway.example:8080")["refused"][0].take();
+        assert!(refusal["reason"] == "model-gateway" && !reached_directly(), "{refusal}");
+        m.sh(refusal["remedy"].as_str().unwrap()).ok();
+        through("http://gateway.example:8080");
+        assert!(reached_directly(), "the control");
+
+        let _vendors = Model::as_vendors(m, []);
+        assert_eq!(through("https://api.anthropic.com/")["hosts"][0]["host"], "api.anthropic.com");
+    });
+}
+
+#[test]
 fn a_passed_key_reaches_the_agent_and_the_record_says_so() {
     machine(|m| {
         let model = Model::as_vendors(m, [Step::shell("grep -ac canary /proc/$PPID/environ")]);

@@ -109,7 +109,12 @@ impl Notifier {
         loop {
             let mut polled = [PollFd::new(self.0.as_fd(), PollFlags::POLLIN)];
             crate::sys::retry(|| poll(&mut polled, PollTimeout::NONE)).ok()?;
-            polled[0].revents().filter(|events| events.contains(PollFlags::POLLIN))?;
+            match polled[0].revents()? {
+                events if events.contains(PollFlags::POLLIN) => {}
+                // The kernel says this when its wait for the filter's lock was interrupted.
+                PollFlags::POLLERR => continue,
+                _ => return None,
+            }
 
             let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
             let mut call = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
