@@ -1,5 +1,6 @@
 //! The SQLite file, shared by every process of one operator.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -40,7 +41,10 @@ pub struct Fund {
 /// When a transaction is sure to survive a power cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Durability {
+    /// And so is the head that names it.
     OnReturn,
+    /// The head follows when the system writes it out.
+    OnReturnBeforeItsHead,
     WithTheNextSync,
 }
 
@@ -119,7 +123,7 @@ impl Fund {
             }
             Ok(())
         })?;
-        reached.inspect(|position| self.keep_head(position));
+        reached.inspect(|position| self.keep_head(position, Durability::OnReturn));
         Ok(())
     }
 
@@ -175,37 +179,60 @@ impl Fund {
 
     /// One transaction, on the disk before this returns.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        self.transact(Durability::OnReturn, work)
+        self.write_if(|_| true, work)
+    }
+
+    /// As [`Self::write`], but all of it is taken back unless `is_kept` holds for what `work` returns.
+    pub(crate) fn write_if<T>(
+        &self,
+        is_kept: impl FnOnce(&T) -> bool,
+        work: impl FnOnce(&Db) -> Result<T>,
+    ) -> Result<T> {
+        self.transact(Durability::OnReturn, is_kept, work)
+    }
+
+    /// As [`Self::write`] with one sync less, for an entry that would be written anew if it were lost. After a power cut
+    /// the head may be behind it, and then would not show that loss.
+    pub(crate) fn write_replaceable<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.transact(Durability::OnReturnBeforeItsHead, |_| true, work)
     }
 
     /// One transaction that outlives this process at once, and a power cut only from the next [`Self::write`] on.
     pub(crate) fn write_unsynced<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        self.transact(Durability::WithTheNextSync, work)
+        self.transact(Durability::WithTheNextSync, |_| true, work)
     }
 
-    fn transact<T>(&self, durability: Durability, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+    fn transact<T>(
+        &self,
+        durability: Durability,
+        is_kept: impl FnOnce(&T) -> bool,
+        work: impl FnOnce(&Db) -> Result<T>,
+    ) -> Result<T> {
         let mut connection = self.lock();
-        self.tracking.start_capturing(&mut connection)?;
+        self.tracking.start_capturing(&connection)?;
         connection.execute_batch(match durability {
-            Durability::OnReturn => "PRAGMA synchronous = FULL",
+            Durability::OnReturn | Durability::OnReturnBeforeItsHead => "PRAGMA synchronous = FULL",
             Durability::WithTheNextSync => "PRAGMA synchronous = NORMAL",
         })?;
 
         // SQLite waits for a writer that asks at the start, but fails a reader that turns into one.
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let db = Db { checked: true, ..self.db(&transaction) };
+        let db = Db { checked: true, captured_tables: Some(RefCell::default()), ..self.db(&transaction) };
         self.refuse_if_replaced(&db)?;
         db.last_final_entry.set(db.head()?.seq);
 
         let changes_before = transaction.total_changes();
         let done = work(&db)?;
+        if !is_kept(&done) {
+            return Ok(done);
+        }
         db.journal_changes()?;
 
         // The head may only name what no power cut can take back.
-        let moves_head = durability == Durability::OnReturn && transaction.total_changes() != changes_before;
+        let moves_head = durability != Durability::WithTheNextSync && transaction.total_changes() != changes_before;
         let reached = moves_head.then(|| db.count_commit()).transpose()?;
         transaction.commit()?;
-        reached.inspect(|position| self.keep_head(position));
+        reached.inspect(|position| self.keep_head(position, durability));
         Ok(done)
     }
 
@@ -219,13 +246,20 @@ impl Fund {
         db.loss_since(&kept)?.map_or(Ok(()), |loss| Err(loss.into()))
     }
 
-    fn keep_head(&self, position: &Position) {
+    fn keep_head(&self, position: &Position, durability: Durability) {
         // The change is durable by now, so it must not be reported as failed. The next write catches the head up.
-        let _ = self.head.advance(position);
+        let _ = self.head.advance(position, durability == Durability::OnReturn);
     }
 
     pub(super) fn db<'a>(&'a self, sql: &'a Connection) -> Db<'a> {
-        Db { sql, now: self.now(), tracking: &self.tracking, checked: false, last_final_entry: 0.into() }
+        Db {
+            sql,
+            now: self.now(),
+            tracking: &self.tracking,
+            checked: false,
+            captured_tables: None,
+            last_final_entry: 0.into(),
+        }
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Connection> {

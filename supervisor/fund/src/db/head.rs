@@ -76,8 +76,8 @@ impl HeadFile {
         aumos_store::replace(&self.0, position.line().as_bytes()).map_err(FundError::beside_database)
     }
 
-    /// Moves on to `position`, unless another process has gone further.
-    pub fn advance(&self, position: &Position) -> io::Result<()> {
+    /// Moves on to `position`, unless another process has gone further. With `sync`, a new entry is on the disk here too.
+    pub fn advance(&self, position: &Position, sync: bool) -> io::Result<()> {
         let file = File::options().read(true).write(true).open(&self.0)?;
         file.lock()?;
         let kept = Position::parse(&aumos_store::read_at_most(&file, LARGEST_FILE)?).ok().flatten();
@@ -86,7 +86,7 @@ impl HeadFile {
         file.unlock()?;
 
         // Most commits file Evidence. They do not wait for a second sync, which only a new entry is worth.
-        if position.head == kept.head { Ok(()) } else { file.sync_data() }
+        if sync && position.head != kept.head { file.sync_data() } else { Ok(()) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! An open transaction, and the types of its columns.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ToSql, ValueRef};
@@ -13,11 +14,14 @@ use crate::model::{FundError, Result};
 
 /// An open transaction, and the time at which it began.
 pub(crate) struct Db<'a> {
-    pub sql: &'a Connection,
+    /// Write only through the methods, since what passes by them is not captured and reads as damage.
+    pub(super) sql: &'a Connection,
     pub now: Timestamp,
     pub(super) tracking: &'a Tracking,
     /// Whether each query checks the rows that it relies on against the journal.
     pub(super) checked: bool,
+    /// Where changes are captured, the tables that are known to have their triggers.
+    pub(super) captured_tables: Option<RefCell<BTreeSet<String>>>,
     /// The last entry that can take no more changes.
     pub(super) last_final_entry: Cell<i64>,
 }
@@ -25,6 +29,7 @@ pub(crate) struct Db<'a> {
 impl Db<'_> {
     /// Returns how many rows changed.
     pub fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
+        self.capture_writes_of(sql)?;
         Ok(self.sql.prepare_cached(sql)?.execute(params)?)
     }
 
@@ -53,6 +58,9 @@ impl Db<'_> {
         limit: usize,
         mut read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
+        if self.captured_tables.is_some() && !self.sql.prepare_cached(sql)?.readonly() {
+            self.capture_writes_of(sql)?;
+        }
         if self.checked {
             self.check(sql, params.clone(), limit)?;
         }

@@ -46,7 +46,7 @@ impl Fund {
     /// A run ends once: a second call changes nothing, and returns the first one's entry.
     pub fn finish_run(&self, id: &str, outcome: Outcome, mut record: Value) -> Result<Head> {
         canonical::quote_inexact_integers(&mut record);
-        self.write(|db| {
+        self.write_replaceable(|db| {
             if let Some((_, head)) = db.record(id)? {
                 return Ok(head);
             }

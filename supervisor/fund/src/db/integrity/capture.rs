@@ -1,6 +1,6 @@
 //! Writes what a transaction did to the journalled tables into its last entry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rusqlite::params;
 use serde_json::json;
@@ -27,21 +27,18 @@ pub(super) const SCHEMA: &str = "sqlite_schema";
 /// Rows by table and key, as JSON. A removed row is `null`.
 type Changes = BTreeMap<(String, String), String>;
 
-/// The SQL that makes one connection's triggers.
-pub(super) fn triggers(shapes: &[Shape]) -> String {
-    // Without recursive triggers, a row that REPLACE deletes would go unnoticed.
-    let mut sql = String::from(
-        "PRAGMA recursive_triggers = ON;
-         CREATE TEMP TABLE captured (name TEXT, removed_key TEXT, was_sound INTEGER);",
-    );
-    for shape in shapes {
-        let actions = if shape.is_journalled { keep_copy(shape) } else { keep_checksum(shape) };
-        for (event, action) in ["INSERT", "UPDATE", "DELETE"].into_iter().zip(actions) {
-            let (trigger, table) = (quoted(&format!("{} {event}", shape.name)), quoted(&shape.name));
-            sql += &format!("CREATE TEMP TRIGGER {trigger} AFTER {event} ON main.{table} {action};");
-        }
-    }
-    sql
+/// What a connection needs before its first trigger. Without recursive ones, a row that REPLACE deletes would go unnoticed.
+pub(super) const START: &str =
+    "PRAGMA recursive_triggers = ON; CREATE TEMP TABLE captured (name TEXT, removed_key TEXT, was_sound INTEGER)";
+
+/// The SQL that makes one table's triggers.
+fn triggers(shape: &Shape) -> String {
+    let actions = if shape.is_journalled { keep_copy(shape) } else { keep_checksum(shape) };
+    let trigger = |(event, action)| {
+        let (trigger, table) = (quoted(&format!("{} {event}", shape.name)), quoted(&shape.name));
+        format!("CREATE TEMP TRIGGER {trigger} AFTER {event} ON main.{table} {action};")
+    };
+    ["INSERT", "UPDATE", "DELETE"].into_iter().zip(actions).map(trigger).collect()
 }
 
 /// What follows an insert, an update and a delete of a journalled row. A copied row has no entry until the commit.
@@ -85,6 +82,24 @@ fn keep_checksum(shape: &Shape) -> [String; 3] {
 }
 
 impl Db<'_> {
+    /// Makes sure that each table which `sql` names has its triggers, if this transaction captures its changes.
+    pub(in crate::db) fn capture_writes_of(&self, sql: &str) -> Result<()> {
+        let Some(captured_tables) = &self.captured_tables else { return Ok(()) };
+        for shape in self.tracking.shapes_in(self.sql, sql)? {
+            if captured_tables.borrow().contains(&shape.name) {
+                continue;
+            }
+
+            // A rollback takes back the triggers that its transaction made, so only SQLite knows which are there.
+            let mut select = self.sql.prepare_cached("SELECT 1 FROM temp.sqlite_schema WHERE tbl_name = ?")?;
+            if !select.exists([&shape.name])? {
+                self.sql.execute_batch(&triggers(shape))?;
+            }
+            captured_tables.borrow_mut().insert(shape.name.clone());
+        }
+        Ok(())
+    }
+
     /// Puts the changes so far into the transaction's last entry, or into one of their own.
     pub(in crate::db) fn journal_changes(&self) -> Result<()> {
         let captured: Vec<(String, Option<String>, bool)> =
@@ -104,8 +119,8 @@ impl Db<'_> {
             // A row that was written again takes the place of its removal.
             let removed = captured.iter().filter_map(|(table, key, _)| Some((table.clone(), key.clone()?)));
             let mut changes: Changes = removed.map(|row| (row, "null".into())).collect();
-            for shape in self.tracking.shapes(self.sql)? {
-                if captured.iter().any(|(table, ..)| *table == shape.name) {
+            for table in BTreeSet::from_iter(captured.iter().map(|(table, ..)| table)) {
+                for shape in self.tracking.shapes_in(self.sql, table)? {
                     changes.extend(self.claim_rows(shape, seq, i64::MAX)?);
                 }
             }

@@ -77,9 +77,9 @@ impl Db<'_> {
     }
 
     fn journalled_tables_in(&self, sql: &str) -> Result<Vec<&Shape>> {
-        let words: BTreeSet<&str> = sql.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').collect();
-        let shapes = self.tracking.shapes(self.sql)?.iter();
-        Ok(shapes.filter(|shape| shape.is_journalled && words.contains(shape.name.as_str())).collect())
+        let mut shapes = self.tracking.shapes_in(self.sql, sql)?;
+        shapes.retain(|shape| shape.is_journalled);
+        Ok(shapes)
     }
 
     /// A hash of each row, in no order.

@@ -22,14 +22,15 @@ use rusqlite::Connection;
 pub(super) use self::audit::LOSS_ACCEPTED;
 use self::check::RowsRead;
 pub use self::repair::OnLoss;
-use self::shape::Shape;
 pub(super) use self::shape::Table;
+use self::shape::{Shape, Shapes};
 use crate::model::Result;
 
-/// What one connection needs to capture and check changes.
+/// What one connection needs to capture and check changes. Most processes touch few tables, so each table's shape is
+/// read, and its triggers are made, only when a statement first names it.
 pub(super) struct Tracking {
-    shapes: OnceLock<Vec<Shape>>,
-    triggers: OnceLock<()>,
+    shapes: OnceLock<Shapes>,
+    started: OnceLock<()>,
     rows_read: Arc<Mutex<RowsRead>>,
 }
 
@@ -38,25 +39,24 @@ impl Tracking {
     pub fn register(connection: &Connection) -> Result<Self> {
         columns::register(connection)?;
         let rows_read = check::register(connection)?;
-        Ok(Self { shapes: OnceLock::new(), triggers: OnceLock::new(), rows_read })
+        Ok(Self { shapes: OnceLock::new(), started: OnceLock::new(), rows_read })
     }
 
-    /// Makes the triggers, once. A command that only reads does not pay for them.
-    pub fn start_capturing(&self, connection: &mut Connection) -> Result<()> {
-        if self.triggers.get().is_none() {
-            let transaction = connection.transaction()?;
-            transaction.execute_batch(&capture::triggers(self.shapes(&transaction)?))?;
-            transaction.commit()?;
-            self.triggers.get_or_init(|| ());
+    /// Makes what all triggers need, once. Call it outside a transaction, so that no rollback undoes it.
+    pub fn start_capturing(&self, connection: &Connection) -> Result<()> {
+        if self.started.get().is_none() {
+            connection.execute_batch(capture::START)?;
+            self.started.get_or_init(|| ());
         }
         Ok(())
     }
 
-    fn shapes(&self, connection: &Connection) -> Result<&[Shape]> {
+    /// The tables whose names are words of `sql`.
+    fn shapes_in(&self, connection: &Connection, sql: &str) -> Result<Vec<&Shape>> {
         if let Some(shapes) = self.shapes.get() {
-            return Ok(shapes);
+            return shapes.named_in(connection, sql);
         }
-        let shapes = Shape::of_all(connection)?;
-        Ok(self.shapes.get_or_init(|| shapes))
+        let shapes = Shapes::list(connection)?;
+        self.shapes.get_or_init(|| shapes).named_in(connection, sql)
     }
 }

@@ -1,5 +1,8 @@
 //! The columns and key of each table, read from the database so that a new table needs no code here.
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
 use rusqlite::Connection;
 
 use crate::db::steps::JOURNALLED;
@@ -43,21 +46,55 @@ pub(super) struct Shape {
     pub withheld: Option<&'static str>,
 }
 
-impl Shape {
-    /// Every table but those that do the tracking.
-    pub fn of_all(connection: &Connection) -> Result<Vec<Self>> {
+/// Every table but those that do the tracking, by name.
+pub(super) struct Shapes(BTreeMap<String, Listed>);
+
+struct Listed {
+    without_rowid: bool,
+    is_journalled: bool,
+    shape: OnceLock<Shape>,
+}
+
+impl Shapes {
+    /// Reads the tables' names, and not yet their columns.
+    pub fn list(connection: &Connection) -> Result<Self> {
         let select = "SELECT name, wr FROM pragma_table_list WHERE schema = 'main' AND type = 'table'
-                      AND name NOT GLOB 'sqlite_*' AND name NOT IN ('journal', 'commits', 'checksums') ORDER BY name";
+                      AND name NOT GLOB 'sqlite_*' AND name NOT IN ('journal', 'commits', 'checksums')";
         let mut statement = connection.prepare(select)?;
-        let tables: Vec<(String, bool)> =
+        let tables: BTreeMap<String, bool> =
             statement.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?;
 
-        let has_copy = |name: &str| tables.iter().any(|(other, _)| other.strip_prefix(COPY) == Some(name));
-        let working = tables.iter().filter(|(name, _)| !name.starts_with(COPY));
-        working.map(|(name, without_rowid)| Self::of(connection, name, *without_rowid, has_copy(name))).collect()
+        let listed = |(name, &without_rowid): (&String, &bool)| {
+            let is_journalled = tables.contains_key(&format!("{COPY}{name}"));
+            (name.clone(), Listed { without_rowid, is_journalled, shape: OnceLock::new() })
+        };
+        Ok(Self(tables.iter().filter(|(name, _)| !name.starts_with(COPY)).map(listed).collect()))
     }
 
-    fn of(connection: &Connection, name: &str, without_rowid: bool, is_journalled: bool) -> Result<Self> {
+    /// Those whose names are words of `sql`, each once.
+    pub fn named_in(&self, connection: &Connection, sql: &str) -> Result<Vec<&Shape>> {
+        let words = sql.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let named: BTreeMap<&String, &Listed> = words.filter_map(|word| self.0.get_key_value(word)).collect();
+
+        let mut shapes = Vec::new();
+        for (name, listed) in named {
+            if listed.shape.get().is_none() {
+                let shape = Shape::of(connection, name, listed)?;
+                listed.shape.get_or_init(|| shape);
+            }
+            shapes.extend(listed.shape.get());
+        }
+        Ok(shapes)
+    }
+}
+
+impl Shape {
+    /// Those of all [`Shapes`], as they are now.
+    pub fn of_all(connection: &Connection) -> Result<Vec<Self>> {
+        Shapes::list(connection)?.0.iter().map(|(name, listed)| Self::of(connection, name, listed)).collect()
+    }
+
+    fn of(connection: &Connection, name: &str, listed: &Listed) -> Result<Self> {
         let mut statement =
             connection.prepare_cached("SELECT name, pk > 0, type = 'INTEGER' FROM pragma_table_info(?)")?;
         let columns = statement.query_map([name], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
@@ -65,7 +102,7 @@ impl Shape {
 
         let primary: Vec<_> = columns.iter().filter(|(_, is_primary, _)| *is_primary).collect();
         let names_its_rowid = matches!(primary[..], [(_, _, true)]);
-        let key: Vec<String> = if without_rowid || names_its_rowid {
+        let key: Vec<String> = if listed.without_rowid || names_its_rowid {
             primary.iter().map(|(name, ..)| name.clone()).collect()
         } else {
             vec!["rowid".into()]
@@ -77,7 +114,7 @@ impl Shape {
             name: name.into(),
             key,
             values,
-            is_journalled,
+            is_journalled: listed.is_journalled,
             checked_when_read: declared.is_some_and(|table| table.checked_when_read),
             withheld: declared.and_then(|table| table.withheld),
         })

@@ -43,16 +43,10 @@ pub const LARGEST_IMPORT: usize = 64 << 20;
 impl Fund {
     /// One transaction, which leaves nothing behind if the file is refused or this is a dry run.
     fn write_import<T>(&self, is_dry_run: bool, work: impl FnOnce(&Db) -> Importing<T>) -> Importing<T> {
-        self.write(|db| {
-            db.sql.execute_batch("SAVEPOINT import")?;
-            let outcome = match work(db) {
-                Err(ImportError::Fund(error)) => return Err(error),
-                outcome => outcome,
-            };
-            if is_dry_run || outcome.is_err() {
-                db.sql.execute_batch("ROLLBACK TO import")?;
-            }
-            Ok(outcome)
+        let is_kept = |outcome: &Importing<T>| outcome.is_ok() && !is_dry_run;
+        self.write_if(is_kept, |db| match work(db) {
+            Err(ImportError::Fund(error)) => Err(error),
+            outcome => Ok(outcome),
         })?
     }
 }
