@@ -166,9 +166,7 @@ fn run(command: Command) -> Result {
 /// For the commands that show a book, which must not depend on whether the service runs.
 fn fund_with_fills(home: &aumos_home::Home) -> Result<aumos_fund::Fund> {
     let fund = home.open_fund()?;
-    if let Err(error) = fund.fill_standing_orders() {
-        output::note(&format!("warning: cannot fill the orders that have a standing approval: {error}"));
-    }
+    commands::portfolio_copy::fill_standing_orders(&fund);
     Ok(fund)
 }
 

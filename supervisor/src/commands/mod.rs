@@ -28,7 +28,7 @@ pub mod packages;
 pub mod plans;
 pub mod policy;
 pub mod portfolio;
-mod portfolio_copy;
+pub mod portfolio_copy;
 mod portfolio_import;
 pub mod prices;
 mod prices_import;

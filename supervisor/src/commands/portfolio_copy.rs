@@ -5,7 +5,7 @@ use aumos_home::{Home, Result};
 use serde_json::json;
 
 use super::orders::user_name;
-use crate::output::Format;
+use crate::output::{self, Format};
 use crate::prompt;
 
 #[derive(clap::Args)]
@@ -69,5 +69,12 @@ impl Remove {
         let removed = home.remove_portfolio(fund, &self.id)?;
         let said = || format!("Removed {}. The journal keeps what was decided on it.", removed.id);
         self.format.print(&json!({"removed": removed}), said)
+    }
+}
+
+/// Makes the fills that are due on copies. A failure does not stop the command that was about to show them.
+pub fn fill_standing_orders(fund: &Fund) {
+    if let Err(error) = fund.fill_standing_orders() {
+        output::note(&format!("warning: cannot fill the orders that have a standing approval: {error}"));
     }
 }

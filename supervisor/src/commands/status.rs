@@ -8,7 +8,13 @@ use crate::output::{self, Format};
 use crate::show;
 
 pub fn status(home: &Home, format: Format) -> Result {
-    let status = Status::of(home, &home.open_fund()?, &TimeZone::system())?;
+    let fund = home.open_fund()?;
+    // Filling may ask a broker for prices, so it is tried only where the investor would be told that it is late.
+    if !fund.overdue_standing_orders()?.is_empty() {
+        super::portfolio_copy::fill_standing_orders(&fund);
+    }
+
+    let status = Status::of(home, &fund, &TimeZone::system())?;
     format.print(&status, || show::status::status(&status))
 }
 

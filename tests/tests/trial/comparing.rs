@@ -155,6 +155,7 @@ fn the_service_or_any_look_at_the_book_makes_the_fills_that_are_due() {
         };
 
         import_close("AAA");
+        assert!(!m.supervisor(["status"]).ok().says("b: BUY has not filled").stdout.contains("a: BUY"));
         assert_eq!(ask(m, "portfolio show a")["positions"][0]["quantity"], 100.0);
 
         let mut service = m.supervisor(["serve"]).stderr(Stdio::null()).spawn().unwrap();

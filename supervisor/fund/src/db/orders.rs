@@ -85,9 +85,14 @@ impl Db<'_> {
         self.waiting("instance = ?", [instance_id])
     }
 
-    /// Those that still wait though their time is up.
+    /// Those that still wait though their time is up, but for those under a standing approval, which may have a fill due.
     pub fn overdue_orders(&self) -> Result<Vec<StoredOrders>> {
-        self.waiting("lapses <= ?", [At(self.now)])
+        self.waiting("lapses <= ? AND portfolio NOT IN (SELECT portfolio FROM standing_approvals)", [At(self.now)])
+    }
+
+    /// The same of one portfolio, whatever approval it has.
+    pub fn overdue_orders_on(&self, portfolio: &str) -> Result<Vec<StoredOrders>> {
+        self.waiting("lapses <= ? AND portfolio = ?", params![At(self.now), portfolio])
     }
 
     pub fn insert_orders(&self, run: &Run, id: &str, seq: i64, lapses: Timestamp) -> Result<()> {

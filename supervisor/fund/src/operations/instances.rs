@@ -59,6 +59,7 @@ impl Fund {
         controls: &Value,
         change: impl FnOnce(&mut Instance),
     ) -> Result<Instance> {
+        self.fill_before_changing(name);
         self.write(|db| {
             let old = db.instance(name)?;
             let mut new = old.clone();
@@ -103,6 +104,7 @@ impl Fund {
 
     /// Its runs, judgements, theses and briefs stay. Its memory goes, and its waiting orders lapse.
     pub fn remove_instance(&self, name: &str) -> Result<Instance> {
+        self.fill_before_changing(name);
         self.write(|db| {
             let instance = db.instance(name)?;
             db.delete_instance(&instance.id)?;

@@ -153,6 +153,23 @@ fn standing_orders_wait_out_an_unrecorded_split_and_lapse_if_no_close_ever_comes
 }
 
 #[test]
+fn a_fill_that_is_due_is_made_however_long_nobody_looked_and_whatever_is_done_first() {
+    let first_things: [fn(&Desk); 3] = [
+        |desk| assert!(desk.fund.waiting_orders().unwrap().is_empty()),
+        |desk| drop(desk.fund.remove_instance("tried").unwrap()),
+        |desk| drop(desk.fund.update_instance_with("tried", &json!({}), |it| it.portfolio = "main".into()).unwrap()),
+    ];
+    for first_thing in first_things {
+        let desk = on_trial();
+        let id = buy(&desk, "CCC", 0.1);
+        desk.pass_hours(40 * 24);
+        desk.prices("symbol,date,close\nCCC,2026-09-01,34\n");
+        first_thing(&desk);
+        assert_eq!(filled(&desk, &id), "294 at 34");
+    }
+}
+
+#[test]
 fn a_new_portfolio_inherits_nothing_from_a_removed_one_of_its_name() {
     let desk = on_trial();
     judge(&desk, "BUY", json!({"target": to("CCC", 0.1), "thesisUpdates": [thesis("t", "CCC", "Cheap.")]}));

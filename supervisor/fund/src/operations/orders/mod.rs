@@ -62,9 +62,10 @@ impl Fund {
             return Ok(());
         }
         // They read as lapsed whether or not that is written down, so damage need not stop a listing here.
-        self.write(|db| stale(db)?.into_iter().try_for_each(|stored| db.lapse_overdue(stored))).or_else(|error| {
-            if matches!(error, FundError::Damaged(_) | FundError::JournalDamaged(_)) { Ok(()) } else { Err(error) }
-        })
+        self.write(|db| stale(db)?.into_iter().try_for_each(|stored| db.lapse(stored, "nobody answered in five days")))
+            .or_else(|error| {
+                if matches!(error, FundError::Damaged(_) | FundError::JournalDamaged(_)) { Ok(()) } else { Err(error) }
+            })
     }
 }
 
@@ -113,14 +114,6 @@ impl Db<'_> {
 
     pub fn lapse_orders_of(&self, instance_id: &str, reason: &str) -> Result<()> {
         self.waiting_orders_of(instance_id)?.into_iter().try_for_each(|stored| self.lapse(stored, reason))
-    }
-
-    fn lapse_overdue(&self, stored: StoredOrders) -> Result<()> {
-        let is_approved = self.has_standing_approval(&stored.id)?;
-        self.lapse(
-            stored,
-            if is_approved { "no close let them fill in 30 days" } else { "nobody answered in five days" },
-        )
     }
 
     fn lapse(&self, stored: StoredOrders, reason: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::review::Review;
 use crate::db::{Fund, StoredOrders};
-use crate::model::{DAY, FundError, Judgement, Listing, OrderSet, Result, Trade, bar_day, earliest_close};
+use crate::model::{DAY, FundError, Judgement, Listing, OrderSet, OrderState, Result, Trade, bar_day, earliest_close};
 use crate::operations::market::{Market, known};
 
 /// How long they wait for that close to be imported.
@@ -46,7 +46,8 @@ impl Fund {
     /// The orders under a standing approval that have waited for more than a week, which no holiday explains.
     pub fn overdue_standing_orders(&self) -> Result<Vec<OrderSet>> {
         let (mut open, standing) = (self.orders(false)?, self.read(|db| db.standing_approvals_in_use())?);
-        open.retain(|set| standing.contains_key(&set.portfolio) && set.lapses_at - SHELF_LIFE + DAY * 7 < self.now());
+        open.retain(|set| standing.contains_key(&set.portfolio) && set.state == OrderState::Waiting);
+        open.retain(|set| set.lapses_at - SHELF_LIFE + DAY * 7 < self.now());
         Ok(open)
     }
 
@@ -61,7 +62,21 @@ impl Fund {
                 Err(error) => return Err(error),
             }
         }
+
+        // Only now, since a close may have come in time and not been looked at.
+        if !self.read(|db| db.overdue_orders_on(portfolio))?.is_empty() {
+            self.write(|db| {
+                let mut overdue = db.overdue_orders_on(portfolio)?.into_iter();
+                overdue.try_for_each(|stored| db.lapse(stored, "no close let them fill in 30 days"))
+            })?;
+        }
         Ok(filled)
+    }
+
+    /// Makes the fills that are due on an instance's portfolio, before a change that lets its waiting orders lapse.
+    pub(crate) fn fill_before_changing(&self, instance: &str) {
+        // A portfolio whose orders cannot be filled must not keep its manager from being moved or removed.
+        let _ = self.instance(instance).and_then(|instance| self.fill_standing_orders_on(&instance.portfolio));
     }
 
     /// In the order of their closes.
