@@ -46,8 +46,10 @@ pub(crate) fn kind_of(state: &Path, path: &Path) -> Kind {
         [.., name] if name.starts_with(aumos_store::DRAFT_PREFIX) => Kind::Disposable,
         ["service", "lock"] => Kind::Disposable,
         ["recipes", name] if name.starts_with("fork-check-") || name.starts_with(".tmp") => Kind::Disposable,
-        [PACKAGES | "catalogues", name] if name.starts_with("staging-") => Kind::Disposable,
-        [PACKAGES | "authored", _] => Kind::Verbatim,
+        [PACKAGES | "catalogues", name] | ["instances", _, "previous", name] if name.starts_with("staging-") => {
+            Kind::Disposable
+        }
+        [PACKAGES | "authored", _] | ["instances", _, "previous", _] => Kind::Verbatim,
         [.., "files"] if folder_lock(&state.join(path).with_file_name("")).is_some() => Kind::Verbatim,
         [.., "tasks.db"] | ["filings.db"] => Kind::Database,
         [.., name] if name.starts_with("tasks.db") || name.starts_with("filings.db") => Kind::Disposable,
