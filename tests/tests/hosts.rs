@@ -184,7 +184,7 @@ fn every_command_that_takes_json_names_its_failure_in_json() {
             ("runs show run_none", 2, "unknown-run"),
             ("runs cancel run_none", 2, "unknown-run"),
             ("portfolio show nothing", 2, "unknown-portfolio"),
-            ("portfolio import nothing.csv", 2, "unreadable-file"),
+            ("portfolio import nothing.csv --as mine", 2, "unreadable-file"),
             ("prices import nothing.csv", 2, "unreadable-file"),
             ("orders show dec_none", 2, "unknown-orders"),
             ("policy explain nobody", 2, "unknown-instance"),
@@ -201,6 +201,29 @@ fn every_command_that_takes_json_names_its_failure_in_json() {
         m.write("broken/aumos.json", "{}");
         let linted = m.supervisor(["lint", "broken", "--json"]).exits(1).json();
         assert!(linted["error"]["code"] == "lint-failed" && linted.as_object().unwrap().len() > 1, "{linted}");
+    });
+}
+
+#[test]
+fn the_manual_names_exactly_the_fields_that_are_absent_and_all_others_are_there() {
+    machine(|m| {
+        let page = fs::read_to_string(paths::repository().join("docs/hosts.md")).unwrap();
+        let sentence =
+            page.split("\n\n").find_map(|text| text.split_once(" are absent where there is none")).unwrap().0;
+        let mut documented = Vec::from_iter(sentence.split('`').skip(1).step_by(2));
+        documented.retain(|name| *name != "failure");
+        documented.sort_unstable();
+
+        let schema = m.supervisor(["schema", "run-result"]).ok().json();
+        let unstarted = m.supervisor(["run", "nobody", "--json"]).exits(2).json();
+        let fields = schema["properties"].as_object().unwrap().keys();
+        let mut absent = Vec::from_iter(fields.filter(|name| unstarted.get(name).is_none()));
+        absent.sort_unstable();
+        assert_eq!(absent, documented);
+        assert_eq!(["account", "enforced", "journal"].map(|name| unstarted.get(name)), [Some(&Value::Null); 3]);
+
+        install(m);
+        assert_eq!(m.supervisor(["run", MANAGER, "--json"]).ok().json().get("failure"), None);
     });
 }
 

@@ -1,6 +1,6 @@
 //! `journal verify`, `repair`, `key` and `export`.
 
-use std::io::{BufReader, BufWriter, ErrorKind};
+use std::io::{BufReader, BufWriter, ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use aumos_fund::{Audit, Fund, FundError, OnLoss};
@@ -125,11 +125,15 @@ fn key(home: &Home, format: Format) -> Result {
 fn export(home: &Home) -> Result {
     let fund = home.open_fund()?;
     // A journal that cannot be signed, being damaged or on a full disk, must still get out.
-    let checkpoint = signing::sign_if_keyed(home, &fund).unwrap_or_else(|error| {
-        output::note(&format!("warning: this export is not signed: {error}"));
-        None
-    });
-    let last = checkpoint.map_or(i64::MAX, |checkpoint| checkpoint.seq);
+    let signed = signing::sign_if_keyed(home, &fund);
+    match &signed {
+        Ok(None) if std::io::stderr().is_terminal() => {
+            output::note("note: this export is not signed; after `aumos-supervisor journal key`, each one is");
+        }
+        Ok(_) => {}
+        Err(error) => output::note(&format!("warning: this export is not signed: {error}")),
+    }
+    let last = signed.ok().flatten().map_or(i64::MAX, |checkpoint| checkpoint.seq);
 
     match fund.export_printable_journal(last, &mut BufWriter::with_capacity(1 << 16, std::io::stdout().lock())) {
         Err(FundError::Export(error)) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

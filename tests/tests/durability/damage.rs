@@ -186,6 +186,7 @@ fn a_signed_export_is_checked_by_another_user_and_by_ssh_keygen() {
         };
         verify(&export.replace("BBB", "CCC"), "fund.pub").exits(1).says("was changed");
         verify(export.trim_end().rsplit_once('\n').unwrap().0, "fund.pub").exits(1).says("has not signed");
+        verify("", "fund.pub").exits(2).says("it is empty");
         verify(&export, key.trim()).exits(0);
         verify(&export, "fund.pub").exits(0).says("The key has signed it");
         assert!(!reader.home.join(".aumos").exists());

@@ -167,6 +167,10 @@ pub fn verify_export(mut export: impl BufRead, key: Option<&str>, expected: Opti
     }
 
     let last = chain.head().seq;
+    if last == 0 && is_whole {
+        return Err(FundError::Unreadable("it is empty".into()));
+    }
+
     let mut audit = Audit { accepted_losses, ..Audit::of(chain, Vec::new()) };
     if let Some(key) = key.filter(|_| is_whole) {
         // The chain ties every earlier entry to the last signature, so that one is enough.
