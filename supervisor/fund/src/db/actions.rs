@@ -1,5 +1,6 @@
 //! The `actions`, `broker_actions` and `confirmed_moves` tables, and all else that is known of one asset.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use aumos_amp::AssetClass;
@@ -11,14 +12,12 @@ use rust_decimal::Decimal;
 use super::prices::Imported;
 use super::sql::{At, Db, Json, body};
 use crate::model::{
-    ActionKind, CorporateAction, DAY, DatedAction, IMPORTED, Known, Listing, Result, utc_day, utc_midnight,
+    ActionKind, CorporateAction, DAY, DatedAction, IMPORTED, Known, Listing, Result, has_numbered_shares, utc_day,
+    utc_midnight,
 };
 
 /// An imported split this close to a broker's of the same ratio is that split, with its date mistaken.
 const SAME_SPLIT_DAYS: i32 = 7;
-
-/// The currencies of the countries whose shares have numbers for symbols.
-const NUMBERED_MARKETS: [&str; 5] = ["KRW", "JPY", "HKD", "CNY", "TWD"];
 
 /// What the fund knows of one name.
 pub(crate) struct Profile {
@@ -40,26 +39,37 @@ fn kind(row: &Row, column: usize) -> rusqlite::Result<ActionKind> {
 }
 
 impl Db<'_> {
-    /// `base` is the currency of the portfolio that holds it. A share that nothing places anywhere is taken to trade in
-    /// that, so that London's BA is never priced as Boeing.
+    /// As [`Self::profiles`], of one name.
     pub fn profile(&self, named: &Listing, base: Option<&str>) -> Result<Profile> {
-        let series = Imported(self).series(named)?;
-        let imported_as = series.as_ref().ok().map(|(_, known)| known);
+        Ok(self.profiles(&[named], base)?.remove(0))
+    }
 
-        // A holding with no class would be taken for a share, and some shares have a coin's symbol.
-        let mut asset = Listing { class: named.class.or(imported_as.and_then(|known| known.class)), ..named.clone() };
-        if asset.is_unplaced() {
-            let lettered = !asset.symbol.starts_with(|c: char| c.is_ascii_digit());
-            let home = base.filter(|base| lettered && *base != "USD" && !NUMBERED_MARKETS.contains(base));
-            asset = imported_as
-                .map_or(Listing { currency: home.map(Into::into), ..asset.clone() }, |known| asset.completed_by(known));
+    /// One for each name. `base` is the currency of the portfolio that holds them.
+    ///
+    /// A checked query of a journalled table reads the whole entry that wrote its rows, so all names share one.
+    pub fn profiles(&self, names: &[&Listing], base: Option<&str>) -> Result<Vec<Profile>> {
+        let mut completed = Vec::new();
+        for named in names {
+            let series = Imported(self).series(named)?;
+            completed.push((placed(named, series.as_ref().ok().map(|(_, known)| known), base), series));
         }
 
-        let imported = series.as_ref().map_or(Ok(Vec::new()), |(id, known)| self.imported_actions(*id, known))?;
-        let actions = in_force(imported, self.broker_actions_of(&asset)?);
-        let placed = imported_as.map_or(asset.clone(), |known| asset.completed_by(known));
-        let actions = actions.into_iter().map(|action| DatedAction::new(action, &placed)).collect();
-        Ok(Profile { asset, series, actions })
+        let keys: BTreeSet<String> = completed.iter().map(|(asset, _)| asset.key()).collect();
+        let mut of_brokers: BTreeMap<String, Vec<CorporateAction>> = BTreeMap::new();
+        for action in self.broker_actions(Some(&keys))? {
+            of_brokers.entry(action.asset.key()).or_default().push(action);
+        }
+
+        let mut profiles = Vec::new();
+        for (asset, series) in completed {
+            let imported = series.as_ref().map_or(Ok(Vec::new()), |(id, known)| self.imported_actions(*id, known))?;
+            let of_symbol = of_brokers.get(&asset.key()).into_iter().flatten();
+            let actions = in_force(imported, of_symbol.filter(|action| is_of(action, &asset)).cloned().collect());
+            let fullest = series.as_ref().map_or(asset.clone(), |(_, known)| asset.completed_by(known));
+            let actions = actions.into_iter().map(|action| DatedAction::new(action, &fullest)).collect();
+            profiles.push(Profile { asset, series, actions });
+        }
+        Ok(profiles)
     }
 
     /// Every imported series, by symbol.
@@ -82,8 +92,8 @@ impl Db<'_> {
         })
     }
 
-    /// Those that were not removed, of one symbol's key or of all.
-    pub fn broker_actions(&self, key: Option<&str>) -> Result<Vec<CorporateAction>> {
+    /// Those that were not removed, of the symbols with these keys or of all.
+    pub fn broker_actions(&self, keys: Option<&BTreeSet<String>>) -> Result<Vec<CorporateAction>> {
         let select = "SELECT asset, kind, ex_date, amount, currency, source FROM broker_actions WHERE NOT removed";
         let read = |row: &Row| {
             let (Json(ex_date), Json(amount)) = (row.get(2)?, row.get(3)?);
@@ -96,21 +106,17 @@ impl Db<'_> {
                 source: row.get(5)?,
             })
         };
-        match key {
-            Some(key) => self.all(&format!("{select} AND symbol = ?"), [key], read),
+        match keys {
+            Some(keys) => {
+                self.all(&format!("{select} AND symbol IN (SELECT value FROM json_each(?))"), [Json(keys)], read)
+            }
             None => self.all(select, [], read),
         }
     }
 
     pub fn broker_actions_of(&self, asset: &Listing) -> Result<Vec<CorporateAction>> {
-        let mut actions = self.broker_actions(Some(&asset.key()))?;
-        let asset = asset.canonical();
-        actions.retain(|action| {
-            let theirs = Listing { currency: Some(action.currency.clone()), ..action.asset.clone() };
-            (asset.class == Some(AssetClass::Crypto)) == (theirs.class == Some(AssetClass::Crypto))
-                && asset.home_currency().is_none_or(|currency| currency == action.currency)
-                && asset.could_be(&theirs)
-        });
+        let mut actions = self.broker_actions(Some(&[asset.key()].into()))?;
+        actions.retain(|action| is_of(action, asset));
         Ok(actions)
     }
 
@@ -130,13 +136,24 @@ impl Db<'_> {
         Ok(changed? > 0)
     }
 
-    /// Whether a broker's action is held already with this amount, or was removed.
-    pub fn knows_action(&self, action: &CorporateAction) -> Result<bool> {
-        let select = "SELECT 1 FROM broker_actions WHERE symbol = ? AND currency = ? AND ex_date = ? AND kind = ?
-                      AND (removed OR amount = ? OR source != ?)";
-        let CorporateAction { asset, kind, ex_date, amount, currency, source } = action;
-        Ok(self.number(select, params![asset.key(), currency, Json(ex_date), kind.as_str(), Json(amount), source])?
-            == 1)
+    /// Those of a broker's actions that are not held with this amount, and were not removed.
+    pub fn new_actions(&self, mut fetched: Vec<CorporateAction>) -> Result<Vec<CorporateAction>> {
+        let select = "SELECT symbol, currency, ex_date, kind, amount, source, removed FROM broker_actions
+                      WHERE symbol IN (SELECT value FROM json_each(?))";
+        let keys: BTreeSet<String> = fetched.iter().map(|action| action.asset.key()).collect();
+        let held = self.all(select, [Json(&keys)], |row| {
+            let (Json(ex_date), Json(amount)) = (row.get(2)?, row.get(4)?);
+            Ok(((row.get(0)?, row.get(1)?, ex_date, kind(row, 3)?), (amount, row.get(5)?, row.get(6)?)))
+        })?;
+
+        let held: BTreeMap<(String, String, Date, ActionKind), (Decimal, String, bool)> = held.into_iter().collect();
+        fetched.retain(|action| {
+            let known = held.get(&(action.asset.key(), action.currency.clone(), action.ex_date, action.kind));
+            known.is_none_or(|(amount, source, is_removed)| {
+                !is_removed && *amount != action.amount && *source == action.source
+            })
+        });
+        Ok(fetched)
     }
 
     pub fn store_broker_action(&self, action: &CorporateAction, removed: bool) -> Result<()> {
@@ -165,15 +182,39 @@ impl Db<'_> {
     }
 }
 
+/// A name with what its imported series adds to it. A share that nothing places anywhere is taken to trade in `base`, so
+/// that London's BA is never priced as Boeing.
+fn placed(named: &Listing, imported_as: Option<&Listing>, base: Option<&str>) -> Listing {
+    // A holding with no class would be taken for a share, and some shares have a coin's symbol.
+    let asset = Listing { class: named.class.or(imported_as.and_then(|known| known.class)), ..named.clone() };
+    match imported_as {
+        _ if !asset.is_unplaced() => asset,
+        Some(known) => asset.completed_by(known),
+        None => {
+            let lettered = !asset.symbol.starts_with(|c: char| c.is_ascii_digit());
+            let home = base.filter(|base| lettered && *base != "USD" && !has_numbered_shares(base));
+            Listing { currency: home.map(Into::into), ..asset }
+        }
+    }
+}
+
+/// Whether a broker's action is that of `asset`, and not of a coin or a foreign share with its symbol.
+fn is_of(action: &CorporateAction, asset: &Listing) -> bool {
+    let asset = asset.canonical();
+    let theirs = Listing { currency: Some(action.currency.clone()), ..action.asset.clone() };
+    (asset.class == Some(AssetClass::Crypto)) == (theirs.class == Some(AssetClass::Crypto))
+        && asset.home_currency().is_none_or(|currency| currency == action.currency)
+        && asset.could_be(&theirs)
+}
+
 /// One asset's actions, each once and oldest first. On the same day the investor's own outranks the broker's.
 fn in_force(mut imported: Vec<CorporateAction>, brokers: Vec<CorporateAction>) -> Vec<CorporateAction> {
     let misdated = |own: &CorporateAction, theirs: &CorporateAction| {
-        let apart = own.ex_date.duration_since(theirs.ex_date).abs();
-        [own.kind, theirs.kind] == [ActionKind::Split; 2]
+        theirs.kind == ActionKind::Split
             && own.amount.round_dp(6) == theirs.amount.round_dp(6)
-            && apart <= DAY * SAME_SPLIT_DAYS
+            && own.ex_date.duration_since(theirs.ex_date).abs() <= DAY * SAME_SPLIT_DAYS
     };
-    imported.retain(|own| !brokers.iter().any(|theirs| misdated(own, theirs)));
+    imported.retain(|own| own.kind != ActionKind::Split || !brokers.iter().any(|theirs| misdated(own, theirs)));
     imported.extend(brokers);
     imported.sort_by_key(|action| (action.ex_date, action.kind));
     imported.dedup_by_key(|action| (action.ex_date, action.kind));

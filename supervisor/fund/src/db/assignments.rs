@@ -1,5 +1,7 @@
 //! The `assignments` table, in which the newest row for an asset says who looks after it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use aumos_amp::invocation::{Assignment, AssignmentState, Origin};
 use jiff::Timestamp;
 use rusqlite::params;
@@ -15,14 +17,34 @@ struct StoredAssignment {
     origin: Option<Origin>,
 }
 
+/// Whose some holdings were at one instant. Each symbol's rows are newest first.
+pub(crate) struct Assignments(BTreeMap<String, Vec<StoredAssignment>>);
+
+impl Assignments {
+    /// Whose a holding is, and which judgement opened it.
+    pub fn of(&self, asset: &Listing) -> (Assignment, Option<Origin>) {
+        let newest = self.0.get(&asset.key()).into_iter().flatten().find(|row| row.asset.could_be(asset));
+        newest.map(|row| (row.assignment.clone(), row.origin.clone())).unwrap_or_default()
+    }
+}
+
 impl Db<'_> {
-    /// Whose a holding was at `at`, and which judgement opened it.
-    pub fn assignment(&self, portfolio: &str, asset: &Listing, at: Timestamp) -> Result<(Assignment, Option<Origin>)> {
-        let select =
-            "SELECT body FROM assignments WHERE portfolio = ? AND symbol = ? AND at <= ? ORDER BY at DESC, rowid DESC";
-        let rows: Vec<StoredAssignment> = self.all(select, params![portfolio, asset.key(), At(at)], body)?;
-        let newest = rows.into_iter().find(|row| row.asset.could_be(asset));
-        Ok(newest.map(|row| (row.assignment, row.origin)).unwrap_or_default())
+    /// Those of `assets` at `at`. They share one query, since a checked one reads the whole entry that wrote its rows.
+    pub fn assignments<'a>(
+        &self,
+        portfolio: &str,
+        assets: impl IntoIterator<Item = &'a Listing>,
+        at: Timestamp,
+    ) -> Result<Assignments> {
+        let select = "SELECT body FROM assignments
+                      WHERE portfolio = ? AND symbol IN (SELECT value FROM json_each(?)) AND at <= ?
+                      ORDER BY at DESC, rowid DESC";
+        let keys: BTreeSet<String> = assets.into_iter().map(Listing::key).collect();
+        let mut by_key: BTreeMap<String, Vec<StoredAssignment>> = BTreeMap::new();
+        for row in self.all(select, params![portfolio, Json(keys), At(at)], body::<StoredAssignment>)? {
+            by_key.entry(row.asset.key()).or_default().push(row);
+        }
+        Ok(Assignments(by_key))
     }
 
     /// With no instance, the holding is released.
@@ -40,10 +62,12 @@ impl Db<'_> {
 
     /// Marks all that a removed instance looked after.
     pub fn depart(&self, portfolio: &str, instance_id: &str) -> Result<()> {
-        for StoredAssignment { asset, .. } in
-            self.all("SELECT body FROM assignments WHERE portfolio = ?", [portfolio], body)?
-        {
-            let (assignment, origin) = self.assignment(portfolio, &asset, self.now)?;
+        let rows =
+            self.all("SELECT body FROM assignments WHERE portfolio = ?", [portfolio], body::<StoredAssignment>)?;
+        let assets: BTreeSet<Listing> = rows.into_iter().map(|row| row.asset).collect();
+        let assignments = self.assignments(portfolio, &assets, self.now)?;
+        for asset in assets {
+            let (assignment, origin) = assignments.of(&asset);
             if assignment.manager_instance_id.as_deref() == Some(instance_id) {
                 let assignment = Assignment { state: AssignmentState::Departed, manager_instance_id: None };
                 self.store_assignment(portfolio, &StoredAssignment { asset, assignment, origin })?;

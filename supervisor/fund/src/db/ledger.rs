@@ -137,10 +137,7 @@ impl Db<'_> {
     pub fn basis_of_format_1(&self, trade: &Trade, approved: Timestamp) -> Result<PriceBasis> {
         let mut basis = PriceBasis { day: bar_day(trade.price_as_of), split: Decimal::ONE };
         let Ok((series, known)) = Imported(self).series(&trade.asset)? else { return Ok(basis) };
-        if Imported(self)
-            .bars(series, trade.price_as_of, trade.price_as_of, 1)?
-            .iter()
-            .any(|bar| bar.close == trade.price)
+        if Imported(self).bars(series, trade.price_as_of, trade.price_as_of)?.iter().any(|bar| bar.close == trade.price)
         {
             return Ok(basis);
         }

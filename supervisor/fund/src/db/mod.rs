@@ -31,6 +31,7 @@ mod theses;
 mod trial;
 
 pub(crate) use self::actions::Profile;
+pub(crate) use self::assignments::Assignments;
 pub use self::checkpoints::{SigningKey, verify_export};
 pub(crate) use self::declarations::Declared;
 pub use self::fund::Fund;

@@ -28,12 +28,22 @@ impl Imported<'_> {
         self.0.all("SELECT body, id FROM series WHERE symbol = ?", [listing.key()], |row| Ok((row.get(1)?, body(row)?)))
     }
 
-    /// The newest `limit` bars that start from `from` to `to`, oldest first.
-    pub fn bars(&self, series: i64, from: Timestamp, to: Timestamp, limit: i64) -> Result<Vec<Bar>> {
-        let select = "SELECT body FROM bars WHERE series = ? AND start BETWEEN ? AND ? ORDER BY start DESC LIMIT ?";
-        let mut bars: Vec<Bar> = self.0.all(select, params![series, At(from), At(to), limit], body)?;
-        bars.reverse();
-        Ok(bars)
+    /// Those that start from `from` to `to`, oldest first.
+    pub fn bars(&self, series: i64, from: Timestamp, to: Timestamp) -> Result<Vec<Bar>> {
+        let select = "SELECT body FROM bars WHERE series = ? AND start BETWEEN ? AND ? ORDER BY start";
+        self.0.all(select, params![series, At(from), At(to)], body)
+    }
+
+    /// The newest that starts by `latest`.
+    pub fn last_bar(&self, series: i64, latest: Timestamp) -> Result<Option<Bar>> {
+        let select = "SELECT body FROM bars WHERE series = ? AND start <= ? ORDER BY start DESC";
+        self.0.first(select, params![series, At(latest)], body)
+    }
+
+    /// As [`Self::bars`], after the last one from before `from`.
+    pub fn bars_reaching_back(&self, series: i64, from: Timestamp, to: Timestamp) -> Result<Vec<Bar>> {
+        let before = self.last_bar(series, from.checked_sub(DAY).unwrap_or(from))?;
+        self.bars(series, before.map_or(from, |bar| bar.start), to)
     }
 
     /// The newest rate of the pair, either way round, or else the cross through a currency that both are quoted against.

@@ -4,6 +4,7 @@ use aumos_amp::invocation::Invocation;
 use rusqlite::params;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::bodies::Body;
 use super::sql::{Db, Json, body};
@@ -76,6 +77,23 @@ impl Db<'_> {
             0 => Ok(None),
             seq => self.entry(seq).map(|(Finished { record }, head)| Some((record, head))),
         }
+    }
+
+    /// The `runtime` of a finished run's record, without the cost of building the rest.
+    pub fn recorded_runtime(&self, id: &str) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Finished {
+            record: Box<RawValue>,
+        }
+        #[derive(Deserialize)]
+        struct Record {
+            runtime: String,
+        }
+        let (Finished { record }, _) = match self.number("SELECT finished FROM runs WHERE id = ?", [id])? {
+            0 => return Ok(None),
+            seq => self.entry(seq)?,
+        };
+        Ok(serde_json::from_str(record.get()).ok().map(|Record { runtime }| runtime))
     }
 
     pub fn insert_run(&self, run: &Run, invocation: &Invocation) -> Result<()> {

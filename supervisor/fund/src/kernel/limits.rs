@@ -13,6 +13,8 @@ use crate::model::{Finding, Listing, excluded_keys, mandate_key};
 #[derive(Clone, Debug)]
 pub(crate) struct Exposure {
     pub asset: Listing,
+    /// The [`mandate_key`] of its symbol.
+    pub key: String,
     /// Every class that somebody says it has. All must be allowed, so that misnaming one gains nothing.
     pub classes: BTreeSet<AssetClass>,
     pub before: Decimal,
@@ -69,7 +71,15 @@ impl Measure {
 impl Exposure {
     pub fn held(asset: Listing, weight: Decimal) -> Self {
         let (classes, none) = (asset.class.into_iter().collect(), Decimal::ZERO);
-        Self { asset, classes, before: weight, after: weight, open_buys: none, open_sales: none }
+        Self {
+            key: mandate_key(&asset.symbol),
+            asset,
+            classes,
+            before: weight,
+            after: weight,
+            open_buys: none,
+            open_sales: none,
+        }
     }
 
     /// How far it may reach in one direction, before and after.
@@ -103,7 +113,7 @@ pub(super) fn measures(limits: &Constraints, book: &Weights) -> BTreeMap<Limit, 
     if let Some(cap) = limits.max_position_weight.map(weight) {
         for position in &book.positions {
             for direction in [Direction::Long, Direction::Short] {
-                let limit = Limit::Cap(direction, mandate_key(&position.asset.symbol));
+                let limit = Limit::Cap(direction, position.key.clone());
                 measures.entry(limit).or_insert(starting(cap, Decimal::ZERO)).add(position.reach(direction));
             }
         }
@@ -130,7 +140,7 @@ pub(crate) fn breaches(limits: &Constraints, book: &Weights) -> Vec<Finding> {
     let mut symbols = None;
     found.extend(breached.map(|(limit, Measure { ceiling, after, .. })| match limit {
         Limit::Cap(_, key) => {
-            let symbol = symbols.get_or_insert_with(|| symbols_by_key(&book.positions))[&key];
+            let symbol = symbols.get_or_insert_with(|| symbols_by_key(&book.positions))[key.as_str()];
             let (after, cap) = (percent(after), percent(ceiling));
             Finding::new("position-cap", format!("{symbol} would be {after} of the portfolio, over the cap of {cap}"))
         }
@@ -149,8 +159,8 @@ pub(crate) fn breaches(limits: &Constraints, book: &Weights) -> Vec<Finding> {
     found
 }
 
-fn symbols_by_key(positions: &[Exposure]) -> BTreeMap<String, &str> {
-    positions.iter().rev().map(|position| (mandate_key(&position.asset.symbol), &*position.asset.symbol)).collect()
+fn symbols_by_key(positions: &[Exposure]) -> BTreeMap<&str, &str> {
+    positions.iter().rev().map(|position| (&*position.key, &*position.asset.symbol)).collect()
 }
 
 /// The positions that grow, though the mandate allows none of their kind.
@@ -163,12 +173,12 @@ fn forbidden(limits: &Constraints, positions: &[Exposure]) -> Vec<Finding> {
             let (before, after) = position.reach(direction);
             after > before + DUST
         };
-        for Exposure { asset, classes, .. } in positions.iter().filter(grows) {
+        for Exposure { asset, key, classes, .. } in positions.iter().filter(grows) {
             if let Some(class) = classes.iter().find(|class| !limits.allowed_asset_classes.contains(class)) {
                 let message = format!("{asset} is {class}, which the mandate does not allow");
                 found.push(Finding::new("class-not-allowed", message));
             }
-            if excluded.contains(&mandate_key(&asset.symbol)) {
+            if excluded.contains(key) {
                 found.push(Finding::new("symbol-excluded", format!("the mandate excludes {}", asset.symbol)));
             }
             if direction == Direction::Short && !limits.allow_shorting {

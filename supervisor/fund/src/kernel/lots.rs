@@ -7,8 +7,8 @@ use aumos_amp::invocation::Constraints;
 use rust_decimal::Decimal;
 
 use super::limits::{Direction, Limit, Measure, Weights, measures};
+use crate::model::Side;
 use crate::model::amounts::{DUST, share};
-use crate::model::{Side, mandate_key};
 
 /// One trade while it is rounded. All its figures are units, and a change is below zero for a sale.
 pub(crate) struct Rounding {
@@ -106,7 +106,7 @@ pub(crate) fn fit(limits: &Constraints, book: &mut Weights, total: Decimal, trad
         let rounded = measures(limits, book);
         let mut groups: BTreeMap<Limit, Vec<&mut Rounding>> = BTreeMap::new();
         for trade in trades.iter_mut() {
-            let key = mandate_key(&book.positions[trade.position].asset.symbol);
+            let key = book.positions[trade.position].key.clone();
             groups.entry(limit_of(trade, key)).or_default().push(trade);
         }
         for (limit, group) in groups.into_iter().filter(|(limit, _)| rounded.contains_key(limit)) {

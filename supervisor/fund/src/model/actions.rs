@@ -90,7 +90,13 @@ impl DatedAction {
 
 /// How many units one unit at the close of `day` has become by `at`.
 pub(crate) fn split_since(actions: &[DatedAction], day: Date, at: Timestamp) -> Decimal {
-    ratio(actions.iter().filter(|action| action.ex_date > day && action.begins <= at))
+    ratio(between(actions, day, Date::MAX).iter().take_while(|action| action.begins <= at))
+}
+
+/// Those whose ex-dates are after `after` and up to `until`.
+pub(crate) fn between(actions: &[DatedAction], after: Date, until: Date) -> &[DatedAction] {
+    let later = &actions[actions.partition_point(|action| action.ex_date <= after)..];
+    &later[..later.partition_point(|action| action.ex_date <= until)]
 }
 
 /// How many units one unit becomes through the splits among `actions`.

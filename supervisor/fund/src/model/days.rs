@@ -1,7 +1,7 @@
 //! The days that instants, bars and statements belong to.
 
 use aumos_amp::AssetClass;
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
@@ -39,6 +39,12 @@ pub(crate) fn earliest_close(day: Date, asset: &Listing, currency: &str) -> Time
     } else {
         zone.to_timestamp(day.at(12, 0, 0, 0)).unwrap_or(Timestamp::MIN)
     }
+}
+
+/// The day that begins at an asset's venue at this very instant, if one does.
+pub(crate) fn day_begun_at(at: Timestamp, asset: &Listing) -> Option<Date> {
+    let there = venue_zone(asset, asset.home_currency()?).to_datetime(at);
+    (there.time() == Time::midnight()).then(|| there.date())
 }
 
 /// The day of a statement that was given a date and no time, which is kept as midnight UTC.

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 use serde::Serialize;
 
-use super::actions::{ActionKind, DatedAction, ratio};
+use super::actions::{ActionKind, DatedAction, between, ratio};
 use super::amounts::float;
 use super::days::{DAY, bar_day};
 use super::listing::Listing;
@@ -55,8 +55,7 @@ pub(crate) fn suspected_splits(asset: &Listing, bars: &[Bar], actions: &[DatedAc
     let near = pairs.filter(|(first, second)| second.start.duration_since(first.start) <= DAY * WIDEST_GAP_DAYS);
     let suspected = near.filter_map(|(first, second)| {
         let (from, day) = (bar_day(first.start), bar_day(second.start));
-        let until = |day: Date| actions.partition_point(|action| action.ex_date <= day);
-        let between = &actions[until(from)..until(day)];
+        let between = between(actions, from, day);
 
         let dividends = between.iter().filter(|action| action.kind == ActionKind::Dividend);
         let with_dividends = dividends.fold(second.close, |sum, dividend| sum.saturating_add(dividend.amount));

@@ -35,13 +35,13 @@ mod venue;
 pub use aumos_amp::new_id;
 
 pub use self::actions::{ActionKind, CorporateAction, IMPORTED};
-pub(crate) use self::actions::{DatedAction, ratio, split_since};
+pub(crate) use self::actions::{DatedAction, between, ratio, split_since};
 pub use self::amounts::price_as_money;
 pub(crate) use self::by_asset::ByAsset;
 pub use self::chain::{Fault, Head, Verification};
 pub(crate) use self::damage::without_remedy;
 pub use self::damage::{Audit, Damage, Repair};
-pub(crate) use self::days::{DAY, bar_day, earliest_close, statement_day, utc_day, utc_midnight};
+pub(crate) use self::days::{DAY, bar_day, day_begun_at, earliest_close, statement_day, utc_day, utc_midnight};
 pub(crate) use self::digest::{digest, sha256};
 pub use self::error::FundError;
 pub(crate) use self::error::{Known, Result};
@@ -73,5 +73,5 @@ pub(crate) use self::statement::{Entries, Fill, PriceBasis, Restatement, Snapsho
 pub use self::theses::Theses;
 pub(crate) use self::timeline::{ActionsByAsset, Timeline};
 pub(crate) use self::transfer::Change;
-pub(crate) use self::venue::home_currency;
 pub use self::venue::region;
+pub(crate) use self::venue::{has_numbered_shares, has_one_currency, home_currency};

@@ -1,6 +1,6 @@
 //! The many ways in which vendors spell one symbol, and the one spelling that they all come to.
 
-use super::venue::{region, venue_of_suffix};
+use super::venue::{is_venue, region, venue_of_suffix};
 
 const SEPARATORS: [char; 4] = ['.', '-', '/', ' '];
 
@@ -55,14 +55,14 @@ impl Spelling {
             return Some(Self { bare: bare.into(), currency: Some("USD"), ..Self::default() });
         }
         let market = venue_of_suffix(suffix)?;
-        let is_venue = match region(market) {
+        let names_its_venue = match region(market) {
             "KR" => true,
             // After any other mark it is a class of shares, and after PR a series of preferred ones.
             _ if !symbol[bare.len()..].starts_with('.') || bare.ends_with(".PR") => false,
             "XTKS" => bare.starts_with(|c: char| c.is_ascii_digit()),
             home => !american || home == "US",
         };
-        is_venue.then(|| Self { bare: bare.into(), market: Some(market), ..Self::default() })
+        names_its_venue.then(|| Self { bare: bare.into(), market: Some(market), ..Self::default() })
     }
 
     /// `BRK.B` for a class of shares, and `X.PRL` for a preferred share.
@@ -97,9 +97,34 @@ pub(crate) fn symbol_key(symbol: &str) -> String {
 /// There, to take two assets for one costs a trade, and to take one for two breaks a limit.
 pub(crate) fn mandate_key(symbol: &str) -> String {
     let key = symbol_key(symbol);
-    let suffixes = [".F", ".V", ".USDT", ".USDC", "USDT", "USDC"];
-    let shorter = suffixes.into_iter().find_map(|suffix| key.strip_suffix(suffix).filter(|rest| !rest.is_empty()));
-    shorter.unwrap_or(&key).replace(['.', '_'], "")
+    let mut parts: Vec<&str> = key.split(['.', '_']).filter(|part| !part.is_empty()).collect();
+
+    // `US.TSLA` or `NASDAQ.TSLA`. Many a country's code is also a symbol, which a class of shares may follow.
+    if let [first, second, ..] = parts[..]
+        && (first == "US" || second.starts_with(|c: char| c.is_ascii_digit()) || first.len() > 2 && second.len() > 1)
+        && (is_venue(first) || ["SH", "SZ"].contains(&first))
+        && !second.starts_with("PR")
+    {
+        parts.remove(0);
+    }
+    while parts.len() > 1 && parts.last().is_some_and(|last| is_vendors_suffix(last)) {
+        parts.pop();
+    }
+
+    let joined = parts.concat();
+    let coin = ["USDT", "USDC"].into_iter().find_map(|quote| joined.strip_suffix(quote));
+    // A Korean share's ISIN holds its code.
+    let code = joined.strip_prefix("KR7").filter(|rest| rest.len() == 9).and_then(|rest| rest.get(..6));
+    let bare = coin.filter(|coin| !coin.is_empty()).or(code).unwrap_or(&joined);
+    let number = bare.strip_prefix('A').filter(|code| code.len() == 6).unwrap_or(bare);
+    if number.bytes().all(|byte| byte.is_ascii_digit()) { number.trim_start_matches('0') } else { bare }.into()
+}
+
+/// Whether what follows a mark is a venue or a quote, as in `NPN.JO` and `TSLA_US_EQ`, and not a kind of security.
+fn is_vendors_suffix(part: &str) -> bool {
+    let is_security = part.starts_with("PR") || ["WS", "WT", "UN", "RT"].contains(&part);
+    let is_short_word = (2..=3).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphabetic());
+    ["F", "V", "K", "EQUITY", "USDT", "USDC"].contains(&part) || !is_security && (is_short_word || is_venue(part))
 }
 
 /// A symbol is plain ASCII, so that none can pass for another before an approver or slip by an exclusion.

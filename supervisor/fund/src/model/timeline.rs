@@ -11,7 +11,7 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::account::Account;
-use super::actions::{ActionKind, DatedAction};
+use super::actions::{ActionKind, DatedAction, between};
 use super::amounts::{quotient, scaled};
 use super::days::{date_alone, utc_midnight};
 use super::ledger::Holding;
@@ -159,7 +159,7 @@ impl Timeline {
     /// A fill belongs to the close that priced it, so it first goes through all that has happened since that close.
     fn fill(&mut self, fill: Fill) {
         let actions = self.actions.get(&fill.asset).map_or(&[][..], |actions| actions);
-        let since_close = &actions[actions.partition_point(|action| action.ex_date <= fill.basis.day)..];
+        let since_close = between(actions, fill.basis.day, Date::MAX);
         let mut split = Decimal::ONE;
         let unapplied = |split: Decimal| split.checked_div(fill.basis.split).unwrap_or(Decimal::ONE);
         for action in since_close.iter().take_while(|action| takes_effect(action, &self.stated_days) <= fill.at) {

@@ -9,7 +9,7 @@ struct Venue(&'static str, &'static str, &'static str, &'static str);
 
 const VENUES: &[Venue] = &[
     Venue("US", "US", "", "USA"),
-    Venue("XNAS", "US", "O OQ", "NASDAQ NASDAQGS NASDAQGM NASDAQCM NMS 나스닥"),
+    Venue("XNAS", "US", "O OQ", "NASDAQ NASDAQGS NASDAQGM NASDAQCM NMS NGS 나스닥"),
     Venue("XNYS", "US", "N", "NYSE NYQ 뉴욕"),
     Venue("ARCX", "US", "", "ARCA NYSEARCA"),
     Venue("XASE", "US", "", "AMEX NYSEAMERICAN 아멕스"),
@@ -17,7 +17,7 @@ const VENUES: &[Venue] = &[
     Venue("KR", "KR", "", ""),
     Venue("XKRX", "KR", "KS", "KRX KOSPI 코스피 유가증권"),
     Venue("XKOS", "KR", "KQ", "KOSDAQ 코스닥"),
-    Venue("XTKS", "JP", "T JP", "TYO TSEJ"),
+    Venue("XTKS", "JP", "T JP", "TYO TSEJ 東証 東証プライム 東証スタンダード 東証グロース"),
     Venue("XJPX", "JP", "", ""),
     Venue("XHKG", "HK", "HK", "HKEX SEHK HKG"),
     Venue("XSHG", "CN", "SS", "SSE"),
@@ -29,8 +29,8 @@ const VENUES: &[Venue] = &[
     Venue("XASX", "AU", "AX", "ASX"),
     Venue("XTSE", "CA", "TO", "TSX"),
     Venue("BVMF", "BR", "SA", "BOVESPA"),
-    Venue("XLON", "GB", "L UK", "LSE LON"),
-    Venue("XETR", "DE", "DE", "XETRA ETR IBIS"),
+    Venue("XLON", "GB", "L UK", "LSE LSEETF LON"),
+    Venue("XETR", "DE", "DE", "XETRA ETR IBIS IBIS2"),
     Venue("XPAR", "FR", "PA", "EPA"),
     Venue("XAMS", "NL", "AS", "AMS AEB"),
     Venue("XBRU", "BE", "BR", "EBR"),
@@ -120,6 +120,11 @@ pub(super) fn likeness(word: &str) -> Likeness {
     }
 }
 
+/// Whether a word is a venue's name, its MIC or its country.
+pub(super) fn is_venue(word: &str) -> bool {
+    likeness(word) != Likeness::None
+}
+
 /// The MIC that a suffix such as `L` stands for.
 pub(super) fn venue_of_suffix(suffix: &str) -> Option<&'static str> {
     VENUES.iter().find(|Venue(_, _, suffixes, _)| lists(suffixes, suffix)).map(|Venue(mic, ..)| *mic)
@@ -128,6 +133,16 @@ pub(super) fn venue_of_suffix(suffix: &str) -> Option<&'static str> {
 fn countries_of(market: &str) -> Option<&'static Countries> {
     let Venue(_, country, ..) = VENUES.iter().find(|Venue(mic, ..)| *mic == region(market))?;
     COUNTRIES.iter().find(|Countries(codes, ..)| lists(codes, country))
+}
+
+/// Whether all that a venue lists trades in its country's currency. Many list some funds in a second one.
+pub(crate) fn has_one_currency(market: &str) -> bool {
+    matches!(region(market), "US" | "KR" | "XTKS" | "XJPX" | "XTAI" | "XNSE" | "XBOM" | "XASX" | "BVMF")
+}
+
+/// Whether the shares that trade in a currency have numbers for symbols.
+pub(crate) fn has_numbered_shares(currency: &str) -> bool {
+    ["KRW", "JPY", "HKD", "CNY", "TWD"].contains(&currency)
 }
 
 /// The currency of a venue's country.

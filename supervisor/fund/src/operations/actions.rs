@@ -20,6 +20,9 @@ use crate::model::{
 /// How many suspected splits an import spells out.
 const MOST_NOTES: usize = 10;
 
+/// How many series have their splits and dividends in memory together.
+const SERIES_AT_ONCE: usize = 500;
+
 /// How far back a broker's closes are searched for a jump.
 pub(super) const JUMP_DAYS: i32 = 400;
 
@@ -103,14 +106,8 @@ impl Fund {
                 found.extend(market.suspected_splits(asset, since, now)?);
             }
         }
-        self.read(|db| {
-            for (series, asset) in db.all_series()? {
-                if of.is_none_or(|wanted| wanted.could_be(&asset)) {
-                    found.extend(db.imported_jumps(series, &asset, Timestamp::MIN)?);
-                }
-            }
-            Ok(())
-        })?;
+        let is_wanted = |_, asset: &Listing| of.is_none_or(|wanted| wanted.could_be(asset));
+        found.extend(self.read(|db| db.imported_jumps(is_wanted, Timestamp::MIN))?);
         let once: BTreeMap<_, _> = found.into_iter().map(|jump| ((jump.asset.key(), jump.day), jump)).collect();
         Ok(once.into_values().collect())
     }
@@ -123,6 +120,8 @@ impl Market<'_> {
         if self.sources().is_empty() {
             return Ok(false);
         }
+        let assets = Vec::from_iter(assets);
+        self.load_profiles(assets.iter().map(|(asset, _)| *asset))?;
         let (now, mut named) = (self.fund.now(), BTreeSet::new());
         let mut since = now;
         for (asset, held_since) in assets {
@@ -154,22 +153,14 @@ impl Market<'_> {
     }
 
     fn keep_new(&self, fetched: Vec<CorporateAction>) -> Result<bool> {
-        let new = self.fund.read(|db| {
-            let mut new = Vec::new();
-            for action in fetched {
-                if !db.knows_action(&action)? {
-                    new.push(action);
-                }
-            }
-            Ok(new)
-        })?;
+        let new = self.fund.read(|db| db.new_actions(fetched))?;
         let Some(first) = new.iter().map(|action| action.ex_date).min() else { return Ok(false) };
         self.fund.write(|db| {
             new.iter().try_for_each(|action| db.store_broker_action(action, false))?;
             db.actions_changed(utc_midnight(first))?;
             db.append("corporate-actions-fetched", json!({"actions": new}))
         })?;
-        self.forget_profiles();
+        self.reload_profiles()?;
         Ok(true)
     }
 
@@ -198,12 +189,9 @@ impl Db<'_> {
     /// To be called once prices from `since` on have been stored in `series`. Returns the import's warnings.
     pub fn prices_imported(&self, series: &BTreeSet<i64>, since: Timestamp) -> Result<Vec<String>> {
         self.actions_changed(since)?;
-        let (mut notes, mut more) = (Vec::new(), 0);
-        for (id, asset) in self.all_series()?.into_iter().filter(|(id, _)| series.contains(id)) {
-            for jump in self.imported_jumps(id, &asset, since)? {
-                if notes.len() < MOST_NOTES { notes.push(jump.to_string()) } else { more += 1 }
-            }
-        }
+        let jumps = self.imported_jumps(|id, _| series.contains(&id), since)?;
+        let mut notes = Vec::from_iter(jumps.iter().take(MOST_NOTES).map(ToString::to_string));
+        let more = jumps.len() - notes.len();
         notes.extend((more > 0).then(|| format!("{more} more jumps look like splits; `prices actions` lists them")));
         Ok(notes)
     }
@@ -216,11 +204,29 @@ impl Db<'_> {
         real.into_iter().try_for_each(|portfolio| self.settle(&portfolio.id, since).map(drop))
     }
 
-    fn imported_jumps(&self, series: i64, asset: &Listing, since: Timestamp) -> Result<Vec<SuspectedSplit>> {
-        let before = Imported(self).bars(series, Timestamp::MIN, since, 2)?;
-        let start = before.first().map_or(since, |bar| bar.start);
-        let bars = Imported(self).bars(series, start, Timestamp::MAX, i64::MAX)?;
-        let mut jumps = jumps(asset, &self.profile(asset, None)?, &bars);
+    /// The unsettled jumps from `since` on, in each imported series that is `wanted`.
+    fn imported_jumps(&self, wanted: impl Fn(i64, &Listing) -> bool, since: Timestamp) -> Result<Vec<SuspectedSplit>> {
+        let mut series = self.all_series()?;
+        series.retain(|(id, asset)| wanted(*id, asset));
+        let mut found = Vec::new();
+        for some in series.chunks(SERIES_AT_ONCE) {
+            let profiles = self.profiles(&Vec::from_iter(some.iter().map(|(_, asset)| asset)), None)?;
+            for ((id, asset), profile) in some.iter().zip(&profiles) {
+                found.extend(self.jumps_in(*id, asset, profile, since)?);
+            }
+        }
+        Ok(found)
+    }
+
+    fn jumps_in(
+        &self,
+        series: i64,
+        asset: &Listing,
+        profile: &Profile,
+        since: Timestamp,
+    ) -> Result<Vec<SuspectedSplit>> {
+        let bars = Imported(self).bars_reaching_back(series, since, Timestamp::MAX)?;
+        let mut jumps = jumps(asset, profile, &bars);
         jumps.retain(|jump| jump.day >= bar_day(since));
         self.unconfirmed(jumps)
     }

@@ -21,7 +21,7 @@ impl Fund {
                 Match::Several(names) => return Err(FundError::Refused(asset.ambiguous(&names))),
             };
             let id = instance.map(|instance| instance.id);
-            let (_, origin) = db.assignment(portfolio, &held, db.now)?;
+            let (_, origin) = db.assignments(portfolio, [&held], db.now)?.of(&held);
             db.assign(portfolio, &held, id.as_deref(), origin)?;
             db.append("holding-assigned", json!({"portfolio": portfolio, "asset": held, "instanceId": id}))?;
             Ok(held)

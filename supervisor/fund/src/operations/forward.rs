@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_amp::{Action, Asset, RuntimeName, time};
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::market::Market;
 use super::scoring::Period;
 use crate::db::{Db, Fund};
 use crate::model::{Allocation, DAY, FundError, Judgement, Listing, Mode, Order, PackageRef, Portfolio, Result, Run};
@@ -133,11 +134,12 @@ impl Fund {
     pub fn scores(&self, horizon_days: u16) -> Result<Vec<Score>> {
         let now = self.now();
         let mut by_portfolio: BTreeMap<String, Vec<Judged>> = BTreeMap::new();
+        let mut since = now;
         for seq in self.read(|db| db.decisions())? {
-            let Some(judgement) = self.read(|db| db.judgement_if_sound(seq))? else { continue };
-            let by_model = self.read(|db| db.was_by_model(&judgement.run))?;
-            let judged = Judged::new(seq, judgement, by_model, horizon_days, now)?;
-            by_portfolio.entry(judged.score.portfolio.clone()).or_default().push(judged);
+            if let Some(judged) = self.read(|db| db.judged(seq, horizon_days, now))? {
+                since = since.min(judged.score.scored.as_of);
+                by_portfolio.entry(judged.score.portfolio.clone()).or_default().push(judged);
+            }
         }
 
         let mut all = Vec::new();
@@ -149,9 +151,14 @@ impl Fund {
             }
         }
 
-        for portfolio in self.portfolios()? {
-            let mut judgements = by_portfolio.remove(&portfolio.id).unwrap_or_default();
-            self.score(&portfolio, &mut judgements, now)?;
+        // Copies hold much the same, so those that are priced alike look each close up once.
+        let portfolios = self.portfolios()?;
+        let mut markets = BTreeMap::new();
+        for portfolio in &portfolios {
+            let Some(mut judgements) = by_portfolio.remove(&portfolio.id) else { continue };
+            let market = markets.entry(self.pricing_of(portfolio));
+            let market = market.or_insert_with(|| self.market(&portfolio.id).remembering(since, now));
+            self.score(portfolio, market, &mut judgements, now)?;
             all.append(&mut judgements);
         }
         all.sort_by_key(|judged| (judged.score.scored.as_of, judged.seq));
@@ -159,12 +166,12 @@ impl Fund {
     }
 
     /// Goes through one portfolio's ledger once, stopping at each of its judgements.
-    fn score(&self, portfolio: &Portfolio, judgements: &mut [Judged], now: Timestamp) -> Result<()> {
+    fn score(&self, portfolio: &Portfolio, market: &Market, judgements: &mut [Judged], now: Timestamp) -> Result<()> {
         let Some(since) = judgements.first().map(|first| first.score.scored.as_of) else { return Ok(()) };
-        let market = self.market(&portfolio.id).remembering(since, now);
-        let assets: BTreeSet<Listing> = judgements.iter().flat_map(Judged::assets).collect();
-        market.fetch_actions(assets.iter().map(|asset| (asset, since)))?;
-        let mut timeline = market.timeline(since, now)?;
+        let entries = self.read(|db| db.entries(&portfolio.id, since, now))?;
+        let named: BTreeSet<Listing> = judgements.iter().flat_map(Judged::assets).collect();
+        market.fetch_actions(named.iter().map(|asset| (asset, since)).chain(entries.assets()))?;
+        let mut timeline = market.replay(entries)?;
         let mandates = self.read(|db| db.mandates(&portfolio.id))?;
 
         for Judged { seq, score: Score { scored, .. }, orders, mandate_version, book, end } in judgements {
@@ -173,7 +180,7 @@ impl Fund {
                 JudgedBook::Embedded => &portfolio.base_currency,
                 JudgedBook::Host(allocation) => &allocation.base_currency,
             };
-            let mut period = Period::new(&market, base, scored.as_of, *end);
+            let mut period = Period::new(market, base, scored.as_of, *end);
             let (book, limits) = match &*book {
                 JudgedBook::Host(allocation) => (period.book_of(allocation)?, None),
                 _ => {
@@ -194,18 +201,20 @@ impl Fund {
 }
 
 impl Db<'_> {
+    /// `None` if its entry is damaged.
+    fn judged(&self, seq: i64, horizon_days: u16, now: Timestamp) -> Result<Option<Judged>> {
+        let Some(judgement) = self.judgement_if_sound(seq)? else { return Ok(None) };
+        let by_model = self.was_by_model(&judgement.run)?;
+        Judged::new(seq, judgement, by_model, horizon_days, now).map(Some)
+    }
+
     /// A run's row has its instance's runtime. Only its record says that a command took that runtime's place.
     fn was_by_model(&self, run: &Run) -> Result<bool> {
-        #[derive(Deserialize)]
-        struct Record {
-            runtime: String,
-        }
-        let record = match self.record(&run.id) {
+        let recorded = match self.recorded_runtime(&run.id) {
             Err(FundError::JournalDamaged(_)) => None,
             read => read?,
         };
-        let recorded = record.and_then(|(record, _)| Record::deserialize(record).ok());
-        let runtime = recorded.as_ref().map_or(&run.runtime, |record| &record.runtime);
+        let runtime = recorded.as_ref().unwrap_or(&run.runtime);
         Ok(!matches!(runtime.parse(), Ok(RuntimeName::Reference | RuntimeName::Command)))
     }
 }

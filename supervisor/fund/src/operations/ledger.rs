@@ -1,12 +1,16 @@
 //! What a portfolio holds at an instant, read from its [`Timeline`], and the statements that go into it.
 
+use std::collections::BTreeSet;
+
 use aumos_amp::time;
 use jiff::Timestamp;
 use serde_json::json;
 
 use super::market::Market;
 use crate::db::{Db, Fund};
-use crate::model::{ActionsByAsset, Entries, Fill, Ledger, Listing, Result, Snapshot, Statement, Timeline};
+use crate::model::{
+    ActionsByAsset, DAY, Entries, Fill, Ledger, Listing, Result, Snapshot, Statement, Timeline, between, utc_day,
+};
 
 impl Fund {
     /// What a portfolio held at `at`, exactly. It may ask a broker login for splits and dividends.
@@ -45,8 +49,21 @@ impl Market<'_> {
         until: Timestamp,
         fills: &[Fill],
     ) -> Result<Statement> {
+        // A dividend may be paid two days after its ex-date, and a fill goes through all since its close.
+        let before = fills.iter().map(|fill| fill.basis.day).fold(utc_day(since - DAY * 3), Ord::min);
         let held = statement.ledger.holdings.iter().map(|holding| &holding.asset);
-        let actions = self.actions_of(held.chain(fills.iter().map(|fill| &fill.asset)))?;
+        let mut actions = ActionsByAsset::new();
+        for asset in held.chain(fills.iter().map(|fill| &fill.asset)) {
+            let profile = self.profile(asset)?;
+            let meanwhile = between(&profile.actions, before, utc_day(until + DAY));
+            if !meanwhile.is_empty() {
+                actions.insert(asset.clone(), meanwhile.into());
+            }
+        }
+
+        if actions.is_empty() && fills.is_empty() {
+            return Ok(statement);
+        }
         Ok(Timeline::supposing(statement, since, fills, actions).advance(until))
     }
 
@@ -57,6 +74,8 @@ impl Market<'_> {
     }
 
     fn actions_of<'a>(&self, assets: impl Iterator<Item = &'a Listing>) -> Result<ActionsByAsset> {
+        let assets: BTreeSet<&Listing> = assets.collect();
+        self.load_profiles(assets.iter().copied())?;
         let mut actions = ActionsByAsset::new();
         for asset in assets {
             let known = self.profile(asset)?.actions.clone();
@@ -72,14 +91,15 @@ impl Db<'_> {
     /// As [`Market::timeline`], with the splits and dividends that the fund holds already.
     pub fn timeline(&self, portfolio: &str, from: Timestamp, to: Timestamp) -> Result<Timeline> {
         let entries = self.entries(portfolio, from, to)?;
-        let base = self.base_currency(portfolio)?;
-        let mut actions = ActionsByAsset::new();
-        for (asset, _) in entries.assets() {
-            if !actions.contains_key(asset) {
-                actions.insert(asset.clone(), self.profile(asset, base.as_deref())?.actions);
-            }
-        }
+        let actions = self.actions_of(portfolio, entries.assets().map(|(asset, _)| asset))?;
         Ok(Timeline::new(entries, actions))
+    }
+
+    /// The splits and dividends that the fund holds already, with an entry for each of a portfolio's `assets`.
+    pub fn actions_of<'a>(&self, portfolio: &str, assets: impl Iterator<Item = &'a Listing>) -> Result<ActionsByAsset> {
+        let assets = Vec::from_iter(assets.collect::<BTreeSet<_>>());
+        let profiles = self.profiles(&assets, self.base_currency(portfolio)?.as_deref())?;
+        Ok(assets.into_iter().cloned().zip(profiles.into_iter().map(|profile| profile.actions)).collect())
     }
 
     /// The whole book at `at`.

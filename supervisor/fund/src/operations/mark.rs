@@ -21,9 +21,11 @@ impl Fund {
         let total = valuation.total();
         let weight = |value: Option<Decimal>| Some(float(share(value?, total.filter(|total| *total > Decimal::ZERO)?)));
 
+        let held = statement.ledger.holdings.iter().map(|holding| &holding.asset);
+        let assignments = self.read(|db| db.assignments(portfolio, held, as_of))?;
         let mut positions = Vec::new();
         for (holding, value) in statement.ledger.holdings.iter().zip(&valuation.values) {
-            let (assignment, origin) = self.read(|db| db.assignment(portfolio, &holding.asset, as_of))?;
+            let (assignment, origin) = assignments.of(&holding.asset);
             let position = position(holding, valuer.unit(&holding.asset)?.ok());
             let market_value = value.map(|value| money(value, &base));
             positions.push(Position { weight: weight(*value), market_value, origin, assignment, ..position });

@@ -2,18 +2,20 @@
 //! answer by it.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use aumos_amp::Asset;
+use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use rust_decimal::Decimal;
 
-use super::remembered::Remembered;
+use super::remembered::{Remembered, RememberedCloses};
 use crate::db::{Fund, Imported, Profile};
 use crate::model::{
-    DAY, FundError, IMPORTED, Known, Listing, NO_BARS, Passed, PriceError, PriceSource, Priced, Quote, Rate, Selection,
-    Series,
+    Bar, DAY, FundError, IMPORTED, Known, Listing, NO_BARS, Passed, Portfolio, PriceError, PriceSource, Priced, Quote,
+    Rate, Selection, Series, utc_day,
 };
 
 /// How far back a source is asked for its last close: past any exchange's longest holiday.
@@ -30,7 +32,12 @@ pub struct Market<'a> {
 /// What one operation of the fund has looked up. The public methods use none of it, so they are never out of date.
 #[derive(Default)]
 struct Memory {
+    /// The portfolio's currency.
+    base: Option<String>,
     profiles: BTreeMap<Listing, Arc<Profile>>,
+    /// Only a market that is [`Market::remembering`] keeps imported closes, and imported rates by their pair and day.
+    closes: Option<RememberedCloses>,
+    rates: Option<BTreeMap<(String, String, Date), Known<Rate>>>,
     /// Why a source did not give its splits and dividends, by its id.
     failures: BTreeMap<String, String>,
 }
@@ -39,6 +46,12 @@ impl Fund {
     /// The prices that `portfolio` is marked by.
     pub fn market<'a>(&'a self, portfolio: &'a str) -> Market<'a> {
         Market { fund: self, portfolio, sources: OnceCell::new(), memory: RefCell::default() }
+    }
+
+    /// The same for all portfolios that one [`Market`] can price.
+    pub(super) fn pricing_of(&self, portfolio: &Portfolio) -> (String, Vec<String>) {
+        let sources = (self.sources)(&portfolio.id).iter().map(|source| source.id().to_owned()).collect();
+        (portfolio.base_currency.clone(), sources)
     }
 }
 
@@ -59,7 +72,8 @@ impl Market<'_> {
         let from = from.checked_sub(LOOKBACK + DAY).unwrap_or(from);
         let remembered = |source| Arc::new(Remembered::new(source, from, to)) as Arc<dyn PriceSource>;
         let sources: Vec<_> = (self.fund.sources)(self.portfolio).into_iter().map(remembered).collect();
-        Self { sources: sources.into(), ..self }
+        let (closes, rates) = (Some(RememberedCloses::new(from, to)), Some(BTreeMap::new()));
+        Self { sources: sources.into(), memory: Memory { closes, rates, ..Memory::default() }.into(), ..self }
     }
 
     /// The last close that was readable at `as_of`. `prefer` names a source to ask first, and excludes none.
@@ -91,7 +105,7 @@ impl Market<'_> {
                 Some(source) => {
                     fetch(source, &profile.asset, latest.checked_sub(LOOKBACK).unwrap_or(latest), as_of, as_of)
                 }
-                None => Some(self.imported(profile, Timestamp::MIN, latest, 1)?),
+                None => Some(imported(profile, |id| Ok(Vec::from_iter(self.last_imported(id, latest)?)))?),
             };
             Ok(series.map(|series| {
                 let Series { currency, mut bars } = series?;
@@ -112,26 +126,27 @@ impl Market<'_> {
         self.ask(prefer, |source| {
             let series = match source {
                 Some(source) => fetch(source, &profile.asset, from, to.min(as_of), as_of),
-                None => Some(self.imported(profile, from, latest, i64::MAX)?),
+                None => Some(imported(profile, |id| self.fund.read(|db| Imported(db).bars(id, from, latest)))?),
             };
             let filled = |series: Series| Some(series).filter(|series| !series.bars.is_empty());
             Ok(series.map(|series| filled(series?).ok_or_else(|| NO_BARS.into())))
         })
     }
 
-    fn imported(
-        &self,
-        profile: &Profile,
-        from: Timestamp,
-        to: Timestamp,
-        limit: i64,
-    ) -> Result<Known<Series>, FundError> {
-        Ok(match &profile.series {
-            Ok((id, known)) => Ok(Series {
-                currency: known.currency.clone().unwrap_or_default(),
-                bars: self.fund.read(|db| Imported(db).bars(*id, from, to, limit))?,
-            }),
-            Err(reason) => Err(reason.clone()),
+    fn last_imported(&self, series: i64, latest: Timestamp) -> Result<Option<Bar>, FundError> {
+        match &mut self.memory.borrow_mut().closes {
+            Some(closes) => closes.last(self.fund, series, latest),
+            None => self.fund.read(|db| Imported(db).last_bar(series, latest)),
+        }
+    }
+
+    fn imported_rate(&self, base: &str, quote: &str, as_of: Timestamp) -> Result<Known<Rate>, FundError> {
+        let read = || self.fund.read(|db| Imported(db).rate(base, quote, as_of));
+        let Some(rates) = &mut self.memory.borrow_mut().rates else { return read() };
+        // Imported rates change only at midnight.
+        Ok(match rates.entry((base.into(), quote.into(), utc_day(as_of))) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(unknown) => unknown.insert(read()?).clone(),
         })
     }
 
@@ -140,13 +155,32 @@ impl Market<'_> {
         if let Some(profile) = self.memory.borrow().profiles.get(asset) {
             return Ok(profile.clone());
         }
-        let profile = Arc::new(self.fund.read(|db| db.profile(asset, db.base_currency(self.portfolio)?.as_deref()))?);
-        self.memory.borrow_mut().profiles.insert(asset.clone(), profile.clone());
-        Ok(profile)
+        self.load_profiles([asset])?;
+        Ok(self.memory.borrow().profiles[asset].clone())
     }
 
-    pub(super) fn forget_profiles(&self) {
-        self.memory.borrow_mut().profiles.clear();
+    /// Reads those that are not known yet together, which costs far less than one at a time.
+    pub(super) fn load_profiles<'a>(&self, assets: impl IntoIterator<Item = &'a Listing>) -> Result<(), FundError> {
+        let Memory { base, profiles, .. } = &mut *self.memory.borrow_mut();
+        let unknown: BTreeSet<&Listing> = assets.into_iter().filter(|asset| !profiles.contains_key(asset)).collect();
+        if unknown.is_empty() {
+            return Ok(());
+        }
+
+        let unknown = Vec::from_iter(unknown);
+        let read = self.fund.read(|db| {
+            if base.is_none() {
+                *base = db.base_currency(self.portfolio)?;
+            }
+            db.profiles(&unknown, base.as_deref())
+        })?;
+        profiles.extend(unknown.into_iter().cloned().zip(read.into_iter().map(Arc::new)));
+        Ok(())
+    }
+
+    pub(super) fn reload_profiles(&self) -> Result<(), FundError> {
+        let outdated = std::mem::take(&mut self.memory.borrow_mut().profiles);
+        self.load_profiles(outdated.keys())
     }
 
     pub(super) fn note_failure(&self, source_id: &str, cause: String) {
@@ -172,7 +206,7 @@ impl Market<'_> {
         self.ask(prefer, |source| {
             let rate = match source {
                 Some(source) => source.fx_rate(base, quote, as_of).transpose(),
-                None => Some(self.fund.read(|db| Imported(db).rate(base, quote, as_of))?),
+                None => Some(self.imported_rate(base, quote, as_of)?),
             };
             Ok(rate.map(|rate| match rate? {
                 rate if rate.valid_from > as_of => Err("its rate came into force after asOf".into()),
@@ -223,6 +257,17 @@ pub(super) fn known<T>(answer: Result<T, PriceError>) -> Result<Known<T>, FundEr
         Err(PriceError::Fund(error)) => Err(error),
         Err(unanswered) => Ok(Err(unanswered.to_string())),
     }
+}
+
+/// The bars that `read` gives for an asset's imported series, if it has one.
+fn imported(
+    profile: &Profile,
+    read: impl FnOnce(i64) -> Result<Vec<Bar>, FundError>,
+) -> Result<Known<Series>, FundError> {
+    Ok(match &profile.series {
+        Ok((id, known)) => Ok(Series { currency: known.currency.clone().unwrap_or_default(), bars: read(*id)? }),
+        Err(reason) => Err(reason.clone()),
+    })
 }
 
 /// Asks a source that covers the asset, and keeps only sound bars that were readable at `as_of`.

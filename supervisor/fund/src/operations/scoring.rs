@@ -50,24 +50,34 @@ impl<'a> Period<'a> {
         limits: Option<&Constraints>,
     ) -> Result<Known<Returns>> {
         let total = known!(worth(&mut self.start, &book)?);
-        let sizing = size(Request { orders, book: &book, open: &[], limits }, &mut self.start)?;
-        let traded = sizing.trades.iter().filter(|sized| !sized.trade.quantity.is_zero());
-        let fills: Vec<Fill> = traded.map(|sized| sized.trade.fill(self.start.at, 0, sized.basis)).collect();
-        if let Some(obstacle) = sizing.unsized_orders.first() {
-            for order in orders {
-                known!(fresh(&mut self.start, &order.into())?);
-            }
-            return Ok(Err(obstacle.message.clone()));
-        }
-        for fill in &fills {
-            known!(fresh(&mut self.start, &fill.asset)?);
-        }
+        let fills = known!(self.fills(&book, orders, limits)?);
 
         // The trades are worth nothing when they are made, so what they come to on their own is the edge.
         let left_alone = known!(self.at_end(book, &[])?) - total;
         let edge = known!(self.at_end(Statement::default(), &fills)?);
         let of_total = |gain| float(share(gain, total).round_dp(8).normalize());
         Ok(Ok(Returns { score: of_total(left_alone + edge), edge: of_total(edge) }))
+    }
+
+    /// The trades that approval would have made at the start.
+    fn fills(&mut self, book: &Statement, orders: &[Order], limits: Option<&Constraints>) -> Result<Known<Vec<Fill>>> {
+        if orders.is_empty() {
+            return Ok(Ok(Vec::new()));
+        }
+        let sizing = size(Request { orders, book, open: &[], limits }, &mut self.start)?;
+        if let Some(obstacle) = sizing.unsized_orders.first() {
+            for order in orders {
+                known!(fresh(&mut self.start, &order.into())?);
+            }
+            return Ok(Err(obstacle.message.clone()));
+        }
+
+        let traded = sizing.trades.iter().filter(|sized| !sized.trade.quantity.is_zero());
+        let fills: Vec<Fill> = traded.map(|sized| sized.trade.fill(self.start.at, 0, sized.basis)).collect();
+        for fill in &fills {
+            known!(fresh(&mut self.start, &fill.asset)?);
+        }
+        Ok(Ok(fills))
     }
 
     /// The return of one unit.

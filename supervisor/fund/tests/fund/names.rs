@@ -6,16 +6,35 @@ use serde_json::json;
 use crate::support::*;
 
 /// In each row, what may be excluded, and then what a manager may call it.
-const SPELLINGS: [(&[&str], &[&str]); 8] = [
+const SPELLINGS: [(&[&str], &[&str]); 10] = [
     (
-        &["TSLA", "tsla:nasdaq", "TSLA:US", "NASDAQ:TSLA", "TSLA:XNAS", "TSLA.US", "TSLA.O", "equity:TSLA"],
+        &[
+            "TSLA",
+            "tsla:nasdaq",
+            "TSLA:US",
+            "NASDAQ:TSLA",
+            "TSLA:XNAS",
+            "TSLA.US",
+            "TSLA.O",
+            "equity:TSLA",
+            "TSLA.NASDAQ",
+            "US.TSLA",
+            "TSLA_US_EQ",
+            "TSLA.XNAS",
+            "TSLA.MX",
+        ],
         &["TSLA", "tsla.us"],
     ),
     (&["BRKB", "BRK.B", "BRK-B", "BRK/B:US"], &["BRK.B", "BRKB", "BRK B"]),
+    (&["NPN.JO", "NPN"], &["NPN", "NPN.JO"]),
+    (&["600519.SH", "SH.600519"], &["600519", "600519.SS"]),
     (&["HEIA", "HEI.A"], &["HEI-A", "HEIA"]),
-    (&["7203.T", "7203", "7203:JP", "TYO:7203", "7203.JP"], &["7203", "7203.T"]),
-    (&["A005930", "005930.KS", "5930", "KRX:005930", "005930:KRX"], &["005930", "A005930"]),
-    (&["0700.HK", "700:HK"], &["700", "00700"]),
+    (&["7203.T", "7203", "7203:JP", "TYO:7203", "7203.JP", "7203.TYO"], &["7203", "7203.T"]),
+    (
+        &["A005930", "005930.KS", "5930", "KRX:005930", "005930:KRX", "A005930.KRX", "005930.KR", "KR7005930003"],
+        &["005930", "A005930"],
+    ),
+    (&["0700.HK", "700:HK", "HK.00700"], &["700", "00700"]),
     (&["X-PL", "X.PRL", "X.PR.L"], &["X.PRL", "X-PL"]),
     (&["BTCUSD", "BTC-USD", "KRW-BTC", "BTCUSDT", "crypto:BTC"], &["BTC", "BTC/USD"]),
 ];

@@ -1,7 +1,5 @@
 //! Lots, the approval screen's warnings, and the scores of the trades that they come to.
 
-use std::time::Instant;
-
 use aumos_fund::{HoldingsOptions, LeftOut, Mode, Outcome, Review, new_id};
 use serde_json::{Value, json};
 
@@ -67,6 +65,16 @@ fn the_screen_flags_an_old_close_anywhere_in_the_total() {
         (codes(&flags), flags[0].message.as_str()),
         (vec!["stale-price"], "the last close of OLD is from 2025-07-27")
     );
+}
+
+#[test]
+fn the_screen_flags_an_old_value_of_a_bond() {
+    let desk = Desk::new("symbol,quantity,value,class\n912797ZZ0,5000,4905,bond\nUSD,9000,,\n", PRICES, true);
+    assert!(review(&desk, "BUY", json!([to("AAA", 0.05)])).flags.is_empty());
+    desk.pass_hours(8 * 24);
+    desk.prices("symbol,date,close\nAAA,2026-09-08,100\n");
+    let flags = review(&desk, "BUY", json!([to("AAA", 0.05)])).flags;
+    assert_eq!(flags[0].message, "912797ZZ0 is valued as your broker's file had it on 2026-09-01");
 }
 
 #[test]
@@ -150,33 +158,4 @@ fn only_a_models_timely_judgements_count_in_a_mean() {
     assert_eq!(left_out, [None, Some(LeftOut::NotAModel), Some(LeftOut::NotAModel), Some(LeftOut::Backdated)]);
     let track = desk.fund.forward_record(1).unwrap().remove(0);
     assert_eq!((track.scored, track.judgements.iter().filter(|one| one.score.is_some()).count()), (1, 4));
-}
-
-#[test]
-#[ignore = "a benchmark: it prints how approval and scoring grow with their input"]
-fn benchmark_approval_and_scoring() {
-    for positions in [1250, 2500, 5000] {
-        let rows = |rest: &str| String::from_iter((0..positions).map(|number| format!("S{number},{rest}\n")));
-        let desk = Desk::new(
-            &format!("symbol,quantity\n{}", rows("100")),
-            &format!("symbol,date,close\n{}", rows("2026-08-31,10")),
-            true,
-        );
-        desk.mandate(json!({"maxPositionWeight": 0.1, "cashFloor": 0.05}));
-        let ruling = desk.judge("REBALANCE", json!({"target": {"type": "cash-weight", "targetWeight": 0.5}}));
-        let started = Instant::now();
-        assert_eq!(desk.approve(&ruling).answer.trades.len(), positions);
-        println!("reviewing and approving {positions} trades: {:.2?}", started.elapsed());
-    }
-
-    let desk = Desk::paper();
-    for made in 1..=3000 {
-        let ruling = desk.judge("REBALANCE", json!({"target": to("CCC", if made % 2 == 0 { 0.1 } else { 0.2 })}));
-        (made % 25 == 0).then(|| desk.approve(&ruling));
-        if [750, 1500, 3000].contains(&made) {
-            let started = Instant::now();
-            assert_eq!(desk.fund.forward_record(1).unwrap()[0].judgements.len(), made);
-            println!("scoring {made} judgements: {:.2?}", started.elapsed());
-        }
-    }
 }

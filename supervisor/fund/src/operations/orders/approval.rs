@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use serde_json::json;
 
 use super::review::Review;
-use crate::db::{Db, Fund, StoredAnswer, StoredOrders};
+use crate::db::{Assignments, Db, Fund, StoredAnswer, StoredOrders};
 use crate::model::{Answer, Fill, FundError, OrderSet, OrderState, Result};
 
 impl Fund {
@@ -87,11 +87,12 @@ impl Db<'_> {
         }
         let seq = self.append("orders-approved", body)?.seq;
 
+        let assignments = self.assignments(portfolio, review.trades.iter().map(|trade| &trade.asset), self.now)?;
         let mut fills = Vec::new();
         for ((trade, basis), held) in review.trades.iter().zip(&review.unshown.bases).zip(&review.unshown.held) {
             if !trade.quantity.is_zero() {
                 let fill = trade.fill(at, seq, *basis);
-                self.reassign(review, &fill, *held)?;
+                self.reassign(review, &fill, *held, &assignments)?;
                 fills.push(fill);
             }
         }
@@ -107,13 +108,13 @@ impl Db<'_> {
     }
 
     /// A manager looks after what it opened or added to, until it is closed.
-    fn reassign(&self, review: &Review, fill: &Fill, held: Decimal) -> Result<()> {
+    fn reassign(&self, review: &Review, fill: &Fill, held: Decimal, before: &Assignments) -> Result<()> {
         let (portfolio, after) = (&review.portfolio.id, held + fill.quantity);
         if after.is_zero() {
             self.assign(portfolio, &fill.asset, None, None)
         } else if after.abs() > held.abs() {
             let opened = held.is_zero().then(|| Origin { decision_id: review.id.clone(), as_of: review.as_of });
-            let origin = opened.or(self.assignment(portfolio, &fill.asset, self.now)?.1);
+            let origin = opened.or(before.of(&fill.asset).1);
             self.assign(portfolio, &fill.asset, Some(&review.unshown.instance_id), origin)
         } else {
             Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aumos_amp::invocation::AssignmentState;
+use aumos_amp::invocation::{Assignment, AssignmentState};
 use aumos_amp::{Action, AssetClass, Target};
 use jiff::{SignedDuration, Timestamp};
 use rust_decimal::Decimal;
@@ -10,7 +10,7 @@ use rust_decimal::Decimal;
 use crate::db::{Db, Declared};
 use crate::model::amounts::{DUST, money, percent, weight};
 use crate::model::{
-    ByAsset, Finding, Judgement, Listing, Match, Order, Result, Run, Side, Trade, home_currency, region,
+    ByAsset, Finding, Judgement, Listing, Match, Order, OtherHolding, Result, Run, Side, Trade, home_currency, region,
 };
 use crate::operations::sizing::SizedTrade;
 use crate::operations::valuer::{Origin, Unit, Valuer};
@@ -47,6 +47,14 @@ pub(super) fn of_prices(trades: &mut [SizedTrade], valuer: &Valuer, jumps_since:
     Ok(of_book)
 }
 
+/// Flags the bonds and options whose stated values are old.
+pub(super) fn of_others(others: &[OtherHolding], at: Timestamp) -> impl Iterator<Item = Finding> {
+    others.iter().filter(move |other| at.duration_since(other.as_of) > STALE).map(|other| {
+        let (name, day) = (&other.name, other.as_of.strftime("%F"));
+        Finding::new("stale-price", format!("{name} is valued as your broker's file had it on {day}"))
+    })
+}
+
 fn of_price(asset: &Listing, unit: &Unit, valuer: &Valuer) -> Result<Vec<Finding>> {
     let (day, mut flags) = (unit.basis.day, Vec::new());
     if unit.origin == Origin::Stated {
@@ -68,8 +76,12 @@ pub(super) fn of_trades(db: &Db, trades: &mut [SizedTrade], judgement: &Judgemen
     let mut reversals = reversals(db, trades, &judgement.run, seq)?;
     let declared = db.declared(&judgement.run.instance_id)?;
     let orders: BTreeMap<_, _> = judgement.ruling.orders.iter().map(|order| (&order.order_id, order)).collect();
+    let assets = trades.iter().map(|sized| &sized.trade.asset);
+    let assignments = db.assignments(&judgement.run.portfolio, assets, db.now)?;
     for (index, SizedTrade { trade, held, .. }) in trades.iter_mut().enumerate() {
-        let unassigned = if held.is_zero() { None } else { not_assigned(db, &judgement.run, &trade.asset)? };
+        let (assignment, _) = assignments.of(&trade.asset);
+        let unassigned =
+            if held.is_zero() { None } else { not_assigned(db, &judgement.run, &trade.asset, assignment)? };
         let outside =
             declared.as_ref().and_then(|declared| outside(declared, orders[&trade.order_id], trade, &judgement.run));
         let found = [unassigned, outside, reversals.remove(&index), miss(trade), exchange(trade)];
@@ -83,8 +95,7 @@ pub(super) fn sell_first(breach: &Finding) -> Finding {
     Finding::new("sell-first", format!("place the buys only once the sales have filled: without them, {breach}"))
 }
 
-fn not_assigned(db: &Db, run: &Run, asset: &Listing) -> Result<Option<Finding>> {
-    let (assignment, _) = db.assignment(&run.portfolio, asset, db.now)?;
+fn not_assigned(db: &Db, run: &Run, asset: &Listing, assignment: Assignment) -> Result<Option<Finding>> {
     if assignment.manager_instance_id.as_ref() == Some(&run.instance_id) {
         return Ok(None);
     }

@@ -134,6 +134,7 @@ impl Basis {
         let Self { at, stored, judgement, portfolio, revision, mandate, entries, open } = self;
         let Judgement { run, ruling, .. } = &judgement;
         let book = market.replay(entries)?.advance(at);
+        market.load_profiles(open.iter().map(|fill| &fill.asset))?;
         let open = open.into_iter().map(|fill| Ok(fill.in_shares_of(at, &market.profile(&fill.asset)?.actions)));
         let open = open.collect::<Result<Vec<Fill>>>()?;
 
@@ -143,6 +144,7 @@ impl Basis {
         let mut sizing = size(request, &mut valuer)?;
         let obstacles = obstacles(&sizing, !open.is_empty());
         let mut flags = flags::of_prices(&mut sizing.trades, &valuer, jumps_since)?;
+        flags.extend(flags::of_others(&book.others, at));
         market.fund.read(|db| flags::of_trades(db, &mut sizing.trades, &judgement, stored.seq))?;
         if !portfolio.paper && obstacles.is_empty() {
             flags.extend(sizing.without_sales.iter().map(flags::sell_first));

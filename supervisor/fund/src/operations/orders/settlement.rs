@@ -3,6 +3,7 @@
 //! What they have shown is always worked out afresh from the ledger, so a statement or a split that comes late, or is
 //! taken back, gives what it would have given in its turn.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
@@ -13,7 +14,8 @@ use super::SHELF_LIFE;
 use crate::db::{Db, StoredOrders};
 use crate::model::amounts::scaled;
 use crate::model::{
-    Answer, ByAsset, DatedAction, Fill, Holding, Listing, OrderSet, OrderState, Restatement, Result, Statement, left_of,
+    ActionsByAsset, Answer, ByAsset, DatedAction, Fill, Holding, Listing, OrderSet, OrderState, Restatement, Result,
+    Statement, left_of,
 };
 
 const MILLISECOND: SignedDuration = SignedDuration::from_millis(1);
@@ -52,12 +54,18 @@ impl Db<'_> {
     /// Settles a portfolio's handed-over orders, after a change to its ledger from `since` on. Returns those that changed.
     pub fn settle(&self, portfolio: &str, since: Timestamp) -> Result<Vec<OrderSet>> {
         let sets = self.handed_over_since(portfolio, since)?;
-        let mut sets = sets.into_iter().map(|stored| self.track(portfolio, stored)).collect::<Result<Vec<_>>>()?;
+        let trades = sets.iter().flat_map(|stored| &stored.body.answer.trades);
+        let actions = self.actions_of(portfolio, trades.map(|trade| &trade.asset))?;
+        let mut sets = sets.into_iter().map(|stored| self.track(stored, &actions)).collect::<Result<Vec<_>>>()?;
         sets.sort_by_key(|set| set.approved);
         let Some((first, _)) = sets.first().map(|set| set.approved) else { return Ok(Vec::new()) };
 
+        let (mut later, mut open) = (sets.iter_mut().peekable(), Vec::new());
         for restatement in self.timeline(portfolio, first, self.now)?.restatements() {
-            observe(&mut sets, &restatement);
+            let moment = (restatement.at, restatement.seq);
+            open.extend(std::iter::from_fn(|| later.next_if(|set| set.approved < moment)));
+            open.retain(|set| set.is_open_at(restatement.at));
+            observe(&mut open, &restatement);
         }
 
         let mut changed = Vec::new();
@@ -80,14 +88,26 @@ impl Db<'_> {
 
     /// Those that were open at or after `since`, and all that were open beside them, since they share what imports show.
     fn handed_over_since(&self, portfolio: &str, mut since: Timestamp) -> Result<Vec<StoredOrders>> {
+        let mut read_from = since;
         loop {
-            let mut sets =
-                self.orders_open_at(portfolio, Timestamp::MAX, since.checked_sub(MILLISECOND).unwrap_or(since))?;
+            let just_before = read_from.checked_sub(MILLISECOND).unwrap_or(read_from);
+            let mut sets = self.orders_open_at(portfolio, Timestamp::MAX, just_before)?;
             sets.retain(|stored| stored.state != OrderState::Filled && !stored.body.answer.trades.is_empty());
-            match sets.iter().filter_map(|stored| stored.body.answer.answered_at).min() {
-                Some(first) if first < since => since = first,
-                _ => return Ok(sets),
+
+            let closed = |stored: &StoredOrders| stored.closed.unwrap_or(Timestamp::MAX);
+            sets.sort_by_key(|stored| Reverse(closed(stored)));
+            sets.retain(|stored| {
+                let was_open = closed(stored) >= since;
+                if was_open {
+                    since = since.min(approved(stored).0);
+                }
+                was_open
+            });
+            if since >= read_from {
+                return Ok(sets);
             }
+            // Each reading goes twice as far back, so a long chain of overlapping orders takes only a few.
+            read_from = since.checked_sub(self.now.duration_since(since).abs()).unwrap_or(since);
         }
     }
 
@@ -102,15 +122,14 @@ impl Db<'_> {
         Ok(fills)
     }
 
-    fn track(&self, portfolio: &str, stored: StoredOrders) -> Result<Tracked> {
-        let base = self.base_currency(portfolio)?;
+    fn track(&self, stored: StoredOrders, actions: &ActionsByAsset) -> Result<Tracked> {
         let mut trades = Vec::new();
         for (index, mut fill) in self.approved_fills(&stored)?.into_iter().enumerate() {
             if is_final(&stored) {
                 // They keep what they were shown, and claim no more.
                 fill.quantity = stored.body.answer.observed.get(index).copied().unwrap_or_default();
             }
-            let actions = self.profile(&fill.asset, base.as_deref())?.actions;
+            let actions = actions[&fill.asset].clone();
             trades.push(TrackedTrade { fill, actions, observed: Decimal::ZERO });
         }
         Ok(Tracked { approved: approved(&stored), stored, trades, seen: false, ending: None })
@@ -156,15 +175,9 @@ fn is_final(stored: &StoredOrders) -> bool {
 }
 
 /// Shares out what one import changed among the orders that were open, and closes those that it completes or outlasts.
-fn observe(sets: &mut [Tracked], Restatement { at, seq, before, after }: &Restatement) {
-    let is_open = |set: &&mut Tracked| {
-        let cut_off = is_final(&set.stored) && set.stored.closed.is_some_and(|closed| closed < *at);
-        set.ending.is_none() && set.approved < (*at, *seq) && !cut_off
-    };
-
+fn observe(open: &mut [&mut Tracked], Restatement { at, before, after, .. }: &Restatement) {
     let mut claims = ByAsset::default();
-    for trade in sets.iter_mut().filter(is_open).flat_map(|set| &mut set.trades).filter(|trade| !trade.left().is_zero())
-    {
+    for trade in open.iter_mut().flat_map(|set| &mut set.trades).filter(|trade| !trade.left().is_zero()) {
         let index =
             claims.find_or_push(&trade.fill.asset, || Claims { asset: trade.fill.asset.clone(), trades: Vec::new() });
         claims[index].trades.push(trade);
@@ -175,7 +188,7 @@ fn observe(sets: &mut [Tracked], Restatement { at, seq, before, after }: &Restat
         share_out(quantity(&after) - quantity(&before), trades, *at);
     }
 
-    for set in sets.iter_mut().filter(is_open) {
+    for set in open {
         set.seen = true;
         if set.trades.iter().all(|trade| trade.left().is_zero()) {
             set.ending = Some((OrderState::Settled, *at));
@@ -206,6 +219,14 @@ fn share_out(mut change: Decimal, mut trades: Vec<&mut TrackedTrade>, at: Timest
         let as_approved = taken.checked_div(trade.fill.split_by(at, &trade.actions)).unwrap_or(taken);
         trade.observed = (trade.observed + as_approved).round_dp(12).normalize();
         change -= taken;
+    }
+}
+
+impl Tracked {
+    /// For an instant after their approval.
+    fn is_open_at(&self, at: Timestamp) -> bool {
+        let is_cut_off = is_final(&self.stored) && self.stored.closed.is_some_and(|closed| closed < at);
+        self.ending.is_none() && !is_cut_off
     }
 }
 
