@@ -141,9 +141,9 @@ fn a_recipes_items_are_read_as_an_import_reads_a_column_of_symbols() {
 #[test]
 fn a_refusal_lists_the_headings_and_prints_a_command_that_works() {
     without_accounts(|m| {
-        m.write("my depot.csv", "Värdepapper,Kortnamn,Innehav $(touch ran)\nVolvo AB,VOLV,12\n");
+        m.write("my depot.csv", "Värdepapper,Förkortning,Innehav $(touch ran)\nVolvo AB,VOLV,12\n");
         let refused = m.supervisor(["portfolio", "import", "my depot.csv", "--as", "main"]).exits(2);
-        m.sh(offered(&refused.says(r#"Its headings are "Värdepapper", "Kortnamn", "Innehav $(touch ran)""#))).ok();
+        m.sh(offered(&refused.says(r#"Its headings are "Värdepapper", "Förkortning", "Innehav $(touch ran)""#))).ok();
         assert_eq!(book(m, "main"), json!({"VOLV": 12}));
         assert!(!m.home().join("ran").exists());
 

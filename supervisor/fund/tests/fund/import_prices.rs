@@ -126,7 +126,8 @@ fn a_currency_comes_from_the_file_the_venue_or_the_symbol_and_doubt_is_a_questio
         ("market,candle_date_time_utc,trade_price\nKRW-BTC,2026-08-03T00:00:00,85\n", "", "BTC x1 85 KRW"),
     ]);
 
-    let desk = Desk::new("symbol,quantity\n005930,1\nKRW,5\n", "symbol,date,close\n005930,2026-08-03,70000\n", false);
+    let desk = Desk::empty();
+    desk.fund.import_holdings("main", b"symbol,quantity\n005930,1\nKRW,5\n", &Default::default()).unwrap();
     assert!(said(import(&desk, &[b"date,close\n2026-08-03,209.31\n"], "--symbol AAPL")).ends_with("[--currency CODE]"));
     import(&desk, &[bare.as_bytes()], "--symbol SHEL.L --currency GBp").unwrap();
     assert!(said(import(&desk, &[bare.as_bytes()], "--symbol SHEL.L")).contains("pence or in pounds"));

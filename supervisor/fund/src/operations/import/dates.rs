@@ -4,6 +4,7 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
+use super::numbers::is_number;
 use super::refusal::{Reading, Refusal, shortened};
 
 /// How a date such as 01/02/2026 is read.
@@ -42,6 +43,26 @@ pub(super) fn shown_order(cell: &str) -> Option<DateOrder> {
 /// Whether `cell` is a date in either order.
 pub(super) fn is_date(cell: &str) -> bool {
     [DateOrder::DayFirst, DateOrder::MonthFirst].into_iter().any(|order| parse(cell, Some(order)).is_ok())
+}
+
+/// A date that is not also a number or a code.
+pub(super) fn is_written_date(cell: &str) -> bool {
+    !is_number(cell) && is_date(cell)
+}
+
+/// The day that `26/09/14` is where the year comes first, as in Korea.
+pub(super) fn year_first(cell: &str) -> Option<Timestamp> {
+    let is_short = cell.len() == 8 && cell.split(['/', '.', '-']).all(|part| part.len() == 2);
+    is_short.then(|| parse(&format!("20{cell}"), None).ok())?
+}
+
+/// The instant of a cell that is written in UTC or as Unix time.
+pub(super) fn utc_instant(cell: &str) -> Option<Timestamp> {
+    match (cell.parse::<i64>(), cell.len()) {
+        (Ok(seconds), 10) => Timestamp::from_second(seconds).ok(),
+        (Ok(milliseconds), 13) => Timestamp::from_millisecond(milliseconds).ok(),
+        _ => (cell.ends_with('Z') || cell.ends_with("+00:00")).then(|| cell.parse().ok())?,
+    }
 }
 
 /// Whether dates that are written like this one can read two ways.

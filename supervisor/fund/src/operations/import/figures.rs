@@ -31,8 +31,9 @@ impl Marks {
             self.settled = needed.into_iter().find_map(|place| numbers::shown_mark(record.cell(place)));
         }
         if self.settled.is_none() && self.hinted.is_none() {
+            // A change of `0,48%` or a volume of `1.2M` shows it as well.
             let by_language = header.is_korean().then_some(DecimalMark::Point);
-            self.hinted = by_language.or_else(|| record.cells().find_map(numbers::shown_mark));
+            self.hinted = by_language.or_else(|| record.cells().map(without_unit).find_map(numbers::shown_mark));
         }
     }
 
@@ -41,6 +42,10 @@ impl Marks {
         let by_separator = (self.is_comma_separated && !cell.contains(',')).then_some(DecimalMark::Point);
         self.settled.or(self.hinted).or(by_separator)
     }
+}
+
+fn without_unit(cell: &str) -> &str {
+    cell.trim_end_matches(['%', 'K', 'M', 'B'])
 }
 
 /// Reads the numbers of one table.

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::header::{ColumnMapping, Header};
 use super::record::{Place, Record};
 use super::refusal::{Importing, Reading, Refusal};
-use super::text::{TextEncoding, read_text};
+use super::text::{Text, TextEncoding, read_text};
 use super::{LARGEST_IMPORT, json, workbook};
 
 /// For one row, or one item of a JSON list.
@@ -92,7 +92,10 @@ impl<'a> Source<'a> {
 
     fn form_of_text(&mut self, map: &[ColumnMapping]) -> Reading<Form> {
         let mut head = Vec::new();
-        self.text(&|_| ())?.take(64 << 10).read_to_end(&mut head)?;
+        let text = self.text(&|_| ())?;
+        let encoding = text.encoding;
+        text.take(64 << 10).read_to_end(&mut head)?;
+        self.encoding = Some(encoding);
         let head = String::from_utf8_lossy(&head);
 
         let start = head.trim_start();
@@ -103,13 +106,14 @@ impl<'a> Source<'a> {
             return Err(Refusal::new("it is a web page; open it in a spreadsheet, and save it as .xlsx or CSV"));
         }
         // A Korean statement may have a title in square brackets.
-        let is_list = start.strip_prefix('[').is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+        let is_title = |rest: &str| rest.starts_with(char::is_alphanumeric) && rest.chars().take(100).any(|c| c == ']');
+        let is_list = start.strip_prefix('[').is_some_and(|rest| !is_title(rest));
         let is_json = is_list || ["{", "//", "/*", "```json"].iter().any(|opening| start.starts_with(opening));
         Ok(if is_json { Form::Json } else { Form::Delimited(separator(&head, map)) })
     }
 
     /// `progress` is told how many bytes have been read.
-    pub fn text<'s>(&'s mut self, progress: &'s dyn Fn(u64)) -> Reading<impl Read + use<'s, 'a>> {
+    pub fn text<'s>(&'s mut self, progress: &'s dyn Fn(u64)) -> Reading<Text<impl Read + use<'s, 'a>>> {
         self.bytes.rewind()?;
         Ok(read_text(Counted { bytes: &mut self.bytes, count: 0, progress }, self.encoding)?)
     }

@@ -65,8 +65,8 @@ struct Heading {
 
 impl Heading {
     fn new(text: &str) -> Self {
-        let (outside, inside) = text.split_once(['(', '[']).unwrap_or((text, ""));
-        let inside = inside.trim_end_matches([')', ']']).trim();
+        let (outside, inside) = text.split_once(['(', '[', '（', '［']).unwrap_or((text, ""));
+        let inside = inside.trim_end_matches([')', ']', '）', '］']).trim();
         let (stem, unit) = match outside.trim().rsplit_once(' ').map(|(stem, last)| (stem, currency_sign(last))) {
             Some((stem, Some(unit))) => (stem.trim_end_matches(" in").trim_end_matches(" en"), Some(unit)),
             _ => (outside, currency_sign(inside.trim_start_matches("in "))),
@@ -165,7 +165,8 @@ impl Header {
         }
     }
 
-    fn best(&self, column: Column) -> Vec<usize> {
+    /// The places of the column's best heading, which several may have.
+    pub fn best(&self, column: Column) -> Vec<usize> {
         if let Some((_, place)) = self.mapped.iter().find(|(mapped, _)| *mapped == column) {
             return Vec::from_iter(*place);
         }

@@ -32,7 +32,7 @@ pub use self::prices::{
 };
 pub use self::refusal::{Flag, ImportError, Refusal};
 pub use self::symbol_column::SymbolColumn;
-pub use self::text::{TextEncoding, read_text};
+pub use self::text::{Text, TextEncoding, read_text};
 
 use self::refusal::Importing;
 use crate::db::{Db, Fund};

@@ -6,7 +6,7 @@ use rust_decimal::Decimal;
 use super::numbers::currency_sign;
 use super::refusal::{Reading, Refusal, shortened};
 use super::vocabulary::words_of;
-use crate::model::{Known, Listing, region};
+use crate::model::{Known, Listing, has_one_currency};
 
 /// Six digits also name a share in China and India.
 const CURRENCIES_OF_SIX_DIGITS: [&str; 4] = ["KRW", "CNY", "CNH", "INR"];
@@ -54,6 +54,7 @@ impl Unit {
 }
 
 /// What a row says of its asset.
+#[derive(Clone, Copy)]
 pub(super) struct Naming<'a> {
     pub symbol: &'a str,
     pub venue: Option<&'a str>,
@@ -77,9 +78,8 @@ impl Naming<'_> {
             let is_korean = is_unplaced && (is_korean_code(&bare.symbol) || is_shortened);
             return Ok(read(if is_korean { Some("KRW") } else { implied.as_deref() })?);
         };
-        // Many venues list some funds in a second currency. These list none, and a coin's name says which it means.
-        let has_one_currency =
-            bare.currency.is_some() || matches!(bare.market.as_deref().map(region), Some("US" | "KR"));
+        // A coin's name says which currency it means.
+        let has_one_currency = bare.currency.is_some() || bare.market.as_deref().is_some_and(has_one_currency);
         let expected = match implied.as_deref() {
             Some(implied) if has_one_currency && implied != stated => implied,
             None if is_unplaced && is_korean_code(&bare.symbol) && !CURRENCIES_OF_SIX_DIGITS.contains(&stated) => "KRW",

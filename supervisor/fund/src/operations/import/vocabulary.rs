@@ -23,6 +23,7 @@ pub(super) struct Vocabulary {
     pub buys: Words,
     pub sells: Words,
     pub other_dealings: Words,
+    pub unfilled: Words,
     pub longs: Words,
     pub shorts: Words,
     pub holdings_sections: Words,
@@ -50,6 +51,9 @@ pub(super) enum Column {
     Value,
     LocalValue,
     Multiplier,
+    Strike,
+    Maturity,
+    Opinion,
     Side,
     Account,
     Detail,
@@ -139,11 +143,17 @@ impl Words {
         self.ranks.contains_key(&plain(cell))
     }
 
-    /// Whether one of them stands anywhere in the cell. Korean joins its words, so there any part will do.
+    /// Whether one of them stands anywhere in the cell. Korean, Japanese and Chinese join their words, so there any part will do.
     pub fn is_in(&self, cell: &str) -> bool {
         let words = words_of(cell);
         let has_phrase = (1..=3).any(|length| words.windows(length).any(|phrase| self.has(&phrase.concat())));
-        has_phrase || is_korean(cell) && self.ranks.keys().any(|word| is_korean(word) && cell.contains(word))
+        has_phrase || joins_words(cell) && self.ranks.keys().any(|word| joins_words(word) && cell.contains(word))
+    }
+
+    /// Whether one of them leads the cell, as in "Sold 5 AAPL", "Market sell" or 현금매도. One letter does not count.
+    pub fn leads(&self, cell: &str) -> bool {
+        let is_joined = || self.ranks.keys().any(|word| joins_words(word) && cell.ends_with(word));
+        words_of(cell).iter().take(2).any(|word| word.len() > 1 && self.has(word)) || joins_words(cell) && is_joined()
     }
 
     /// Whether the cell is one of them, or begins or ends with one, as "Total equities" does.
@@ -162,6 +172,10 @@ pub(super) fn plain(name: &str) -> String {
 /// The first runs of letters and digits in a cell.
 pub(super) fn words_of(cell: &str) -> Vec<&str> {
     cell.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(32).collect()
+}
+
+fn joins_words(text: &str) -> bool {
+    text.contains(|c| matches!(c, 'ぁ'..='힣'))
 }
 
 pub(super) fn is_korean(text: &str) -> bool {

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::entry::{Amount, Entry, Held};
-use super::tables::{Table, Title, too_many_rows};
+use super::tables::{Table, too_many_rows};
 use super::{Contents, Context, MOST_ROWS, trades};
 use crate::model::MarkedOther;
 use crate::model::amounts::amount;
@@ -70,14 +70,9 @@ impl Contents {
         let mut members = Members::default();
         items.iter().zip(1..).try_for_each(|(item, number)| members.learn(item, number))?;
 
-        let table = Table {
-            place: Place::Item(1),
-            header: Header::new(&members.header(), &context.request.reading.map),
-            rows: items.iter().zip(1..).map(|(item, number)| members.record(item, number)).collect(),
-            is_cut: false,
-            title: Title::default(),
-            balances: Vec::new(),
-        };
+        let header = Header::new(&members.header(), &context.request.reading.map);
+        let rows = items.iter().zip(1..).map(|(item, number)| members.record(item, number)).collect();
+        let table = Table::new(Place::Item(1), header, rows);
         trades::choose(vec![table], &mut self.notes)?.into_iter().try_for_each(|table| self.read_table(table, context))
     }
 

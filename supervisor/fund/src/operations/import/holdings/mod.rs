@@ -1,15 +1,18 @@
 //! Holdings, from files to a dated statement in the book.
 //!
 //! A download is split into [`tables`], with the cash that [`balances`] finds around them. Of those, [`trades`] keeps
-//! the ones that say what is held. Each row becomes an [`entry`], [`repeats`] drops the entries that would count
-//! something twice, and [`snapshot`] adds up the rest and records them.
+//! the ones that say what is held. Each [`row`] becomes an [`entry`], as [`cash`] or a [`security`].
+//! [`repeats`] drops the entries that would count something twice, and [`snapshot`] adds up the rest and records them.
 
 mod balances;
+mod cash;
 mod changes;
+mod columns;
 mod document;
 mod entry;
 mod repeats;
 mod row;
+mod security;
 mod snapshot;
 mod tables;
 mod totals;

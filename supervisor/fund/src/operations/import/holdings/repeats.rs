@@ -47,6 +47,14 @@ pub(super) fn drop_other_dates(entries: &mut Vec<Entry>, request: &HoldingsReque
     Ok(())
 }
 
+/// The latest day that the files say they are of.
+pub(super) fn reported_day(entries: &[Entry], request: &HoldingsRequest) -> Option<Timestamp> {
+    let dates = entries.iter().filter_map(|entry| entry.origin.date.as_ref());
+    let written: BTreeSet<&str> =
+        dates.filter(|date| !matches!(date, Dated::Unclear { .. })).map(Dated::text).collect();
+    written.into_iter().filter_map(|text| dates::parse(text, request.dates).ok()).max()
+}
+
 /// Dates that are not headed as a report's matter only where one thing is listed under two of them.
 fn are_report_dates(rows: &[DatedEntry], request: &HoldingsRequest) -> Reading<bool> {
     if rows.iter().all(|(.., date)| matches!(date, Dated::Report(_))) {

@@ -7,9 +7,9 @@ use aumos_amp::time::{self, Timestamp};
 use super::changes::{self, HoldingChange};
 use super::document::parse_cash;
 use super::entry::{Entry, Held};
-use super::{Contents, HoldingsImport, HoldingsOptions, HoldingsRequest, ImportedHoldings, totals};
+use super::{Contents, HoldingsImport, HoldingsOptions, HoldingsRequest, ImportedHoldings, repeats, totals};
 use crate::db::{Db, Fund, whole_milliseconds};
-use crate::model::{DEFAULT_PORTFOLIO, FundError, OrderState, Portfolio, Result, Statement, check_name};
+use crate::model::{DAY, DEFAULT_PORTFOLIO, FundError, OrderState, Portfolio, Result, Statement, check_name};
 use crate::operations::import::Notes;
 use crate::operations::import::file::ImportFile;
 use crate::operations::import::refusal::{ImportError, Importing};
@@ -64,6 +64,15 @@ impl Db<'_> {
         let as_of = whole_milliseconds(request.options.as_of.or(contents.as_of).unwrap_or(self.now));
         let portfolio = self.portfolio_for(id, &mut contents)?;
         self.check_date(id, as_of)?;
+
+        let is_undated = request.options.as_of.or(contents.as_of).is_none();
+        let reported = repeats::reported_day(&contents.entries, request);
+        if let Some(day) = reported.filter(|day| is_undated && *day < self.now - DAY * 2) {
+            let day = day.strftime("%F");
+            contents
+                .notes
+                .add(format!("the file is of {day}, and was taken as what is held now; --as-of {day} dates it"));
+        }
 
         let is_base_given = contents.base_currency.is_some() || !request.options.cash.is_empty();
         contents.check_unnamed_currency(&portfolio.base_currency, is_base_given)?;

@@ -3,6 +3,7 @@
 //! In a plain file a table runs from its header to the next. In a sectioned statement each line names its section, and
 //! says whether it is a header or data.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use super::balances::{Balance, Surroundings};
@@ -11,13 +12,15 @@ use crate::operations::import::file::Source;
 use crate::operations::import::header::{ColumnMapping, Header};
 use crate::operations::import::numbers::is_number;
 use crate::operations::import::record::{Place, Record};
-use crate::operations::import::refusal::{Importing, Reading, Refusal};
+use crate::operations::import::refusal::{Importing, Reading, Refusal, shortened};
 use crate::operations::import::suggest::Likeliest;
 use crate::operations::import::vocabulary::{Column, VOCABULARY};
 use crate::operations::import::{Notes, dates};
 
 /// How many lines may stand between two tables before they are taken for rows of the first.
 const MOST_BETWEEN: usize = 100;
+
+const MOST_SEARCHED_COLUMNS: usize = 100;
 
 pub(super) struct Download {
     pub tables: Vec<Table>,
@@ -28,12 +31,45 @@ pub(super) struct Download {
 pub(super) struct Table {
     pub place: Place,
     pub header: Header,
+    /// The column of its symbols.
+    key: Option<usize>,
     pub rows: Vec<Record>,
     /// Whether it has more rows than were kept. Only a list of trades may, since it is often not needed.
     pub is_cut: bool,
     pub title: Title,
     /// The cash that is stated around it.
     pub balances: Vec<Balance>,
+}
+
+impl Table {
+    /// The places of the columns whose cells are worth looking through.
+    pub fn places(&self) -> std::ops::Range<usize> {
+        0..self.header.width().min(MOST_SEARCHED_COLUMNS)
+    }
+
+    /// Empty for a row that has none.
+    pub fn symbol<'r>(&self, row: &'r Record) -> &'r str {
+        row.cell(self.key)
+    }
+
+    /// The rows that have a symbol and a figure, and add up no others.
+    pub fn named_rows(&self) -> impl Iterator<Item = &Record> {
+        let is_named = |row: &&Record| row.symbol(self.key).is_some() && row.width() > 1 && row.has_digits();
+        self.rows.iter().filter(is_named).filter(|row| !self.symbol(row).contains(' ') || !row.is_total(self.key))
+    }
+
+    pub fn new(place: Place, header: Header, rows: Vec<Record>) -> Self {
+        let key = header.find(Column::Symbol).or_else(|| header.find(Column::Isin));
+        Self { place, header, key, rows, is_cut: false, title: Title::default(), balances: Vec::new() }
+    }
+}
+
+/// A table that values what is held, and has no symbol or no quantity that we know by its heading.
+struct Unread {
+    place: Place,
+    header: Header,
+    /// What it gives a value for.
+    names: Vec<String>,
 }
 
 /// What stands above a table.
@@ -79,7 +115,8 @@ pub(super) fn split(source: &mut Source, map: &[ColumnMapping], notes: &mut Note
         sheet: Title::default(),
         surroundings: Surroundings::default(),
         sections: Vec::new(),
-        unread: None,
+        unread: Vec::new(),
+        is_unread_open: false,
         likeliest: Likeliest::default(),
     };
     source.each_record(&|_| (), &mut |record| {
@@ -105,8 +142,9 @@ struct Splitter<'a> {
     surroundings: Surroundings,
     /// The names of a statement's sections. Empty for a plain file.
     sections: Vec<String>,
-    /// The last header, if it has symbols and values and no quantity that we know.
-    unread: Option<(Place, Header)>,
+    unread: Vec<Unread>,
+    /// Whether the last of those goes on.
+    is_unread_open: bool,
     likeliest: Likeliest,
 }
 
@@ -114,7 +152,8 @@ impl Splitter<'_> {
     fn take(&mut self, record: Record) -> Reading<()> {
         if record.opens_sheet() {
             self.keep_between()?;
-            (self.is_open, self.unread, self.title, self.sheet) = (false, None, Title::default(), Title::default());
+            (self.is_open, self.is_unread_open) = (false, false);
+            (self.title, self.sheet) = Default::default();
             self.sheet.add(record.cell(0));
             return Ok(());
         }
@@ -130,7 +169,7 @@ impl Splitter<'_> {
         }
         match self.as_header(&record) {
             Some(header) => self.begin(record.place, header),
-            None if !self.is_open => self.outside(&record)?,
+            None if !self.is_open => self.outside(&record),
             None if record.filled().count() == 1 || self.is_labelled(&record) => {
                 self.between.push(record);
                 if self.between.len() > MOST_BETWEEN {
@@ -200,7 +239,7 @@ impl Splitter<'_> {
         }
         let follows_a_table = self.is_open;
         self.is_open = lists_holdings(&header);
-        self.unread = None;
+        self.is_unread_open = false;
 
         if self.is_open {
             // A header that is only repeated, as on each printed page, goes on under the same title.
@@ -213,24 +252,40 @@ impl Splitter<'_> {
             if let Some(empty) = self.tables.pop_if(|table| table.rows.is_empty()) {
                 balances.extend(empty.balances.into_iter().take(MOST_BETWEEN));
             }
-            self.tables.push(Table { place, header, rows: Vec::new(), is_cut: false, title, balances });
+            self.tables.push(Table { title, balances, ..Table::new(place, header, Vec::new()) });
             return;
         }
         if follows_a_table {
             self.notes.add(format!("{place} begins a table that does not list holdings"));
         }
-        let has_values = header.has(Column::Symbol) && header.has(Column::Value) && !trades::is_headed_so(&header);
-        self.unread = has_values.then(|| (place, header.clone()));
+        let has_holdings =
+            [Column::Symbol, Column::Isin, Column::Quantity].into_iter().any(|column| header.has(column));
+        let has_values = has_holdings && header.has(Column::Value) && !trades::is_headed_so(&header);
+        self.is_unread_open = has_values && self.unread.len() < MOST_BETWEEN;
+        if self.is_unread_open {
+            self.unread.push(Unread { place, header: header.clone(), names: Vec::new() });
+        }
         self.surroundings.head(header);
     }
 
-    fn outside(&mut self, record: &Record) -> Reading<()> {
-        // Beside a table that we do read, to pass over this one would be to import part of what is held.
-        if let Some((place, header)) = self.unread.as_ref().filter(|_| !self.tables.is_empty() && record.has_digits()) {
-            return Err(unread(*place, header));
+    fn outside(&mut self, record: &Record) {
+        if let Some(Unread { header, names, .. }) = self.unread.last_mut().filter(|_| self.is_unread_open) {
+            let key = header.find(Column::Symbol).or_else(|| header.find(Column::Isin));
+            let value = record.cell(header.find(Column::Value));
+            let is_worth_something = is_number(value) && value.contains(|c| matches!(c, '1'..='9'));
+            if is_worth_something && !record.is_total(key) && names.len() < MOST_BETWEEN {
+                names.push(shortened(record.cell(key)));
+            }
         }
         self.read_surroundings(record);
-        Ok(())
+    }
+
+    /// Beside the tables that we do read, to pass over one with other holdings would be to import part of what is held.
+    fn check_unread(&self) -> Reading<()> {
+        let rows = self.tables.iter().flat_map(|table| table.named_rows().map(|row| table.symbol(row)));
+        let read: BTreeSet<&str> = rows.collect();
+        let has_others = |table: &&Unread| table.names.iter().any(|name| !read.contains(name.as_str()));
+        self.unread.iter().find(has_others).map_or(Ok(()), |table| Err(unread(table.place, &table.header)))
     }
 
     fn read_surroundings(&mut self, record: &Record) {
@@ -275,7 +330,10 @@ impl Splitter<'_> {
         }
 
         match (self.tables.is_empty(), self.sections.is_empty()) {
-            (false, _) => Ok(Download { tables: self.tables, base_currency: self.surroundings.base_currency }),
+            (false, _) => {
+                self.check_unread()?;
+                Ok(Download { tables: self.tables, base_currency: self.surroundings.base_currency })
+            }
             (true, true) => {
                 Err(self.likeliest.refusal(self.map, &[Column::Symbol, Column::Quantity], "symbol and quantity"))
             }
@@ -303,7 +361,8 @@ pub(super) fn quantity_column(header: &Header) -> Option<Column> {
 
 fn unread(place: Place, header: &Header) -> Refusal {
     let refusal = Refusal::new("this table has no symbol or no quantity that we know by its heading").at(place);
-    refusal.answer("--map", "quantity=HEADING").under(header.texts())
+    let missing = if header.has(Column::Quantity) { Column::Symbol } else { Column::Quantity };
+    refusal.answer("--map", format!("{missing}=HEADING")).under(header.texts())
 }
 
 pub(super) fn too_many_rows() -> Refusal {

@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use aumos_amp::AssetClass;
 use jiff::Timestamp;
 use rust_decimal::Decimal;
 
 use super::Contents;
 use super::entry::{Amount, Entry, Held};
 use crate::model::amounts::quotient;
-use crate::model::{ByAsset, Holding, Match, OtherHolding, StatedPrice, Statement};
+use crate::model::{ByAsset, Holding, Listing, Match, OtherHolding, StatedPrice, Statement, has_numbered_shares};
 use crate::operations::import::Notes;
-use crate::operations::import::names::{is_korean_code, parse_currency};
+use crate::operations::import::names::{is_digits, is_isin, is_korean_code, parse_currency};
 use crate::operations::import::refusal::{Reading, Refusal};
 
 impl Contents {
@@ -94,7 +95,7 @@ pub(super) fn add_up(entries: Vec<Entry>, base: &str, as_of: Timestamp, notes: &
     let mut holdings = ByAsset::default();
     let mut prices = BTreeMap::new();
     for (place, lot, value) in lots {
-        let price = value.and_then(|value| stated_price(&lot, value, base));
+        let price = value.and_then(|value| stated_price(&lot, value, base, notes));
         let index =
             add_lot(&mut holdings, lot, notes).map_err(|refusal| place.into_iter().fold(refusal, Refusal::at))?;
         prices.extend(price.map(|price| (index, price)));
@@ -110,10 +111,29 @@ pub(super) fn add_up(entries: Vec<Entry>, base: &str, as_of: Timestamp, notes: &
 }
 
 /// A value that names no currency is of use only where the asset's own and the portfolio's leave no choice.
-fn stated_price(lot: &Holding, Amount { value, currency }: Amount, base: &str) -> Option<(Decimal, String)> {
-    let is_at_home = lot.asset.home_currency().is_none_or(|own| own == base);
-    let currency = currency.or(is_at_home.then(|| base.into()))?;
+fn stated_price(
+    lot: &Holding,
+    Amount { value, currency }: Amount,
+    base: &str,
+    notes: &mut Notes,
+) -> Option<(Decimal, String)> {
+    let Some(currency) = currency.or_else(|| is_at_home(&lot.asset, base).then(|| base.into())) else {
+        notes.add(format!(
+            "values that name no currency, and may not be in {base}, were left out; --currency says which"
+        ));
+        return None;
+    };
     Some((quotient(value, lot.quantity).filter(|price| !price.is_zero())?.abs(), currency))
+}
+
+/// Whether nothing about an asset's name speaks against its trading in `base`.
+fn is_at_home(asset: &Listing, base: &str) -> bool {
+    match asset.home_currency() {
+        Some(own) => own == base,
+        None if is_isin(&asset.symbol) => asset.symbol.starts_with("US") == (base == "USD"),
+        None if asset.class == Some(AssetClass::Crypto) => true,
+        None => is_digits(&asset.symbol) == has_numbered_shares(base),
+    }
 }
 
 /// Returns the index of the holding that it went to.

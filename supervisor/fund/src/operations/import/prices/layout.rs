@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use super::PriceRequest;
-use crate::operations::import::dates::is_date;
+use crate::operations::import::dates::{is_date, is_written_date};
 use crate::operations::import::header::Header;
 use crate::operations::import::names::{is_currency, pair_of, parse_listing};
 use crate::operations::import::numbers::is_number;
@@ -129,6 +129,11 @@ impl Layout {
             return Ok(None);
         }
 
+        if header.has(Column::Action) && header.has(Column::Quantity) {
+            let refusal = Refusal::new("it is a list of trades, whose prices are no closes");
+            return Err(refusal.answer("--map", "action=").under(header.texts()));
+        }
+
         let mut series = Series {
             name: request.options.symbol.clone(),
             symbol: only(Column::Symbol)?.or(header.find(Column::Pair)).or(header.find(Column::Isin)),
@@ -147,6 +152,10 @@ impl Layout {
             let is_needed = matches!(column, Column::Close | Column::Rate | Column::Split | Column::Dividend);
             let place = if is_needed { only(column)? } else { header.find(column) };
             series.figures.extend(place.map(|place| (column, place)));
+        }
+        // Beside one day's quotes, a dividend is a year's, and was not paid that day.
+        if date.is_none() && header.has(Column::Close) && !header.is_mapped(Column::Dividend) {
+            series.figures.remove(&Column::Dividend);
         }
         let series = vec![series.check(&header, |place| header.text(place).into())?];
         Ok(Some(Self { header, date, series, records_above: 1, is_stacked: false }))
@@ -271,11 +280,6 @@ fn is_same(one: &str, other: &str) -> bool {
 fn unnamed_dates(header: &Header, first_row: Option<&Record>) -> Option<usize> {
     let is_unnamed = ["", "unnamed0", "index"].contains(&plain(header.text(0)).as_str());
     (is_unnamed && first_row.is_some_and(|row| is_date(row.cell(0)))).then_some(0)
-}
-
-/// A date that is not also a number or a code.
-fn is_written_date(cell: &str) -> bool {
-    !is_number(cell) && is_date(cell)
 }
 
 fn figure(heading: &str) -> Option<Column> {

@@ -1,13 +1,15 @@
 //! Daily bars, exchange rates, splits and dividends, from files into the fund, where all portfolios share them.
 //!
-//! A file's [`layout`] says which columns are whose. The [`reader`] puts its rows into a [`stage`] on disk, so that no
+//! A file's [`layout`] says which columns are whose. The [`reader`] puts its [`rows`] into a [`stage`] on disk, so that no
 //! file is too large and the fund is not locked meanwhile. Then, an asset at a time, its [`history`] is turned back
 //! into what was traded, and goes to the [`store`].
 
+mod doubts;
 mod history;
 mod layout;
 mod listing;
 mod reader;
+mod rows;
 mod stage;
 mod store;
 

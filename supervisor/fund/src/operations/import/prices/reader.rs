@@ -9,13 +9,14 @@ use rust_decimal::Decimal;
 
 use super::history::{Adjustment, Day};
 use super::layout::{self, Layout, Series};
+use super::rows::each_row;
 use super::stage::{Stage, Subject, SubjectId};
 use super::{ImportProgress, PriceRequest};
-use crate::model::{Bar, DAY, utc_midnight};
+use crate::model::{Bar, DAY, Listing, day_begun_at, utc_midnight};
 use crate::operations::import::Notes;
 use crate::operations::import::dates::{self, DateOrder};
 use crate::operations::import::figures::{Figures, Marks};
-use crate::operations::import::file::{HEADER_LINES, ImportFile, Source};
+use crate::operations::import::file::{ImportFile, Source};
 use crate::operations::import::header::Header;
 use crate::operations::import::names::{Naming, Unit, pair_of, parse_currency};
 use crate::operations::import::numbers::{self, DecimalMark, Number};
@@ -42,7 +43,11 @@ pub(super) fn read(
     let progress = |done| progress(ImportProgress::Reading { done, total });
     let (marks, order) = learn_spelling(&mut source, request, &progress)?;
 
+    let is_flag_for_london = is_flag_for_london(&mut source, request, &progress)?;
+
     let mut reader = Reader {
+        is_flag_for_london,
+        last_short_date: None,
         request,
         now,
         marks,
@@ -90,105 +95,23 @@ fn learn_spelling(
     Ok((marks, order))
 }
 
-/// What is handed each row under its table's layout, and whether it is the first.
-type RowVisitor<'v> = &'v mut dyn FnMut(&Layout, &Record, bool) -> Importing<ControlFlow<()>>;
-
-/// Finds each table's layout in its first records, and visits the rows under it. Returns the last header.
-fn each_row(
-    source: &mut Source,
-    request: &PriceRequest,
-    progress: &dyn Fn(u64),
-    visit: RowVisitor,
-) -> Importing<Option<Header>> {
-    let mut tables =
-        Tables { request, visit, opening: Vec::new(), state: State::Opening, last_header: None, refusal: None };
-    let mut flow = ControlFlow::Continue(());
-    source.each_record(progress, &mut |record| {
-        flow = tables.take(record)?;
-        Ok(flow)
-    })?;
-    if flow.is_continue() {
-        let _ = tables.open()?;
+/// Whether `--currency` says pence or pounds, and the file names some shares as London's. Then it speaks of those alone.
+fn is_flag_for_london(source: &mut Source, request: &PriceRequest, progress: &dyn Fn(u64)) -> Importing<bool> {
+    let given = request.options.currency.as_deref().and_then(|code| Unit::parse(code).ok());
+    let mut has_london = false;
+    if given.is_some_and(|unit| unit.currency == "GBP") {
+        each_row(source, request, progress, &mut |layout, record, _| {
+            has_london = layout.series.iter().any(|series| is_in_london(series, record));
+            Ok(if has_london { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+        })?;
     }
-    match (tables.last_header, tables.refusal) {
-        (None, Some(refusal)) => Err(refusal.into()),
-        (header, _) => Ok(header),
-    }
+    Ok(has_london)
 }
 
-struct Tables<'a, 'v> {
-    request: &'a PriceRequest,
-    visit: RowVisitor<'v>,
-    /// A table's first records, until there are enough to find its layout in.
-    opening: Vec<Record>,
-    state: State,
-    last_header: Option<Header>,
-    /// Why a sheet has no table. It counts only if no other sheet has one.
-    refusal: Option<Refusal>,
-}
-
-enum State {
-    Opening,
-    Reading(Box<Layout>),
-    /// A sheet with no table of prices.
-    Passing,
-}
-
-impl Tables<'_, '_> {
-    fn take(&mut self, record: Record) -> Importing<ControlFlow<()>> {
-        if record.opens_sheet() {
-            let flow = self.open()?;
-            self.state = State::Opening;
-            return Ok(flow);
-        }
-        match &self.state {
-            State::Reading(layout) if !is_another_header(layout, &record) => {
-                return (self.visit)(layout, &record, false);
-            }
-            State::Passing => return Ok(ControlFlow::Continue(())),
-            State::Reading(_) | State::Opening => self.state = State::Opening,
-        }
-        self.opening.push(record);
-        if self.opening.len() < HEADER_LINES { Ok(ControlFlow::Continue(())) } else { self.open() }
-    }
-
-    /// Finds the layout in what has been gathered, and visits the rows among it.
-    fn open(&mut self) -> Importing<ControlFlow<()>> {
-        while !self.opening.is_empty() {
-            let mut records = std::mem::take(&mut self.opening);
-            let Some(layout) = Layout::find(&records, self.request)? else {
-                let refusal = Layout::refusal(&records, self.request);
-                // Figures by date are prices that we failed to read, and not a sheet of notes.
-                if records.iter().filter(|record| dates::is_date(record.cell(0))).count() > 1 {
-                    return Err(refusal.into());
-                }
-                self.refusal.get_or_insert(refusal);
-                self.state = State::Passing;
-                break;
-            };
-
-            let mut rows = records.split_off(layout.records_above);
-            let end = rows.iter().position(|row| is_another_header(&layout, row)).unwrap_or(rows.len());
-            self.opening = rows.split_off(end);
-            self.last_header = Some(layout.header.clone());
-            for (index, row) in rows.iter().enumerate() {
-                if (self.visit)(&layout, row, index == 0)?.is_break() {
-                    return Ok(ControlFlow::Break(()));
-                }
-            }
-            self.state = State::Reading(Box::new(layout));
-        }
-        Ok(ControlFlow::Continue(()))
-    }
-}
-
-/// Files that were joined end to end repeat their header, not always in the same order.
-fn is_another_header(layout: &Layout, record: &Record) -> bool {
-    let is_heading =
-        |cell: &str| VOCABULARY.headings(Column::Date).has(cell) || VOCABULARY.headings(Column::Close).has(cell);
-    let could_be_data = record.cell(layout.date).starts_with(|c: char| c.is_ascii_digit());
-    !could_be_data
-        && (record.cells().eq(layout.header.texts()) || record.cells().filter(|cell| is_heading(cell)).count() > 1)
+fn is_in_london(series: &Series, record: &Record) -> bool {
+    let symbol = record.symbol(series.symbol).or(series.name.as_deref()).unwrap_or_default();
+    let asset = Listing::read(symbol, record.given(series.market), None, None);
+    asset.is_ok_and(|asset| asset.market.as_deref() == Some("XLON"))
 }
 
 struct Reader<'a> {
@@ -196,6 +119,9 @@ struct Reader<'a> {
     now: Timestamp,
     marks: Marks,
     order: Option<DateOrder>,
+    /// The last date such as `26/09/14`, as it reads with its year first.
+    last_short_date: Option<Timestamp>,
+    is_flag_for_london: bool,
     stage: &'a mut Stage,
     /// By the cells that name each, with what one unit of its prices is worth.
     subjects: HashMap<[Option<String>; 7], (SubjectId, Decimal)>,
@@ -210,7 +136,14 @@ impl Reader<'_> {
         let day = self.day(layout, record);
         if day.is_err() || layout.date.is_none() || VOCABULARY.totals.has(record.cell(key)) {
             let is_units = is_first && !record.has_digits();
-            let what = [(record.is_prose(), "text"), (record.is_total(key), "a total"), (is_units, "units")];
+            // pandas numbers its empty rows too.
+            let is_empty = layout.header.text(0).is_empty() && record.width() == 1 && layout.date != Some(0);
+            let what = [
+                (record.is_prose(), "text"),
+                (record.is_total(key), "a total"),
+                (is_units, "units"),
+                (is_empty, "empty"),
+            ];
             if let Some((_, what)) = what.into_iter().find(|(is_so, _)| *is_so) {
                 self.notes.left_out(record, what);
                 return Ok(());
@@ -219,7 +152,6 @@ impl Reader<'_> {
         layout.header.check_width(record)?;
 
         let day = day?;
-        let figures = Figures { header: &layout.header, marks: self.marks };
         for series in &layout.series {
             let is_unlisted = series.place(Column::AdjustedClose).is_none() && !series.is_yfinance;
             if layout.is_stacked && is_unlisted && self.rows == 0 {
@@ -228,16 +160,16 @@ impl Reader<'_> {
                      undo that with; to be sure, download it with actions=True",
                 );
             }
-            self.read_series(series, figures, record, day)?;
+            self.read_series(layout, series, record, day)?;
         }
         Ok(())
     }
 
-    fn day(&self, layout: &Layout, record: &Record) -> Reading<Timestamp> {
+    fn day(&mut self, layout: &Layout, record: &Record) -> Reading<Timestamp> {
         let given = self.request.on.map(utc_midnight);
         let day = match (layout.date, given) {
             (None, Some(day)) => day,
-            _ => dates::parse(record.cell(layout.date), self.order)?,
+            _ => self.written_day(&layout.header, record.cell(layout.date))?,
         };
         if given.is_some_and(|given| given != day) {
             return Err(format!("it is dated {}; --on is for a file with no dates", day.strftime("%F")).into());
@@ -246,7 +178,36 @@ impl Reader<'_> {
         if day > self.now + DAY { Err(format!("{} is in the future", day.strftime("%F")).into()) } else { Ok(day) }
     }
 
-    fn read_series(&mut self, series: &Series, figures: Figures, record: &Record, start: Timestamp) -> Importing<()> {
+    fn written_day(&mut self, header: &Header, cell: &str) -> Reading<Timestamp> {
+        let year_first = dates::year_first(cell).filter(|day| *day <= self.now && self.request.options.dates.is_none());
+        let Some(day) = year_first else { return dates::parse(cell, self.order) };
+        if header.is_korean() {
+            return Ok(day);
+        }
+
+        // Rows that are days apart with the year first would be years apart with it last.
+        let is_next = |last: Timestamp| last != day && last.duration_since(day).abs() <= DAY * 4;
+        if self.last_short_date.replace(day).is_some_and(is_next) {
+            return Err(
+                format!("{cell:?} may have its year first; write years with four digits, or give --dates").into()
+            );
+        }
+        dates::parse(cell, self.order)
+    }
+
+    /// Written in UTC, the midnight that begins a day east of Greenwich falls on the day before.
+    fn day_at_venue(&self, subject: SubjectId, cell: &str) -> Option<Timestamp> {
+        let instant = dates::utc_instant(cell).filter(|at| at.as_second().rem_euclid(DAY.as_secs()) != 0)?;
+        let day = match self.stage.subject(subject) {
+            Subject::Asset(asset) => day_begun_at(instant, asset),
+            // Vendors begin a day of rates in London.
+            Subject::Pair(base, _) => day_begun_at(instant, &Listing::read(base, Some("XLON"), None, None).ok()?),
+        };
+        day.map(utc_midnight)
+    }
+
+    fn read_series(&mut self, layout: &Layout, series: &Series, record: &Record, day: Timestamp) -> Importing<()> {
+        let figures = Figures { header: &layout.header, marks: self.marks };
         let needed = |column| figures.needed(record, series.place(column));
         let is_pair = series.base.is_some() || series.place(Column::Close).is_none() || self.request.base.is_some();
         let close = if is_pair && record.given(series.place(Column::Rate)).is_some() {
@@ -276,7 +237,8 @@ impl Reader<'_> {
         }
 
         let signed = close.iter().chain(&paid).find_map(|number| number.currency.as_deref());
-        let (subject, scale) = self.subject(series, figures.header, record, signed)?;
+        let (subject, scale) = self.subject(layout, series, record, signed)?;
+        let start = self.day_at_venue(subject, record.cell(layout.date)).unwrap_or(day);
         let scaled = |number: Number| (number.value * scale).normalize();
         let mut price = |column| -> Reading<Option<Decimal>> {
             let place = series.place(column);
@@ -307,8 +269,8 @@ impl Reader<'_> {
     /// What the row is the price of. `signed` is the currency that its figures are written in.
     fn subject(
         &mut self,
+        layout: &Layout,
         series: &Series,
-        header: &Header,
         record: &Record,
         signed: Option<&str>,
     ) -> Reading<(SubjectId, Decimal)> {
@@ -335,15 +297,17 @@ impl Reader<'_> {
                 });
             }
             (None, None) => {
-                let unit = self.unit(series, currency, signed)?;
                 let naming = Naming {
                     symbol: symbol.ok_or_else(layout::unnamed)?,
                     venue: market,
                     class: class.and_then(class_named),
-                    currency: unit.as_ref().map(|unit| unit.currency.as_str()),
-                    is_korean_file: header.is_korean(),
+                    currency: None,
+                    is_korean_file: layout.header.is_korean(),
                 };
-                (Subject::Asset(naming.asset()?), unit.as_ref().map_or(Decimal::ONE, |unit| unit.scale))
+                let is_flag_meant = !self.is_flag_for_london || is_in_london(series, record);
+                let given = self.request.options.currency.as_deref().filter(|_| is_flag_meant);
+                let is_one_of_many = series.symbol.is_some() || layout.series.len() > 1;
+                priced_asset(naming, own_unit(currency, signed)?, given.map(Unit::parse).transpose()?, is_one_of_many)?
             }
         };
 
@@ -359,30 +323,39 @@ impl Reader<'_> {
         }
         Ok(known)
     }
+}
 
-    /// What the row's cell, its figures and `--currency` say. In a file of many assets the flag only fills gaps.
-    fn unit(&self, series: &Series, stated: Option<&str>, signed: Option<&str>) -> Reading<Option<Unit>> {
-        let read = |code: Option<&str>| code.map(Unit::parse).transpose();
-        let (stated, signed, given) = (read(stated)?, read(signed)?, read(self.request.options.currency.as_deref())?);
-        let spelled = |unit: &Unit| {
-            format!("{}{}", if unit.scale == Decimal::ONE { "" } else { "hundredths of " }, unit.currency)
-        };
+/// What a row's cell and its figures say that it is counted in.
+fn own_unit(stated: Option<&str>, signed: Option<&str>) -> Reading<Option<Unit>> {
+    match (stated.map(Unit::parse).transpose()?, signed.map(Unit::parse).transpose()?) {
+        (Some(stated), Some(signed)) if stated.currency != signed.currency => {
+            Err(format!("its currency is {}, and its price is written in {}", stated.currency, signed.currency).into())
+        }
+        (stated, signed) => Ok(signed.or(stated)),
+    }
+}
 
-        if let Some((stated, signed)) =
-            stated.as_ref().zip(signed.as_ref()).filter(|(one, other)| one.currency != other.currency)
-        {
-            return Err(format!(
-                "its currency is {}, and its price is written in {}",
-                stated.currency, signed.currency
-            )
-            .into());
+/// The asset, and what one unit of its prices is worth. Among many assets, the unit that `--currency` has `given` only
+/// fills what their rows and their names leave unsaid.
+fn priced_asset(
+    naming: Naming,
+    own: Option<Unit>,
+    given: Option<Unit>,
+    is_one_of_many: bool,
+) -> Reading<(Subject, Decimal)> {
+    let counted_in = |unit: Option<&Unit>| {
+        let asset = Naming { currency: unit.map(|unit| unit.currency.as_str()), ..naming }.asset()?;
+        Ok((Subject::Asset(asset), unit.map_or(Decimal::ONE, |unit| unit.scale)))
+    };
+    let spelled =
+        |unit: &Unit| format!("{}{}", if unit.scale == Decimal::ONE { "" } else { "hundredths of " }, unit.currency);
+
+    match (own, given) {
+        (Some(own), Some(given)) if own != given && !is_one_of_many => {
+            Err(format!("it is in {}, and --currency says {}", spelled(&own), spelled(&given)).into())
         }
-        match (signed.or(stated), given) {
-            (Some(own), Some(given)) if own != given && series.symbol.is_none() => {
-                Err(format!("it is in {}, and --currency says {}", spelled(&own), spelled(&given)).into())
-            }
-            (own, given) => Ok(own.or(given)),
-        }
+        (None, Some(given)) if is_one_of_many => counted_in(Some(&given)).or_else(|_| counted_in(None)),
+        (own, given) => counted_in(own.or(given).as_ref()),
     }
 }
 

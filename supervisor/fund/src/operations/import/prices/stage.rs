@@ -84,6 +84,10 @@ impl Stage {
         Ok(id)
     }
 
+    pub fn subject(&self, SubjectId(id): SubjectId) -> &Subject {
+        &self.subjects[id as usize].subject
+    }
+
     /// A repeated row is harmless, and a different one for the same day is not.
     pub fn put(&mut self, SubjectId(id): SubjectId, day: &Day) -> Importing<()> {
         let mut upsert = self.scratch.prepare_cached(

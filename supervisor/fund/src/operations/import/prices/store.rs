@@ -7,6 +7,7 @@ use aumos_amp::time::{self, Timestamp};
 use rusqlite::params;
 use serde_json::json;
 
+use super::doubts;
 use super::history::{self, Day};
 use super::stage::{Stage, Staged, Subject};
 use super::{ImportProgress, ImportedSeries, PriceImport};
@@ -54,6 +55,7 @@ pub(super) fn store(
             time::format(last + DAY)
         ));
     }
+    done.series.sort_by(|a, b| a.name.cmp(&b.name));
     done.imported.assets = series.len();
     done.imported.notes = notes.0;
     done.imported.notes.extend(db.prices_imported(&series, first)?);
@@ -78,6 +80,11 @@ impl Store<'_> {
             self.notes.add(
                 "yfinance's adjusted prices were turned back into traded ones with the splits and dividends that are \
                  listed. That is right if the download goes up to the day that it was made",
+            );
+        }
+        if doubts::are_not_daily(&days) {
+            self.notes.add(
+                "these seem to be weekly or monthly bars, whose closes are later than their dates; import daily ones",
             );
         }
         let (series, known) = self.series_for(asset, &days)?;
@@ -110,6 +117,7 @@ impl Store<'_> {
     }
 
     fn rates(&mut self, base: &str, quote: &str, days: &[Day]) -> Importing<()> {
+        doubts::check_rates(base, quote, days)?;
         let mut tally = Tally::default();
         for bar in days.iter().filter_map(|day| day.bar.as_ref()) {
             let select = "SELECT rate FROM rates WHERE base = ? AND quote = ? AND start = ?";
