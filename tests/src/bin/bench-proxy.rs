@@ -20,8 +20,7 @@ import { Agent, request } from 'node:https';
 const [authority, kilobytes] = process.argv.slice(2);
 const token = process.env.KEY ?? JSON.parse(readFileSync(`${process.env.CODEX_HOME}/auth.json`)).OPENAI_API_KEY;
 const options = { method: 'POST', headers: { authorization: `Bearer ${token}` }, agent: new Agent({ keepAlive: true, ca: readFileSync(authority) }) };
-const history = Array(Number(kilobytes)).fill({ role: 'user', content: 'A line of the conversation.
-'.repeat(34) });
+const history = Array(Number(kilobytes)).fill({ role: 'user', content: 'A line of the conversation.\n'.repeat(34) });
 const body = JSON.stringify({ model: 'gpt-5.5', tools: [{ type: 'function' }], input: [...history, { call_id: 'call_1_0', output: '' }] });
 const waits = [];
 while (waits.length < 300) {
