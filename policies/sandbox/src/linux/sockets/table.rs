@@ -61,11 +61,12 @@ impl Kind {
         if family != AddressFamily::Unix {
             setsockopt(&socket, sockopt::BindToDevice, &"lo".into())?;
         }
-        // Older kernels get a packet filter in Landlock's place. Only far newer ones keep such filters for root.
+        // A packet filter takes Landlock's place on older kernels. Some, such as Debian's 6.1, keep those for root, and
+        // there a run that wins a race at `bind` can be connected to from outside. It still connects to nothing itself.
         if self == Self::Tcp6 {
             match sys::take_loopback_packets_only(socket.as_fd()) {
-                Err(Errno::EPERM) if sys::landlock_abi() >= 4 => {}
-                filtered => filtered?,
+                Ok(()) | Err(Errno::EPERM) => {}
+                Err(errno) => return Err(errno),
             }
         }
         Ok(SocketCopy { inode: fstat(&socket)?.st_ino, socket, kind: self })
