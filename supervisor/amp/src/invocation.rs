@@ -4,8 +4,9 @@
 //! constraints, where a misspelt key would be a limit that silently means nothing.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde::ser::SerializeStruct;
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Number, Value};
 
 use crate::proposal::{PriceLevel, Stance, ThesisStatus};
 use crate::time::{self, Timestamp};
@@ -184,13 +185,23 @@ pub struct Portfolio {
     pub extra: Extra,
 }
 
-/// The balance in one currency.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+/// The balance in one currency. A manager is also shown it as `value`, a plain number of whole units.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 pub struct Cash {
     /// Its ISO 4217 code.
     pub currency: String,
     /// The balance, in that currency.
     pub amount: Money,
+}
+
+impl Serialize for Cash {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let mut row = to.serialize_struct("Cash", 3)?;
+        row.serialize_field("currency", &self.currency)?;
+        row.serialize_field("amount", &self.amount)?;
+        row.serialize_field("value", &self.amount.digits().parse::<Number>().ok())?;
+        row.end()
+    }
 }
 
 /// One `base` buys `rate` of `quote`.
@@ -240,7 +251,7 @@ pub struct Position {
     /// What one unit cost, in its own currency.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub average_cost: Option<Money>,
-    /// Absent where no judgement is known to have opened it.
+    /// Absent where no judgement is known to have named it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
     /// Who looks after it.
@@ -260,7 +271,7 @@ pub struct Unpriced {
     pub reason: String,
 }
 
-/// The judgement that opened a position.
+/// The earliest judgement on this book that names a position's asset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Origin {
@@ -386,7 +397,8 @@ pub struct History {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub total_decisions: Option<i64>,
     /// Newest first.
-    #[serde(default)]
+    #[serde(default, with = "crate::past_decisions")]
+    #[schemars(with = "Vec<PastDecision>")]
     pub recent_decisions: Vec<PastDecision>,
     /// A host's own members.
     #[serde(flatten)]
@@ -428,7 +440,7 @@ pub struct PastDecision {
     pub extra: Extra,
 }
 
-/// A plan that no longer stands.
+/// A plan that no longer stands. Further members, such as its `intent` and `trigger`, reach the manager untouched.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EndedPlan {

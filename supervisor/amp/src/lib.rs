@@ -16,6 +16,7 @@ pub mod lint;
 pub mod manifest;
 pub mod mcp;
 mod money;
+mod past_decisions;
 pub mod path;
 pub mod proposal;
 pub mod schedule;

@@ -36,17 +36,22 @@ impl Money {
     pub fn scale(&self) -> u32 {
         self.exponent.unwrap_or_else(|| Self::default_exponent(&self.currency))
     }
-}
 
-/// `12.34 USD`.
-impl fmt::Display for Money {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// The amount in whole units, as `12.34`.
+    pub(crate) fn digits(&self) -> String {
         let places = usize::from(u8::try_from(self.scale()).unwrap_or(u8::MAX));
         let digits = format!("{:0width$}", self.minor_units.unsigned_abs(), width = places + 1);
         let (whole, fraction) = digits.split_at(digits.len() - places);
         let sign = if self.minor_units < 0 { "-" } else { "" };
         let point = if places > 0 { "." } else { "" };
-        write!(f, "{sign}{whole}{point}{fraction} {}", self.currency)
+        format!("{sign}{whole}{point}{fraction}")
+    }
+}
+
+/// `12.34 USD`.
+impl fmt::Display for Money {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.digits(), self.currency)
     }
 }
 

@@ -89,6 +89,15 @@ impl Proposal {
     pub fn armed(&self) -> impl Iterator<Item = &Plan> {
         self.watches.iter().chain(&self.plans)
     }
+
+    /// Each asset that its subject, a target, a thesis, a plan or a price level names, with repeats.
+    pub fn named_assets(&self) -> impl Iterator<Item = &Asset> {
+        let of_targets = self.target.iter().chain(&self.targets).filter_map(Target::asset);
+        let of_theses = self.thesis_updates.iter().map(|update| &update.subject);
+        let of_plans = self.armed().flat_map(|plan| plan.subject.iter().chain(plan.trigger.named_asset()));
+        let of_levels = self.price_levels.iter().flatten().map(|level| &level.asset);
+        self.subject.iter().chain(of_targets).chain(of_theses).chain(of_plans).chain(of_levels)
+    }
 }
 
 words! {
@@ -256,6 +265,18 @@ pub enum Trigger {
         #[serde(default, skip_serializing_if = "Option::is_none")]
         subject: Option<Asset>,
     },
+}
+
+impl Trigger {
+    fn named_asset(&self) -> Option<&Asset> {
+        match self {
+            Self::PriceBelow { asset, .. } | Self::PriceAbove { asset, .. } | Self::WeightDrift { asset, .. } => {
+                Some(asset)
+            }
+            Self::AtTime { .. } => None,
+            Self::Event { subject, .. } => subject.as_ref(),
+        }
+    }
 }
 
 words! {

@@ -1,5 +1,8 @@
 //! What published managers, their vendors and the real CLIs expect of a host.
 
+mod book;
+#[path = "../book_support/mod.rs"]
+mod book_support;
 mod cache;
 #[path = "../data_support/mod.rs"]
 mod data_support;

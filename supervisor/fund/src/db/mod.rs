@@ -18,6 +18,7 @@ mod journal;
 mod ledger;
 mod notes;
 mod orders;
+mod origins;
 mod overview;
 mod plans;
 mod portfolios;

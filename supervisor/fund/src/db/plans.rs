@@ -1,6 +1,6 @@
 //! The `plans` table.
 
-use aumos_amp::invocation::{EndedPlan, Fate, StandingPlan};
+use aumos_amp::invocation::{Fate, StandingPlan};
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 use serde::{Deserialize, Serialize};
@@ -55,10 +55,10 @@ impl Db<'_> {
     }
 
     /// Those of a decision's plans that had ended by `at`.
-    pub fn ended_plans(&self, decision_id: &str, at: Timestamp) -> Result<Vec<EndedPlan>> {
-        let select = "SELECT fate, id FROM plans WHERE decision = ? AND ended <= ?";
+    pub fn ended_plans(&self, decision_id: &str, at: Timestamp) -> Result<Vec<(StandingPlan, Fate)>> {
+        let select = "SELECT body, fate FROM plans WHERE decision = ? AND ended <= ?";
         self.all(select, params![decision_id, At(at)], |row| {
-            Ok(EndedPlan { plan_id: row.get(1)?, fate: body(row)?, review: None })
+            Ok((body::<StoredPlan>(row)?.plan, row.get::<_, Json<Fate>>(1)?.0))
         })
     }
 

@@ -75,6 +75,7 @@ impl Db<'_> {
             "DELETE FROM snapshots WHERE portfolio = ?1",
             "DELETE FROM fills WHERE portfolio = ?1",
             "DELETE FROM assignments WHERE portfolio = ?1",
+            "DELETE FROM origins WHERE portfolio = ?1",
             "DELETE FROM standing_approvals WHERE portfolio = ?1",
             "DELETE FROM theses WHERE scope = ?1",
             "DELETE FROM notes WHERE shelf = 'briefs:' || ?1",

@@ -26,7 +26,16 @@ impl Fund {
         self.read(|db| {
             let Some(run) = db.run_that_answered(instance_id, &invocation.invocation_id)? else { return Ok(None) };
             let asked = db.judgement_of(&run.id)?.map(|(judgement, _)| judgement.invocation_hash);
-            Ok(Some(Answered { run, is_same_document: asked == Some(digest(invocation)?) }))
+            let is_same_document = asked == Some(digest(invocation)?) || asked == Some(first_digest(invocation)?);
+            Ok(Some(Answered { run, is_same_document }))
         })
     }
+}
+
+/// The digest that the first release gave `invocation`, whose rows of cash had no `value`.
+fn first_digest(invocation: &Invocation) -> Result<String> {
+    let mut document = serde_json::to_value(invocation)?;
+    let rows = document["portfolio"]["cashByCurrency"].as_array_mut().into_iter().flatten();
+    rows.filter_map(|row| row.as_object_mut()).for_each(|row| drop(row.remove("value")));
+    digest(&document)
 }

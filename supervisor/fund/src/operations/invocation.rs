@@ -1,8 +1,9 @@
 //! Builds what a manager is asked, from the embedded book as it stood at `asOf`.
 
-use aumos_amp::invocation::{Event, History, Invocation, PastDecision};
+use aumos_amp::invocation::{EndedPlan, Event, Fate, History, Invocation, PastDecision, StandingPlan};
 use aumos_amp::{Asset, PROTOCOL, Task, time};
 use jiff::Timestamp;
+use serde_json::json;
 
 use crate::db::{Db, Fund, whole_milliseconds};
 use crate::model::{FundError, Instance, Judgement, Mode, Result, Theses, new_id};
@@ -78,13 +79,9 @@ impl Db<'_> {
             let Some(judgement) = self.judgement_if_sound(seq)? else { continue };
             let proposal = judgement.proposal()?;
             let Judgement { run, ruling, .. } = judgement;
-            let mut armed = self.ended_plans(&ruling.decision_id, as_of)?;
-            for plan in &mut armed {
-                let woke = events.iter().any(|event| event.plan_id.as_ref() == Some(&plan.plan_id));
-                plan.review = woke.then(|| "this-run".into());
-            }
+            let ended = self.ended_plans(&ruling.decision_id, as_of)?;
             let orders_reason = self.orders_reason(&ruling.decision_id, as_of)?;
-            recent_decisions.push(PastDecision {
+            let mut decision = PastDecision {
                 orders_state: self.orders_state(&ruling.decision_id, as_of)?.map(|state| state.to_string()),
                 decision_id: Some(ruling.decision_id),
                 as_of: Some(run.as_of),
@@ -93,12 +90,23 @@ impl Db<'_> {
                 subject: proposal.subject,
                 conclusion: Some(proposal.rationale.conclusion),
                 ruling_reasons: ruling.reasons.into_iter().map(|reason| reason.message).collect(),
-                armed,
+                armed: Vec::new(),
                 extra: orders_reason.map(|reason| ("ordersReason".into(), reason.into())).into_iter().collect(),
-            });
+            };
+            ended.into_iter().for_each(|(plan, fate)| list_plan(&mut decision, plan, fate, events));
+            recent_decisions.push(decision);
         }
 
         let total_decisions = Some(self.count_decisions(instance, horizon)?);
         Ok(History { total_decisions, recent_decisions, extra: serde_json::Map::new() })
     }
+}
+
+/// Adds a plan that has ended to the `armed` of its decision, with what it was for.
+fn list_plan(decision: &mut PastDecision, plan: StandingPlan, fate: Fate, events: &[Event]) {
+    let members = [("intent".into(), json!(plan.intent)), ("trigger".into(), json!(plan.trigger))];
+    decision.describe_plan(&plan.plan_id, members.into_iter().collect());
+
+    let woke = events.iter().any(|event| event.plan_id.as_ref() == Some(&plan.plan_id));
+    decision.armed.push(EndedPlan { plan_id: plan.plan_id, fate, review: woke.then(|| "this-run".into()) });
 }

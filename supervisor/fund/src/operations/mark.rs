@@ -22,10 +22,12 @@ impl Fund {
         let weight = |value: Option<Decimal>| Some(float(share(value?, total.filter(|total| *total > Decimal::ZERO)?)));
 
         let held = statement.ledger.holdings.iter().map(|holding| &holding.asset);
-        let assignments = self.read(|db| db.assignments(portfolio, held, as_of))?;
+        let assignments = self.read(|db| db.assignments(portfolio, held.clone(), as_of))?;
+        let origins = self.read(|db| db.origins(portfolio, held.clone(), as_of))?;
         let mut positions = Vec::new();
         for (holding, value) in statement.ledger.holdings.iter().zip(&valuation.values) {
-            let (assignment, origin) = assignments.of(&holding.asset);
+            let (assignment, opened_by) = assignments.of(&holding.asset);
+            let origin = origins.of(&holding.asset).or(opened_by);
             let position = position(holding, valuer.unit(&holding.asset)?.ok());
             let market_value = value.map(|value| money(value, &base));
             positions.push(Position { weight: weight(*value), market_value, origin, assignment, ..position });

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aumos_amp::Proposal;
-use aumos_amp::invocation::{Invocation, Thesis};
+use aumos_amp::invocation::{Invocation, Origin, Thesis};
 use jiff::Timestamp;
 
 use crate::db::{Db, Fund};
@@ -25,7 +25,7 @@ impl Fund {
             let judgement = db.judge(Run { sealed_at: Some(db.now), ..run }, &invocation, &proposal, envelope)?;
             let entry = db.append("judgement", serde_json::to_value(&judgement)?)?;
             db.mark_sealed(&judgement.run, entry.seq)?;
-            db.apply(&judgement, &invocation, entry.seq)?;
+            db.apply(&judgement, &proposal, &invocation, entry.seq)?;
             Ok(judgement.sealed(db.head_of(&entry)?))
         })
     }
@@ -115,12 +115,14 @@ impl Db<'_> {
         Ok(theses.into_iter().map(|thesis| (thesis.thesis_id.clone(), thesis)).collect())
     }
 
-    fn apply(&self, judgement: &Judgement, invocation: &Invocation, seq: i64) -> Result<()> {
+    fn apply(&self, judgement: &Judgement, proposal: &Proposal, invocation: &Invocation, seq: i64) -> Result<()> {
         let Judgement { run, ruling, .. } = judgement;
         if matches!(run.mode, Mode::Live | Mode::Host) {
             self.insert_decision(run, ruling, seq)?;
         }
         if run.mode == Mode::Live {
+            let origin = Origin { decision_id: ruling.decision_id.clone(), as_of: run.as_of };
+            self.record_origins(&run.portfolio, proposal, &origin)?;
             ruling.theses.iter().try_for_each(|thesis| self.store_revision(run, thesis))?;
             self.arm(run, &invocation.portfolio, ruling)?;
             self.use_up(&run.instance_id, &invocation.events, run.as_of)?;

@@ -1,5 +1,6 @@
 //! The fund's format: the steps that make its tables, and which of those the journal covers.
 
+mod origins;
 mod symbols;
 
 use aumos_store::sqlite::Step;
@@ -18,6 +19,7 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     Step::Sql(include_str!("integrity.sql")),
     Step::Sql(include_str!("trial.sql")),
     Step::Sql(include_str!("spend.sql")),
+    Step::Code(origins::create),
 ];
 
 /// The tables whose every change is written into the journal. All others are covered by a checksum.
@@ -36,6 +38,8 @@ pub(super) const JOURNALLED: &[Table] = &[
     Table::new("broker_actions"),
     Table::new("confirmed_moves"),
     Table::new("decisions"),
+    // Managers are shown these, and no ruling relies on them.
+    Table::new("origins").unchecked_when_read(),
     Table::new("theses"),
     Table::new("plans"),
     Table::new("orders"),
