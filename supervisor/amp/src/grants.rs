@@ -23,7 +23,7 @@ pub struct Grants {
     pub price_logins: Scope,
     /// The providers whose documents it may read from the portfolio's cache.
     pub cache_reads: Scope,
-    /// The providers whose documents it may have fetched into that cache. A source must be among `sources` too.
+    /// The providers whose documents it may refresh in that cache. A source must be among `sources` too.
     pub cache_writes: Scope,
     /// Whether its own folder and memory outlast a run.
     pub keeps_memory: bool,

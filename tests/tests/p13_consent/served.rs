@@ -162,6 +162,10 @@ fn compare(m: &Machine, id: &str, tools: &[String], filed: &[Value]) {
         assert_eq!(copy["error"].is_null(), may_read, "Evidence of {name} by {tool} in {access}");
     }
 
+    // What `source_request` fetches is kept for other managers, as what a refresh fetches is.
+    let shares = json!({"what": "cache", "lasts": "for-good", "seenBy": "portfolio"});
+    assert_eq!(access["writes"].as_array().unwrap().contains(&shares), lists("tools", "source_request"), "{access}");
+
     run.call("files_write", json!({"path": "note", "content": "x"}));
     assert_eq!(run.finish(m)["enforced"]["access"], sheet["accessHash"]);
     let instance = ask(m, &format!("configure {id}"))["instance"]["id"].as_str().unwrap().to_owned();

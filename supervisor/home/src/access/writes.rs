@@ -1,6 +1,6 @@
 //! What a manager may write, how long that lasts, and who else sees it.
 
-use aumos_amp::{CapabilityKind, Grants, Scope};
+use aumos_amp::{CapabilityKind, Grants};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -23,7 +23,7 @@ pub(super) enum Written {
     /// And the files of the portfolio's shared folder.
     Briefs,
     Observations,
-    /// What it has vendors' documents fetched into.
+    /// The filings cache, which keeps what `source_request` fetches as well as what a refresh does.
     Cache,
 }
 
@@ -57,7 +57,7 @@ pub(super) fn of(grants: &Grants) -> Vec<Write> {
         (has_folder, own(Written::OwnFolder, folder_lasts)),
         (grants.has(CapabilityKind::BriefWrite), shared(Written::Briefs)),
         (grants.has(CapabilityKind::ObservationFile), shared(Written::Observations)),
-        (grants.cache_writes != Scope::NONE, shared(Written::Cache)),
+        (grants.has(CapabilityKind::SourcePassthrough), shared(Written::Cache)),
     ];
     all.into_iter().filter_map(|(may, write)| may.then_some(write)).collect()
 }

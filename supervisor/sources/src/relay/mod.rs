@@ -52,9 +52,7 @@ pub struct Relay {
 
 impl Relay {
     pub(crate) fn new(spec: SourceSpec, limits: Limits, added_at: Timestamp, slot: Slot, secrets: Secrets) -> Self {
-        let values = secrets.values().map(ExposeSecret::expose_secret);
-        let mask =
-            Mutex::new(Mask::default().with(values.clone()).with(values.map(|value| decoded(value).into_owned())));
+        let mask = Mutex::new(hiding(&secrets, &Mask::default()));
         Self { spec, limits, added_at, connector: slot.connector, slot, secrets, mask }
     }
 
@@ -259,7 +257,7 @@ impl Relay {
 
     /// `mask`, with this one's credentials added.
     pub fn hiding_in(&self, mask: &Mask) -> Mask {
-        mask.with(self.secrets.values().map(ExposeSecret::expose_secret))
+        hiding(&self.secrets, mask)
     }
 
     fn mask(&self) -> Mask {
@@ -270,6 +268,12 @@ impl Relay {
         let mut mask = self.mask.lock().unwrap_or_else(PoisonError::into_inner);
         *mask = mask.with([secret.expose_secret()]);
     }
+}
+
+/// `mask` with `secrets` added, each as it was entered and as it is sent.
+fn hiding(secrets: &Secrets, mask: &Mask) -> Mask {
+    let values = secrets.values().map(ExposeSecret::expose_secret);
+    mask.with(values.clone()).with(values.map(|value| decoded(value).into_owned()))
 }
 
 /// Vendors hand out keys and page tokens both plain and percent-encoded, and either must be sent encoded once. A value
