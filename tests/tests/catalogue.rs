@@ -236,6 +236,19 @@ fn a_list_that_is_kept_outside_the_repository_is_read_at_every_refresh() {
 }
 
 #[test]
+fn a_download_that_installs_with_a_lint_error_is_not_conformant() {
+    machine(|m| {
+        let package = m.package("untidy").write();
+        fs::remove_file(package.join("AGENTS.md")).unwrap();
+        Catalogue::new(m, "catalogue").publish(&package);
+        m.supervisor(["catalogue", "add", "catalogue"]).ok();
+
+        let found = m.supervisor(["conformance", "untidy", "--runtime", "reference", "--json"]).exits(1).json();
+        assert_eq!(found["lintErrors"][0]["rule"], "runtime-files-are-present");
+    });
+}
+
+#[test]
 fn one_unreadable_row_does_not_hide_the_others() {
     bare_machine(|m| {
         let mut catalogue = catalogue(m);

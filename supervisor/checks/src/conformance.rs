@@ -63,7 +63,7 @@ pub struct Conformance {
     pub package: Subject,
     /// Each check, with what was seen.
     pub checks: Vec<Check>,
-    /// The errors for which no host would install it.
+    /// The errors that `lint` reports.
     pub lint_errors: Vec<Finding>,
     /// Whether the built-in stand-in gave the responses, which then say nothing of the package's own prompt.
     pub answered_by_reference: bool,
@@ -95,8 +95,11 @@ impl Suite {
             Err(_) => None,
         };
 
-        // A download that fails lint has been refused already.
-        let mut lint_errors = if downloaded.is_none() { named.lint(|| Ok(home.clone()))? } else { Vec::new() };
+        // A download's snapshot is not named after its id.
+        let mut lint_errors = match downloaded {
+            Some(_) => aumos_package::lint(&directory, None)?,
+            None => named.lint(|| Ok(home.clone()))?,
+        };
         lint_errors.retain(|finding| finding.severity == Severity::Error);
 
         Ok(Self {
