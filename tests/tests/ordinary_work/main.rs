@@ -167,8 +167,11 @@ fn shared_memory_counts_against_the_folder_and_the_kernel_refuses_the_other_kind
             "open(\"/dev/shm/x\", \"wb\").write(bytes(size))",
         ] {
             ended(&holding(fill, 4, "time.sleep(0.6)").exits(0), "no-proposal", None);
-            ended(&holding(fill, 32, "time.sleep(120)").says("limits.folder_mib"), "failed", Some("limit-exceeded"));
+            ended(&holding(fill, 32, "time.sleep(20)").says("limits.folder_mib"), "failed", Some("limit-exceeded"));
         }
+
+        let in_eight_processes = "held = mmap.mmap(-1, size); held.write(bytes(size)); [os.fork() for _ in range(3)]";
+        ended(&holding(in_eight_processes, 4, "time.sleep(1.5)").exits(0), "no-proposal", None);
     });
 }
 

@@ -15,7 +15,7 @@ use crate::os;
 /// One pass over the account's open files and folders.
 pub(super) struct Walk {
     limits: Limits,
-    /// Files that were removed while open fill the disk, and show in no folder.
+    /// Files that were removed while open or mapped fill the disk, and show in no folder.
     unlinked: Box<dyn Iterator<Item = u64>>,
     /// The folders on the way down, each with the names in it that are still to be looked at.
     open: Vec<(OwnedFd, Vec<CString>)>,
@@ -43,7 +43,7 @@ impl Walk {
         }
         while !self.open.is_empty() {
             match self.unlinked.next() {
-                Some(bytes) => self.bytes += bytes,
+                Some(bytes) => self.bytes = self.bytes.saturating_add(bytes),
                 None => self.count_next_name()?,
             }
 

@@ -8,6 +8,7 @@ mod processes;
 mod seccomp;
 pub(crate) mod sockets;
 mod sys;
+mod unlinked;
 
 use std::os::fd::OwnedFd;
 
@@ -17,10 +18,11 @@ use seccompiler::BpfProgram;
 pub(crate) use self::cgroup::Cgroup;
 pub(crate) use self::identity::{become_account, become_keeper};
 pub(crate) use self::landlock::can_limit_tcp;
-pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays, unlinked_bytes};
+pub(crate) use self::processes::{held_by_account, sweep_descendants, sweep_strays};
 pub use self::seccomp::seccomp_filters;
 pub(crate) use self::sockets::Interceptor;
 pub use self::sys::{landlock_abi, splice};
+pub(crate) use self::unlinked::unlinked_bytes;
 use crate::enforced::{Enforced, Protection};
 use crate::fault::Fault;
 use crate::protocol::Way;

@@ -4,7 +4,6 @@
 //! ends by asking the kernel a question that it answers atomically.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
@@ -132,13 +131,7 @@ pub(crate) fn held_by_account() -> Held {
     held
 }
 
-/// For each descriptor of the account's, the size of its file if that has been removed and not counted yet, or else 0.
-pub(crate) fn unlinked_bytes() -> impl Iterator<Item = u64> {
-    let ours = signallable().filter(|pid| status_if_ours(*pid).is_some());
-    let descriptors = ours.flat_map(|pid| fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten());
-    let mut seen = std::collections::BTreeSet::new();
-    descriptors.map(move |descriptor| match fs::metadata(descriptor.path()) {
-        Ok(file) if file.is_file() && file.nlink() == 0 && seen.insert((file.dev(), file.ino())) => file.blocks() * 512,
-        _ => 0,
-    })
+/// The account's processes.
+pub(super) fn of_account() -> impl Iterator<Item = Pid> {
+    signallable().filter(|pid| status_if_ours(*pid).is_some())
 }
