@@ -1,5 +1,6 @@
 //! What a model is shown and told, and what an operator is warned of before it is asked anything.
 
+use aumos_tests::model::vendor::AUTHORITY;
 use aumos_tests::model::{Model, Step};
 use aumos_tests::{Machine, Run, machine, paths, wait_proposal};
 use serde_json::{Value, json};
@@ -58,6 +59,22 @@ fn what_codex_shows_its_model_is_enough_for_a_watch_and_a_rebalance() {
         for word in ["price-above", "weight-drift", "beyond", "at-time", "eventKind", "\"exit\""] {
             assert!(shapes.contains(word), "{word}: {shapes}");
         }
+    });
+}
+
+#[test]
+fn claude_lists_its_web_tools_where_it_would_hide_them_behind_a_search() {
+    machine(|m| {
+        m.package("manager").install(&[]);
+        m.supervisor(["login", "claude"]).feed("sk-ant-api03-canary-key").exits(0);
+        let model = Model::as_vendors(m, [Step::gateway("decision_submit", wait_proposal())]);
+        m.supervisor(["run", "manager"]).env("NODE_EXTRA_CA_CERTS", AUTHORITY).ok();
+
+        let tools = model.questions()[0].body["tools"].clone();
+        let is_listed = |name: &str| {
+            tools.as_array().unwrap().iter().any(|tool| tool["name"] == name && tool["defer_loading"] != true)
+        };
+        assert_eq!(["WebSearch", "WebFetch", "ToolSearch"].map(is_listed), [true, true, false]);
     });
 }
 
