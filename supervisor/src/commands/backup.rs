@@ -34,8 +34,8 @@ pub enum Command {
     },
     /// Free old transcripts and logs, Evidence that nothing cites, and unused package snapshots
     Prune {
-        /// Keep what is younger than this
-        #[arg(long, value_name = "DURATION", default_value = "90d", value_parser = time::parse_duration)]
+        /// Keep what is younger than this, which may be 0
+        #[arg(long, value_name = "DURATION", default_value = "90d", value_parser = age)]
         older_than: Duration,
         /// Say what would be freed, and free nothing
         #[arg(long)]
@@ -43,6 +43,12 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+}
+
+/// A length of time, or none at all.
+fn age(typed: &str) -> std::result::Result<Duration, time::TimeError> {
+    let is_zero = typed.trim().trim_end_matches(char::is_alphabetic) == "0";
+    if is_zero { Ok(Duration::ZERO) } else { time::parse_duration(typed) }
 }
 
 impl Command {

@@ -137,6 +137,21 @@ fn nothing_is_overwritten_and_a_damaged_archive_restores_nothing() {
 }
 
 #[test]
+fn a_restored_instance_can_be_rolled_back_whatever_its_old_packages_files_are_called() {
+    machine(|m| {
+        let old = m.package("manager").file("data/tasks.db", "no database").file("data/.draft-a", "kept").write();
+        run(m, &format!("install {} --yes --runtime reference", old.display())).exits(0);
+        m.package("manager").set("version", json!("2.0.0")).write();
+        run(m, "upgrade manager --yes").exits(0);
+
+        run(m, "backup backup.tar").exits(0);
+        elsewhere(m, "restore backup.tar").exits(0);
+        elsewhere(m, "upgrade manager --rollback --yes").exits(0);
+        elsewhere(m, "run manager").exits(0);
+    });
+}
+
+#[test]
 fn prune_frees_what_nothing_cites_and_the_journal_still_verifies() {
     machine(|m| {
         open_book(m, true, "reference");
@@ -153,7 +168,7 @@ fn prune_frees_what_nothing_cites_and_the_journal_still_verifies() {
         assert_eq!([&foreseen["evidence"]["count"], &foreseen["snapshots"]["count"]], [1, 1]);
         assert!(foreseen["runFiles"]["count"].as_u64() > Some(0));
         foreseen["dryRun"] = false.into();
-        assert_eq!(ask(m, "prune --older-than 1ms"), foreseen);
+        assert_eq!(ask(m, "prune --older-than 0s"), foreseen);
 
         m.sh("ls .aumos/runs/*/invocation.json").ok();
         m.sh("ls .aumos/runs/*/transcript.jsonl").exits(2);

@@ -42,8 +42,8 @@ pub struct Backup {
 /// Writes the state directory to `file`, which must not exist. Damage is refused, so that it displaces no sound backup.
 pub fn create(home: &Home, file: &Path, secrets: Secrets, on_progress: &mut dyn FnMut(Progress)) -> Result<Backup> {
     let writing = || Error::io(format!("write {}", file.display()));
+    let folder = check_destination(home, file)?;
     let mut draft = Draft::of(file).map_err(writing())?;
-    let folder = check_destination(home, file, &draft)?;
     let _no_pruning = MaintenanceLock::wait(home)?;
 
     drop(begin("checking", 0, on_progress));
@@ -75,13 +75,12 @@ pub fn create(home: &Home, file: &Path, secrets: Secrets, on_progress: &mut dyn 
 }
 
 /// Returns the folder of `file`.
-fn check_destination(home: &Home, file: &Path, draft: &Draft) -> Result<PathBuf> {
+fn check_destination(home: &Home, file: &Path) -> Result<PathBuf> {
     let refuse = |why: &str| Err(Error::new(Code::InvalidArguments, format!("{} {why}", file.display())));
     if file.symlink_metadata().is_ok() {
         return refuse("exists, and a backup replaces nothing; name a new file");
     }
-    let folder =
-        draft.path().with_file_name(".").canonicalize().map_err(Error::io(format!("find {}", file.display())))?;
+    let folder = file.with_file_name(".").canonicalize().map_err(Error::io(format!("write {}", file.display())))?;
     if folder.starts_with(home.path()) && !folder.starts_with(home.path().join(BACKUPS)) {
         return refuse("is inside the state directory; put it elsewhere, best on another disk");
     }
