@@ -11,14 +11,35 @@ use std::fs;
 use aumos_tests::{Machine, Run, machine, paths};
 use serde_json::{Value, json};
 
-const BASELINE: &str = "the end of the interrupted run is journalled after the migration's baseline entry";
+const ANY: &str = r#"{"$any": "value"}"#;
+const REPORT: &str = "aumos report --json";
 
 /// Recorded values that were wrong, and are no longer expected: the start of the command, a JSON pointer into the list
-/// of what it printed, and why.
+/// of what it printed, and the JSON that is expected there now.
 const CORRECTED: &[(&str, &str, &str)] = &[
-    ("aumos journal export", "/37/entry/prev", BASELINE),
-    ("aumos journal export", "/37/entry/seq", BASELINE),
-    ("aumos runs show run_01kjqh0hee8k2c3w9fdgz3849h --json", "/0/journal/seq", BASELINE),
+    // The end of the interrupted run is journalled after the migration's baseline entry.
+    ("aumos journal export", "/37/entry/prev", ANY),
+    ("aumos journal export", "/37/entry/seq", ANY),
+    ("aumos runs show run_01kjqh0hee8k2c3w9fdgz3849h --json", "/0/journal/seq", ANY),
+    // A score is that of the whole shares that approval would trade: 66 that lose 5 each, of a book of 65,950.
+    (REPORT, "/0/forwardRecord/0/judgements/1/edge", "-0.00500379"),
+    (REPORT, "/0/forwardRecord/0/judgements/1/score", "0.01015921"),
+    // These trades gain or lose 1,000, of a book of 100,100.
+    (REPORT, "/0/forwardRecord/1/judgements/1/edge", "-0.00999001"),
+    (REPORT, "/0/forwardRecord/1/judgements/1/score", "0.00999001"),
+    (REPORT, "/0/forwardRecord/1/judgements/3/edge", "0.00999001"),
+    (REPORT, "/0/forwardRecord/1/judgements/3/score", "0.01998002"),
+    (REPORT, "/0/forwardRecord/1/judgements/4/edge", "-0.00999001"),
+    (REPORT, "/0/forwardRecord/1/judgements/4/score", "0"),
+    // No model made these judgements, so they count in no mean.
+    (REPORT, "/0/forwardRecord/0/meanEdge", "null"),
+    (REPORT, "/0/forwardRecord/0/meanScore", "null"),
+    (REPORT, "/0/forwardRecord/0/scored", "0"),
+    (REPORT, "/0/forwardRecord/1/meanEdge", "null"),
+    (REPORT, "/0/forwardRecord/1/meanScore", "null"),
+    (REPORT, "/0/forwardRecord/1/scored", "0"),
+    // An import that shows none of an order's shares does not settle it.
+    ("aumos portfolio import real.csv --as real --json", "/0/settled", "[]"),
 ];
 
 /// The commands run in their recorded order: first those that read each stored format, then runs of its managers.
@@ -72,8 +93,8 @@ fn shell(m: &Machine, command: &str) -> aumos_tests::Finished {
 /// Runs a recorded command again, and says how its result falls short of the recorded one.
 fn repeat(m: &Machine, mut recorded: Value) -> Vec<String> {
     let command = recorded["command"].as_str().unwrap().to_owned();
-    for (_, pointer, _) in CORRECTED.iter().filter(|(start, ..)| command.starts_with(start)) {
-        *recorded["prints"].pointer_mut(pointer).expect("a recorded value") = json!({"$any": "value"});
+    for (_, pointer, value) in CORRECTED.iter().filter(|(start, ..)| command.starts_with(start)) {
+        *recorded["prints"].pointer_mut(pointer).expect("a recorded value") = value.parse().unwrap();
     }
 
     let finished = shell(m, &command);
