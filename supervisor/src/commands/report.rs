@@ -5,8 +5,9 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-use aumos_fund::{Fund, OrderState, Record, Track};
-use aumos_home::{Error, Home, Result};
+use aumos_fund::{Audit, Fund, OrderState, Record, Score, Track};
+use aumos_home::{Error, Home, Result, stores};
+use aumos_run::Comparison;
 use aumos_service::Status;
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -32,19 +33,28 @@ pub struct Command {
     format: Format,
 }
 
+/// The parts of a report that read the whole history.
+struct Figures {
+    comparison: Comparison,
+    scores: Vec<Score>,
+    audit: Audit,
+}
+
 impl Command {
     pub fn run(self, home: &Home, fund: &Fund) -> Result {
         let attention = Status::of(home, fund, &TimeZone::system())?.attention;
-        let (scores, orders) = (fund.scores(self.horizon_days)?, fund.orders(false)?);
+        let Figures { comparison, scores, audit } = self.figures(home, fund)?;
+        let orders = fund.orders(false)?;
         let handed_over = orders.iter().filter(|set| set.state == OrderState::HandedOver).cloned();
         let page = Page {
             attention,
             orders: fund.waiting_orders()?.into_iter().chain(handed_over).collect(),
-            comparison: self.basis.compare(fund, &[])?,
+            comparison,
             instances: fund.instances()?,
             horizon_days: self.horizon_days,
             records: Record::all(&scores),
             runs: fund.runs(None, self.runs)?,
+            audit,
         };
 
         let html = page.html(home, fund)?;
@@ -64,5 +74,17 @@ impl Command {
             "path": path, "horizonDays": self.horizon_days, "orders": orders,
             "comparison": page.comparison, "records": page.records, "forwardRecord": Track::all(scores),
         }))
+    }
+
+    /// The comparison takes about as long as the other two, so they are worked out beside it, on another connection.
+    fn figures(&self, home: &Home, fund: &Fund) -> Result<Figures> {
+        std::thread::scope(|scope| {
+            let others = scope.spawn(|| -> Result<_> {
+                Ok((home.open_fund()?.scores(self.horizon_days)?, stores::audit(home, None)?))
+            });
+            let comparison = self.basis.compare(fund, &[]);
+            let (scores, audit) = others.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause))?;
+            Ok(Figures { comparison: comparison?, scores, audit })
+        })
     }
 }

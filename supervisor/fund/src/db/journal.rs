@@ -43,10 +43,15 @@ pub(super) struct Change<'a> {
 impl<'a> Entry<'a> {
     /// Reads an entry by its own version, and refuses one that a later release wrote.
     pub fn parse(text: &'a [u8]) -> Result<Self> {
-        match split_version(text).1 {
-            Some(found) if found != VERSION => Err(FundError::NewerFormat { found, known: VERSION }),
-            _ => Ok(serde_json::from_slice(text)?),
-        }
+        parse(text)
+    }
+}
+
+/// Reads as much of an entry as `T` names.
+fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<T> {
+    match split_version(text).1 {
+        Some(found) if found != VERSION => Err(FundError::NewerFormat { found, known: VERSION }),
+        _ => Ok(serde_json::from_slice(text)?),
     }
 }
 
@@ -179,8 +184,12 @@ impl Db<'_> {
 
     /// An entry's body. Judgements and records are read from here alone, so the chain covers all that is shown of them.
     pub fn entry<T: DeserializeOwned>(&self, seq: i64) -> Result<(T, Head)> {
+        #[derive(Deserialize)]
+        struct WithBody<T> {
+            body: T,
+        }
         let (text, hash) = self.sound_entry(seq)?;
-        Ok((serde_json::from_str(Entry::parse(&text)?.body.get())?, Head { seq, hash }))
+        Ok((parse::<WithBody<T>>(&text)?.body, Head { seq, hash }))
     }
 
     /// The judgement in entry `seq`, or `None` if that is damaged, for a list that must not fail on one bad item.

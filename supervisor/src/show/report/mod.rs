@@ -10,7 +10,7 @@ mod runs;
 
 use std::collections::BTreeMap;
 
-use aumos_fund::{Fund, Instance, OrderSet, PackageRef, Record, Run};
+use aumos_fund::{Audit, Fund, Instance, OrderSet, PackageRef, Record, Run};
 use aumos_home::{Home, Result};
 use aumos_package::Store;
 use aumos_run::Comparison;
@@ -32,6 +32,7 @@ pub struct Page {
     pub horizon_days: u16,
     pub records: Vec<Record>,
     pub runs: Vec<Run>,
+    pub audit: Audit,
 }
 
 /// By package id.
@@ -42,33 +43,34 @@ impl Page {
         let faces = self.faces(home);
         let runs = self.runs.iter().map(|run| runs::run(home, fund, run, &faces[run.package.id.as_str()]));
 
-        let audit = aumos_home::stores::audit(home, None)?;
-        let (journal, findings) = (&audit.chain, audit.findings());
-        let sound =
-            html!("The journal is sound up to entry {}, whose hash is {}.", journal.head.seq, journal.head.hash);
-        let broken = findings.first();
+        let (head, fault) = (&self.audit.chain.head, self.audit.findings().into_iter().next());
+        let is_vouched_for = fault.is_none() && head.seq > 0;
+        let sound = html!("The journal is sound up to entry {}, whose hash is {}.", head.seq, head.hash);
         let broken =
-            broken.map(|fault| html!(r#"<article class="notice bad">The journal is broken: {}.</article>"#, fault));
+            fault.map(|fault| html!(r#"<article class="notice bad">The journal is broken: {}.</article>"#, fault));
+        let scoring = html!(
+            r#"<p class="soft">A judgement's score is the return of the book as it was ruled, held for {} days,
+with splits and dividends and without costs. Its edge is that score less the return of the book left alone.
+A few judgements show luck, not skill.</p>"#,
+            self.horizon_days
+        );
 
         let page = html!(
             r#"<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Aumos report</title><style>{}</style></head><body><h1>Aumos report</h1><p class="soft id">{}</p>
-<h2>Needs you</h2>{}{}<h2>Portfolios</h2>{}
-<h2>Managers</h2><p class="soft">A judgement's score is the return of the book as it was ruled, held for {} days,
-with splits and dividends and without costs. Its edge is that score less the return of the book left alone.
-A few judgements show luck, not skill.</p>{}<h2>Runs</h2>{}<p class="soft id">{}</p></body></html>
+<h2>Needs you</h2>{}<h2>Portfolios</h2>{}
+<h2>Managers</h2>{}{}<h2>Runs</h2>{}<p class="soft id">{}</p></body></html>
 "#,
             Html::of_template(include_str!("style.css").into()),
             figures::minute(fund.now()),
-            broken.unwrap_or_default(),
-            needs_you::needs_you(&self.attention, &self.orders),
+            needs_you::needs_you(broken, &self.attention, &self.orders),
             portfolios::portfolios(&self.comparison, &self.records),
-            self.horizon_days,
+            if self.records.is_empty() { Html::default() } else { scoring },
             section(self.managers(&faces), "None is installed. Nothing has been judged yet."),
             section(runs.collect::<Result<_>>()?, "Nothing has run yet."),
-            if findings.is_empty() { sound } else { Html::default() },
+            if is_vouched_for { sound } else { Html::default() },
         );
         Ok(page.into_string())
     }

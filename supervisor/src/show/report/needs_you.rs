@@ -7,12 +7,12 @@ use super::excerpt;
 use super::html::{Html, html};
 use crate::show::figures;
 
-pub fn needs_you(attention: &[Attention], orders: &[OrderSet]) -> Html {
+pub fn needs_you(damage: Option<Html>, attention: &[Attention], orders: &[OrderSet]) -> Html {
     let others = attention.iter().filter(|item| !item.is_waiting_order()).map(|item| {
         let whose = item.instance.as_ref().map(|name| html!("<b>{}</b>: ", name));
         html!(r#"<article class="notice words">{}{}</article>"#, whose.unwrap_or_default(), excerpt(&item.message))
     });
-    let all: Vec<Html> = orders.iter().map(pending).chain(others).collect();
+    let all: Vec<Html> = damage.into_iter().chain(orders.iter().map(pending)).chain(others).collect();
     super::section(all, "Nothing needs you.")
 }
 

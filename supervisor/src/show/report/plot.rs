@@ -51,12 +51,14 @@ impl Axes {
             let (class, text) = (if line == 0 { "zero" } else { "grid" }, format!("{:.decimals$}%", level * 100.0));
             html!(r#"<div class="{}" style="top:{}%"><span>{}</span></div>"#, class, self.y(level), text)
         });
+        let half = self.last.duration_since(self.first) / 2;
         html!(
             r#"<figure class="plot" aria-label="{}"><div class="area">{}</div>
-<p class="dates"><span>{}</span><span>{}</span></p>{}</figure>"#,
+<p class="dates"><span>{}</span><span>{}</span><span>{}</span></p>{}</figure>"#,
             label,
             Html::from_iter(grid),
             figures::day(self.first),
+            if half.as_hours() < 24 { String::new() } else { figures::day(self.first + half) },
             figures::day(self.last),
             content,
         )

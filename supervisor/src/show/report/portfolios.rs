@@ -49,7 +49,7 @@ fn chart(comparison: &Comparison, records: &[Record]) -> Html {
     let is_upgraded = records.iter().any(|record| !record.upgrades.is_empty());
     let hint = if is_upgraded { " A dot on a line is an upgrade of its manager." } else { "" };
     let content = html!(
-        r#"<ul class="keys">{}</ul><figcaption>Return, without deposits and withdrawals. Point at a name to single out its line.{}</figcaption>"#,
+        r#"<ul class="keys">{}</ul><figcaption>Return, without deposits and withdrawals. Point at a name, or tap it, to single out its line.{}</figcaption>"#,
         Html::from_iter(keys),
         hint
     );
@@ -93,15 +93,20 @@ fn style(index: usize) -> String {
     format!("colour{} {}", index % COLOURS, ["solid", "dashed", "dotted"][index / COLOURS % 3])
 }
 
+/// The returns come first, since a phone shows only the first few columns.
 fn table(comparison: &Comparison) -> Html {
-    let header = comparison::HEADER.map(|title| html!("<th>{}", title));
+    let [name, _managers, since, value, figures @ ..] = comparison::HEADER;
+    let header = [name].into_iter().chain(figures).chain([value, since]).map(|title| html!("<th>{}", title));
+
     let row = |(index, row): (usize, &Compared)| {
-        let [name, cells @ ..] = comparison::cells(row);
-        let cells = cells.map(|cell| html!("<td>{}", cell));
-        html!(r#"<tr><th class="{}"><i class="swatch"></i>{}{}</tr>"#, style(index), name, Html::from_iter(cells))
+        let [name, managers, since, value, figures @ ..] = comparison::cells(row);
+        let managers = if row.managers.is_empty() { Html::default() } else { html!("<small>{}</small>", managers) };
+        let cells = Html::from_iter(figures.into_iter().chain([value, since]).map(|cell| html!("<td>{}", cell)));
+        html!(r#"<tr><th class="{}"><i class="swatch"></i>{}{}{}</tr>"#, style(index), name, managers, cells)
     };
     html!(
-        r#"<div class="wide" tabindex="0"><table class="comparison"><tr>{}</tr>{}</table></div>"#,
+        r#"<p class="soft id narrow">The table scrolls sideways.</p>
+<div class="wide" tabindex="0"><table class="comparison"><tr>{}</tr>{}</table></div>"#,
         Html::from_iter(header),
         Html::from_iter(comparison.portfolios.iter().enumerate().map(row))
     )

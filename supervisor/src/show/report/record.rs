@@ -58,7 +58,7 @@ fn card(heading: Html, record: Option<&Record>, is_open: bool) -> Html {
 }
 
 fn upgrade(Upgrade { at, from, to, .. }: &Upgrade) -> Html {
-    html!(r#"<p class="soft id">Upgraded from {} to {}, which first judged {}.</p>"#, from, to, figures::day(*at))
+    html!(r#"<p class="soft id">Upgraded from {} to {}, which first judged on {}.</p>"#, from, to, figures::day(*at))
 }
 
 fn row(score: &Score) -> Html {
@@ -70,7 +70,7 @@ fn row(score: &Score) -> Html {
         judgement.unscored.clone(),
     ];
     html!(
-        r#"<tr><td class="whole">{}<td>{}<td><b>{}</b> <span class="soft">{}</span><td>{}<td class="figure">{}
+        r#"<tr><td class="whole">{}<td>{}<td class="ruled"><b>{}</b><br><small class="soft">{}</small><td>{}<td class="figure">{}
 <td class="figure">{}<td class="figure">{}<td class="words">{}</tr>"#,
         figures::day(judgement.as_of),
         score.package.version,

@@ -80,8 +80,13 @@ fn judgement(report: &Report) -> Option<Html> {
 
 fn cost(report: &Report) -> Option<Html> {
     let usage = report.usage.as_ref()?;
-    let model = usage.model.as_deref().unwrap_or("Its model");
-    Some(html!(r#"<p class="soft words">{}: {}. Cost: {}.</p>"#, model, spend::tokens(usage), spend::estimate(usage)))
+    let model = usage.model.as_deref().unwrap_or("its model");
+    Some(html!(
+        r#"<p class="soft words">Tokens of {}: {}. Cost: {}.</p>"#,
+        model,
+        spend::tokens(usage),
+        spend::estimate(usage)
+    ))
 }
 
 fn items<'a>(texts: impl Iterator<Item = &'a String>) -> Html {
