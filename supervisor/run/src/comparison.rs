@@ -35,7 +35,7 @@ pub struct Compared {
     pub performance: Performance,
     /// How many whole days those cover.
     pub days: i64,
-    /// They are too few to mean much.
+    /// They are too few to mean much, not counting those since its newest price.
     pub too_short: bool,
     /// The names of the instances that are installed on it, or that ran on it in that time.
     pub managers: Vec<String>,
@@ -87,10 +87,11 @@ pub fn compare(
 impl Compared {
     fn new(performance: Performance, managers: BTreeSet<String>, now: Timestamp) -> Self {
         let days = now.duration_since(performance.since).as_hours() / 24;
+        let priced_days = performance.priced_until.duration_since(performance.since).as_hours() / 24;
         Self {
             performance,
             days,
-            too_short: days < MEANINGFUL_DAYS,
+            too_short: priced_days < MEANINGFUL_DAYS,
             managers: managers.into_iter().collect(),
             judgements: 0,
             overrulings: 0,
@@ -152,5 +153,7 @@ fn too_short(rows: &[Compared]) -> Option<String> {
         count if count == rows.len() => "This history".into(),
         _ => format!("The history of {}", short.join(", ")),
     };
-    Some(format!("{whose} is too short to mean much: under {MEANINGFUL_DAYS} days, most of a difference is luck."))
+    Some(format!(
+        "{whose} is too short to mean much: under {MEANINGFUL_DAYS} days of prices, most of a difference is luck."
+    ))
 }

@@ -84,14 +84,14 @@ fn the_figures_match_the_worked_example_with_a_split_a_dividend_a_deposit_and_tw
         let row = ask(m, "compare trial --benchmark SPY")["portfolios"][0].take();
         let returns = members(&row, ["return", "leftAlone", "benchmark", "worstDrawdown", "turnover"]);
         assert_eq!(returns, json!([0.0476, 0.04490066, 0.02, 0.08490566, 0.1]));
-        assert_eq!(members(&row, ["value", "deposited", "tooShort"]), json!(["32400.00", "10600.00", false]));
+        assert_eq!(members(&row, ["value", "deposited", "tooShort"]), json!(["32400.00", "10600.00", true]));
         let counts = members(&row, ["judgements", "overrulings", "refusedConnections", "modelCostUsd"]);
         assert_eq!(counts, json!([2, 1, 4, 0.5]));
 
         let table = m.supervisor(["compare", "--benchmark", "SPY"]).ok().says("counts as flat").stdout;
         let cells = Vec::from_iter(table.lines().nth(2).unwrap().split_whitespace()).join(" ");
         assert_eq!(cells, "trial tried 2025-03-03 32,400.00 USD +4.76% +4.49% +2.00% 8.49% 10.00% 2 1 4 0.50 USD");
-        assert!(!table.contains("too short"));
+        assert!(table.contains("too short"), "the days since the last close are no history");
 
         let csv = m.supervisor(["portfolio", "history", "trial", "--csv"]).ok().stdout;
         let expected = "portfolio,date,currency,value,deposited,return,left_alone,unpriced\n\
@@ -107,6 +107,10 @@ fn the_figures_match_the_worked_example_with_a_split_a_dividend_a_deposit_and_tw
         m.supervisor(["compare", "--benchmark", "QQQ"]).ok().says("QQQ has no price");
         m.supervisor(["compare", "--since", "2999-01-01"]).exits(2).says("future");
         m.supervisor(["compare", "nowhere"]).exits(2).says("no portfolio named nowhere");
+
+        m.write("later.csv", "symbol,date,close\nAAA,2025-09-02,54\n");
+        ask(m, "prices import later.csv");
+        assert!(!m.supervisor(["compare"]).ok().stdout.contains("too short"));
     });
 }
 

@@ -38,6 +38,9 @@ pub struct Performance {
     pub worst_drawdown: Option<f64>,
     /// The sum of its buys and sells, each as a share of what it was worth then.
     pub turnover: f64,
+    /// The date of the newest price of anything that it holds. After that it only stands still.
+    #[serde(skip)]
+    pub priced_until: Timestamp,
     /// Why a figure is missing, or is not what it seems.
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -97,7 +100,7 @@ impl Fund {
             let alike = Vec::from_iter(alike.iter().map(|(_, portfolio)| *portfolio));
             measured.extend(self.walk_together(&alike, since.unwrap_or(Timestamp::MIN), now, benchmark)?);
         }
-        measured.sort_by_key(|one| portfolios.iter().position(|portfolio| *portfolio == one.portfolio));
+        measured.sort_by_cached_key(|one| portfolios.iter().position(|portfolio| *portfolio == one.portfolio));
         Ok(measured)
     }
 

@@ -205,6 +205,7 @@ impl<'a> Walk<'a> {
     /// `closes` are those of now.
     pub fn finish(mut self, closes: &mut Valuer) -> Result<Performance> {
         let notes = self.notes(closes)?;
+        let priced_until = self.priced_until(closes)?;
         let last = self.days.last();
         Ok(Performance {
             portfolio: self.portfolio.clone(),
@@ -216,9 +217,19 @@ impl<'a> Walk<'a> {
             benchmark: last.and_then(|day| day.benchmark),
             worst_drawdown: self.measured.as_ref().map(|measured| measured.growth.worst_drawdown()),
             turnover: rounded(float(self.turnover)),
+            priced_until,
             notes,
             days: self.days,
         })
+    }
+
+    /// Cash needs no price, so a book of cash alone is priced until now.
+    fn priced_until(&mut self, closes: &mut Valuer) -> Result<Timestamp> {
+        let mut dates = Vec::new();
+        for holding in self.book.advance(closes.at).ledger.holdings {
+            dates.push(closes.unit(&holding.asset)?.map_or(self.entries.from, |unit| unit.dated));
+        }
+        Ok(dates.into_iter().max().unwrap_or(closes.at))
     }
 
     fn notes(&mut self, closes: &mut Valuer) -> Result<Vec<String>> {
