@@ -55,6 +55,18 @@ fn an_edited_cap_stops_the_ruling_and_the_approval_until_it_is_repaired() {
 }
 
 #[test]
+fn a_cap_that_is_edited_wherever_it_is_written_still_stops_the_ruling() {
+    machine(|m| {
+        open_book(m, true, "reference");
+        ask(m, "portfolio mandate main --max-position-weight 25%");
+        for (table, column) in [("mandates", "body"), ("journalled_mandates", "body"), ("journal", "entry")] {
+            edit(m, &format!("UPDATE {table} SET {column} = replace({column}, '0.25', '0.95')"));
+        }
+        ended(&run(m, "run manager --json").exits(1), "failed", Some("fund-damaged"));
+    });
+}
+
+#[test]
 fn an_edited_order_is_never_shown_and_locks_nobody_out() {
     machine(|m| {
         open_book(m, true, "reference");

@@ -24,12 +24,14 @@ fn input_of_tiny_values_or_without_end_is_refused_under_a_memory_cap() {
             ("journal verify --file /dev/zero", "128 MiB"),
             ("journal verify --file values.json", "line 1"),
             ("journal verify --file values.json --key /dev/zero", "more than"),
-            ("restore /dev/zero", "not a file that"),
             (&format!("{recipe} numbers.json"), "too many values"),
             (&format!("{recipe} commas.csv"), "columns"),
         ] {
             let refused = m.sh(&format!("ulimit -d 524288; exec aumos-supervisor {command}")).exits(2);
             assert!(refusal.split('|').any(|words| refused.stderr.contains(words)), "{refused}");
         }
+        m.sh("ulimit -d 524288; AUMOS_HOME=new exec aumos-supervisor restore /dev/zero")
+            .exits(2)
+            .says("not a file that");
     });
 }

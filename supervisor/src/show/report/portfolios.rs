@@ -8,8 +8,9 @@ use super::html::{Html, html};
 use super::plot::{self, Axes};
 use crate::show::{comparison, figures};
 
-/// The style sheet has this many colours. They come round again dashed, and then dotted.
+/// The style sheet has this many colours. They come round again in each of the [`STROKES`].
 const COLOURS: usize = 10;
+const STROKES: [&str; 4] = ["solid", "dashed", "dotted", "heavy"];
 /// No screen shows more of one line.
 const MOST_POINTS: usize = 500;
 
@@ -37,13 +38,18 @@ fn chart(comparison: &Comparison, records: &[Record]) -> Html {
         return html!(r#"<p class="soft">There is nothing to draw until all that a portfolio holds has a price.</p>"#);
     };
 
+    // The keys are in the order in which the lines end, highest first.
+    let mut ranked = Vec::from_iter(performances().zip(&returns).enumerate());
+    let latest = |one: &Performance| one.r#return.unwrap_or(f64::NEG_INFINITY);
+    ranked.sort_by(|(_, (a, _)), (_, (b, _))| latest(b).total_cmp(&latest(a)));
+
     let mut keys = Vec::new();
-    for (index, (one, points)) in performances().zip(&returns).enumerate() {
+    for (index, (one, points)) in ranked {
         let shapes = html!("{}{}", line(&axes, points), upgrades(&axes, points, one, records));
         keys.push(key(&style(index), &one.portfolio.id, one.r#return, shapes));
     }
     if let Some((one, name)) = longest.zip(comparison.benchmark.as_ref()) {
-        keys.push(key("benchmark", &format!("{name}, the benchmark"), one.benchmark, line(&axes, &benchmark)));
+        keys.push(key("benchmark", &format!("{name} (benchmark)"), one.benchmark, line(&axes, &benchmark)));
     }
 
     let is_upgraded = records.iter().any(|record| !record.upgrades.is_empty());
@@ -90,7 +96,7 @@ fn key(style: &str, name: &str, latest: Option<f64>, shapes: Html) -> Html {
 }
 
 fn style(index: usize) -> String {
-    format!("colour{} {}", index % COLOURS, ["solid", "dashed", "dotted"][index / COLOURS % 3])
+    format!("colour{} {}", index % COLOURS, STROKES[index / COLOURS % STROKES.len()])
 }
 
 /// The returns come first, since a phone shows only the first few columns.

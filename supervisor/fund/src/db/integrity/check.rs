@@ -13,7 +13,7 @@ use super::columns::row_hash;
 use super::shape::{Shape, literal, quoted};
 use crate::db::journal::Entry;
 use crate::db::sql::Db;
-use crate::model::{Damage, Result};
+use crate::model::{Damage, FundError, Result};
 
 /// How many entries one query is compared with.
 const MOST_ENTRIES: usize = 32;
@@ -56,8 +56,13 @@ impl Db<'_> {
             return Err(altered());
         }
 
+        let needs_its_entry =
+            |[table, ..]: &[String; 3]| tables.iter().any(|shape| shape.name == *table && shape.needs_its_entries);
         for (seq, mut rows) in self.take_rows_read() {
-            let text = self.entry_text(seq)?;
+            let text = match self.entry_text(seq) {
+                Err(FundError::JournalDamaged(_)) if !rows.iter().any(needs_its_entry) => continue,
+                text => text?,
+            };
             for change in Entry::parse(&text)?.changes {
                 rows.remove(
                     &[change.table, change.key.get(), change.row.map_or("", |row| row.get())].map(String::from),

@@ -16,11 +16,12 @@ pub(in crate::db) struct Table {
     pub(super) name: &'static str,
     pub(super) withheld: Option<&'static str>,
     checked_when_read: bool,
+    needs_its_entries: bool,
 }
 
 impl Table {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, withheld: None, checked_when_read: true }
+        Self { name, withheld: None, checked_when_read: true, needs_its_entries: true }
     }
 
     /// The journal gets only a hash of `column`, and a repair takes the value from the table or its copy.
@@ -31,6 +32,12 @@ impl Table {
     /// An altered row may still be read. It is reported, and cannot be changed further.
     pub const fn unchecked_when_read(self) -> Self {
         Self { checked_when_read: false, ..self }
+    }
+
+    /// Where a row's entry is damaged, it is enough that the row equals its copy. This is for what judgements write, so
+    /// that one damaged judgement does not stop all later ones. It is never shown or approved, whatever its rows say.
+    pub const fn read_past_damaged_entries(self) -> Self {
+        Self { needs_its_entries: false, ..self }
     }
 }
 
@@ -43,6 +50,7 @@ pub(super) struct Shape {
     pub values: Vec<String>,
     pub is_journalled: bool,
     pub checked_when_read: bool,
+    pub needs_its_entries: bool,
     pub withheld: Option<&'static str>,
 }
 
@@ -116,6 +124,7 @@ impl Shape {
             values,
             is_journalled: listed.is_journalled,
             checked_when_read: declared.is_some_and(|table| table.checked_when_read),
+            needs_its_entries: declared.is_none_or(|table| table.needs_its_entries),
             withheld: declared.and_then(|table| table.withheld),
         })
     }

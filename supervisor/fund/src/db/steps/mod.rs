@@ -37,12 +37,12 @@ pub(super) const JOURNALLED: &[Table] = &[
     Table::new("assignments"),
     Table::new("broker_actions"),
     Table::new("confirmed_moves"),
-    Table::new("decisions"),
+    Table::new("decisions").read_past_damaged_entries(),
     // Managers are shown these, and no ruling relies on them.
     Table::new("origins").unchecked_when_read(),
-    Table::new("theses"),
-    Table::new("plans"),
-    Table::new("orders"),
+    Table::new("theses").read_past_damaged_entries(),
+    Table::new("plans").read_past_damaged_entries(),
+    Table::new("orders").read_past_damaged_entries(),
     Table::new("standing_approvals"),
     Table::new("removed_portfolios"),
 ];
