@@ -57,6 +57,7 @@ pub(super) enum Column {
     Side,
     Account,
     Detail,
+    Lot,
     ReportDate,
     Acquired,
     Action,

@@ -36,8 +36,9 @@ impl TableReader<'_> {
         // CASH and USD are shares too, and have prices.
         let has_a_price =
             row.price.as_ref().is_some_and(|price| !price.value.is_zero() && !is_near(price.value, Decimal::ONE));
-        let is_settlement_fund =
-            is_money_market_symbol(symbol) || symbol.ends_with("**") || VOCABULARY.money_market.is_in(row.name);
+        // Two stars mark a core position, which has no quantity or else a price of 1.
+        let is_core = symbol.ends_with("**") && (row.quantity.is_none() || row.price.is_some());
+        let is_settlement_fund = is_money_market_symbol(symbol) || is_core || VOCABULARY.money_market.is_in(row.name);
         let is_named_so =
             code.is_some() || VOCABULARY.cash.has(symbol) || row.symbol.is_none() && VOCABULARY.cash.is_in(row.name);
         let is_placed = row.kind.is_some() || row.record.given(self.columns.market).is_some();

@@ -34,6 +34,7 @@ pub(super) struct Columns {
     pub side: Option<usize>,
     pub account: Option<usize>,
     pub detail: Option<usize>,
+    pub lot: Option<usize>,
     pub acquired: Option<usize>,
     pub report_date: Option<usize>,
     pub date: Option<usize>,
@@ -73,6 +74,7 @@ impl Columns {
             side: header.find(Column::Side),
             account: header.find(Column::Account),
             detail: header.find(Column::Detail),
+            lot: header.find(Column::Lot),
             acquired: header.find(Column::Acquired),
             report_date: header.find(Column::ReportDate),
             date: header

@@ -66,7 +66,7 @@ pub(super) enum Level {
     Whole,
     /// The file calls it a lot.
     Lot,
-    /// It has a date of purchase, as a lot does.
+    /// It has a date of purchase or a number, as a lot does.
     Purchase,
 }
 

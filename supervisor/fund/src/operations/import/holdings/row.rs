@@ -185,6 +185,7 @@ impl<'a> TableReader<'a> {
         match record.given(self.columns.detail) {
             Some(detail) if VOCABULARY.lots.has(detail) => Level::Lot,
             None if record.given(self.columns.acquired).is_some_and(dates::is_date) => Level::Purchase,
+            None if record.given(self.columns.lot).is_some_and(|lot| !VOCABULARY.totals.has(lot)) => Level::Purchase,
             _ => Level::Whole,
         }
     }
@@ -259,6 +260,8 @@ impl<'a> TableReader<'a> {
         let scale = unit.as_ref().map_or(Decimal::ONE, |unit| unit.scale);
         let price = price
             .map(|price| if price.currency.is_none() { Amount { value: price.value * scale, ..price } } else { price });
+        check_thousands(record.cell(columns.quantity), quantity.as_ref(), price.as_ref(), value.as_ref())?;
+
         let is_untradable = |kind: &Kind| matches!(kind, Kind::Bond | Kind::Option | Kind::Margined);
         Ok(Row {
             record,
@@ -307,6 +310,29 @@ fn ratio(quantity: Option<&Number>, price: Option<&Amount>, value: Option<&Amoun
         Some(ratio) if is_near(ratio.abs(), Decimal::ONE_HUNDRED) => Ratio::Hundredfold,
         Some(_) => Ratio::Uneven,
     }
+}
+
+/// Refuses a quantity such as `5.000` that reads as 5 under the file's decimal mark, and is valued as 5,000.
+fn check_thousands(
+    cell: &str,
+    quantity: Option<&Number>,
+    price: Option<&Amount>,
+    value: Option<&Amount>,
+) -> Reading<()> {
+    let could_be_grouped = numbers::parse(cell, None).is_err_and(|refusal| refusal.is_question());
+    let Some(read) = quantity.filter(|_| could_be_grouped && ratio(quantity, price, value) == Ratio::Uneven) else {
+        return Ok(());
+    };
+    let grouped = Number { value: (read.value * Decimal::ONE_THOUSAND).normalize(), currency: None };
+    let is_in_one_currency = price.zip(value).is_some_and(|(price, value)| price.currency == value.currency);
+    if is_in_one_currency && matches!(ratio(Some(&grouped), price, value), Ratio::Even | Ratio::Hundredth) {
+        let (read, grouped) = (read.value, grouped.value);
+        return Err(format!(
+            "the quantity {cell:?} reads as {read}, and is valued as {grouped}; write it with no mark"
+        )
+        .into());
+    }
+    Ok(())
 }
 
 /// Within what rounding and a bond's accrued interest explain.

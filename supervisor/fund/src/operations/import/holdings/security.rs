@@ -40,6 +40,7 @@ impl TableReader<'_> {
             _ if has_a_strike => Some("option"),
             _ if row.ratio == Ratio::Hundredfold && (!is_ticker || is_named_an_option) => Some("option"),
             _ if has_a_bonds_terms && !is_ticker => Some("bond"),
+            None if is_named_a_bond && names::is_cusip(symbol) => Some("bond"),
             _ if is_ticker || row.value.is_none() => None,
             None if is_named_a_bond || row.ratio == Ratio::Hundredth && !self.could_be_in_pence(row) => Some("bond"),
             // No price file names these.
@@ -100,7 +101,8 @@ impl TableReader<'_> {
         let venue = record
             .given(columns.market)
             .filter(|venue| !is_placed || Listing::read("A", Some(venue), None, None).is_ok());
-        let symbol = row.symbol.unwrap_or_default();
+        let symbol =
+            row.symbol.ok_or_else(|| Refusal::new("it has no symbol; give it one, or a class such as cash or bond"))?;
         let naming = Naming { symbol, venue, class, currency, is_korean_file: self.header.is_korean() };
         let asset = naming.asset().map_err(|refusal| match (Naming { currency: None, ..naming }).asset() {
             // The column may be that of the account's currency.

@@ -196,7 +196,13 @@ impl Layout {
         let Some(date) = header.find(Column::Date).or_else(|| unnamed_dates(&header, records.get(1))) else {
             return Ok(None);
         };
-        let others = || header.texts().enumerate().filter(|(place, text)| *place != date && !text.is_empty());
+        let is_of_remarks = |place: usize, heading: &str| {
+            let mut cells = records.iter().skip(1).filter_map(|row| row.given(place));
+            !is_ticker_heading(heading) && cells.clone().next().is_some() && !cells.any(is_number)
+        };
+        let mut columns = Vec::from_iter(header.texts().enumerate());
+        columns.retain(|(place, text)| *place != date && !text.is_empty() && !is_of_remarks(*place, text));
+        let others = || columns.iter().copied();
         let is_table = records.iter().skip(1).take(2).any(|row| is_date(row.cell(date)) && row.cells().any(is_number));
         if !is_table || others().next().is_none() || records[0].cells().any(is_written_date) {
             return Ok(None);
