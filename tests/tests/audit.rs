@@ -40,7 +40,7 @@ fn unsafe_is_allowed_in_the_named_system_layers_only() {
 fn each_test_that_a_promise_cites_exists() {
     let page = fs::read_to_string(paths::repository().join("docs/threat-model.md")).unwrap();
     let promises: Vec<&str> = page.lines().filter(|line| line.starts_with("| P")).collect();
-    assert_eq!(promises.len(), 12);
+    assert_eq!(promises.len(), 13);
     for cited in promises.iter().flat_map(|row| row.rsplit('|').nth(1).unwrap().split(',')) {
         let path = paths::repository().join("tests/tests").join(cited.trim().trim_matches('`'));
         assert!(path.with_extension("rs").is_file() || path.is_dir(), "{cited}");

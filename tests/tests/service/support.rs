@@ -18,10 +18,15 @@ pub fn scheduled<'m>(m: &'m Machine, id: &str) -> PackageBuilder<'m> {
 
 /// Makes it look as if every instance had been installed three days ago, and the machine had slept since.
 pub fn sleep_through_three_ticks(m: &Machine) {
-    backdate(m, "instances", "awakeSince");
+    let fund = aumos_fund::Fund::open(m.state().join("fund.db")).unwrap();
+    let then = fund.now() - SignedDuration::from_hours(72);
+    for instance in fund.instances().unwrap() {
+        fund.update_instance(&instance.id, |instance| instance.awake_since = then).unwrap();
+    }
 }
 
 /// Sets a time back by three days in every row of one of the fund's tables. No test can move the kernel's clock.
+/// The journal knows nothing of it, so the fund no longer verifies.
 pub fn backdate(m: &Machine, table: &str, field: &str) {
     let then = format!("{:.3}", Timestamp::now() - SignedDuration::from_hours(72));
     let fund = rusqlite::Connection::open(m.state().join("fund.db")).unwrap();

@@ -183,7 +183,8 @@ fn a_new_price_wakes_the_plans_that_it_makes_true() {
         await_outcomes(m, "above", &["decided", "decided"]);
         await_outcomes(m, "drift", &["decided", "decided", "decided"]);
         await_outcomes(m, "below", &["decided"]);
-        import_price(m, 0, 100);
+        // A fall to a half or a third would be held back, as a split that nobody has recorded.
+        import_price(m, 0, 132);
         await_outcomes(m, "below", &["decided", "decided"]);
     });
 }

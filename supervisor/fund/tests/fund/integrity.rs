@@ -276,7 +276,7 @@ fn an_export_passes_only_if_the_key_signed_all_of_it() {
     assert!(check(&flattering, &key).chain.fault.is_some());
     assert_eq!(check(&rechained(&flattering), &key).damage, [Damage::SignatureWrong { seq }]);
     assert_eq!(check(&signed, &other).damage, [Damage::Unsigned { from: 1 }]);
-    assert_eq!(check("", &key).damage, [Damage::Unsigned { from: 1 }]);
+    assert!(matches!(verify_export(&b""[..], None, None), Err(FundError::Unreadable(_))));
 
     desk.fund.sign_journal(&other).unwrap();
     assert_eq!(check(&export(&desk.fund), &key).damage, [Damage::Unsigned { from: seq + 1 }]);
