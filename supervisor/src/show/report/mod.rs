@@ -46,8 +46,8 @@ impl Page {
         let (head, fault) = (&self.audit.chain.head, self.audit.findings().into_iter().next());
         let is_vouched_for = fault.is_none() && head.seq > 0;
         let sound = html!("The journal is sound up to entry {}, whose hash is {}.", head.seq, head.hash);
-        let broken =
-            fault.map(|fault| html!(r#"<article class="notice bad">The journal is broken: {}.</article>"#, fault));
+        let broken = fault
+            .map(|fault| html!(r#"<article class="notice bad">The journal is broken: {}.</article>"#, message(&fault)));
         let scoring = html!(
             r#"<p class="soft">A judgement's score is the return of the book as it was ruled, held for {} days,
 with splits and dividends and without costs. Its edge is that score less the return of the book left alone.
@@ -107,6 +107,13 @@ A few judgements show luck, not skill.</p>"#,
 
 fn section(parts: Vec<Html>, if_empty: &str) -> Html {
     if parts.is_empty() { html!(r#"<p class="soft">{}</p>"#, if_empty) } else { parts.into_iter().collect() }
+}
+
+/// A message as a terminal shows it, with what stands between backticks set as code.
+fn message(text: &str) -> Html {
+    let part =
+        |(index, part): (usize, &str)| if index % 2 == 1 { html!("<code>{}</code>", part) } else { html!("{}", part) };
+    text.split('`').enumerate().map(part).collect()
 }
 
 /// A model may write without end, and the journal has all of it.

@@ -20,7 +20,7 @@ pub fn portfolios(comparison: &Comparison, records: &[Record]) -> Html {
     if comparison.portfolios.is_empty() {
         return html!(r#"<p class="soft">There is no portfolio yet. <code>portfolio import</code> makes one.</p>"#);
     }
-    let notes = comparison.notes.iter().map(|note| html!(r#"<li class="words">{}</li>"#, note));
+    let notes = comparison.notes.iter().map(|note| html!(r#"<li class="words">{}</li>"#, super::message(note)));
     html!(
         r#"<article>{}{}<ul class="soft notes">{}</ul></article>"#,
         chart(comparison, records),

@@ -42,7 +42,8 @@ pub fn run(home: &Home, fund: &Fund, run: &Run, face: &Html) -> Result<Html> {
         Mode::Host => " · a host's book",
     };
     let failure = report.failure.as_ref();
-    let failure = failure.map(|failure| html!(r#"<p class="words bad">{}</p>"#, super::excerpt(&failure.message)));
+    let failure = failure
+        .map(|failure| html!(r#"<p class="words bad">{}</p>"#, super::message(&super::excerpt(&failure.message))));
 
     Ok(html!(
         r#"<details class="run"><summary>{}<b>{}</b> <span class="tag {}">{}</span> <b>{}</b>
@@ -146,7 +147,8 @@ fn flat(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(flat).collect::<Vec<_>>().join(", "),
         Value::Object(members) => {
-            members.iter().map(|(name, value)| format!("{name} {}", flat(value))).collect::<Vec<_>>().join(", ")
+            let stated = members.iter().map(|(name, value)| (name, flat(value))).filter(|(_, value)| !value.is_empty());
+            stated.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(", ")
         }
         other => other.to_string(),
     }
