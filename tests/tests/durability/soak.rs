@@ -24,7 +24,8 @@ fn kill_runs(m: &Machine, lane: usize, left: &AtomicUsize) -> Vec<Value> {
         format!("setsid sleep 600 & touch $HOME/file; {} >/dev/null && echo acknowledged; sleep 0.05", submit());
     let start = || m.supervisor(["run", &format!("lane-{lane}"), "--events", "--", "sh", "-c", &script]).start();
 
-    // The instants are spread over as long as a run takes here, and a little more.
+    // The instants are spread over as long as a run takes here, and a little more. A first run takes far longer.
+    Finished::of(start()).exits(0);
     let timing = Instant::now();
     Finished::of(start()).exits(0);
     let usual = timing.elapsed();
