@@ -45,7 +45,8 @@ fn the_agent_and_its_servers_share_one_budget_of_memory_and_processes() {
             let (briefly, for_long) = (work.replace("SECONDS", "1"), work.replace("SECONDS", "600"));
             agent(m, &format!("{briefly}; node ask.mjs s0 '{briefly}'")).ok();
 
-            let together = agent(m, &format!("({for_long}) & node ask.mjs s0 '{for_long}'")).exits(1);
+            let at_once = format!("({for_long}) & node ask.mjs s0 '{for_long}'");
+            let together = agent_with(m, &["--timeout", "30s"], &at_once).exits(1);
             ended(&together.says(limit.split(' ').next().unwrap()), "failed", Some("limit-exceeded"));
             assert_nothing_left(m);
         }

@@ -49,6 +49,18 @@ fn a_positions_origin_is_the_earliest_judgement_that_names_its_asset() {
 }
 
 #[test]
+fn judgements_that_a_release_sealed_are_origins_too() {
+    machine(|m| {
+        m.sh(&format!("tar -xpzf {}/tests/released/0.1.0/home.tar.gz", paths::CHECKOUT)).ok();
+        let book = ask(m, "portfolio show paper");
+
+        // It bought BBB, and opened a thesis on AAA, which was held already.
+        let first = "dec_01kjqh0fqcbv3s4a5xgcaxj22b";
+        assert_eq!(origins(&book), json!([["AAA", first], ["BBB", first]]));
+    });
+}
+
+#[test]
 fn a_plan_that_has_ended_keeps_its_intent_and_its_trigger() {
     machine(|m| {
         open_book(m, true, "reference");
