@@ -79,7 +79,7 @@ pub enum Error {
         source: io::Error,
     },
     /// Any other call to the system failed.
-    #[error("cannot {action}: {source}")]
+    #[error("cannot {action}: {}", explained(.source))]
     Io {
         /// Completes "cannot …".
         action: &'static str,
@@ -120,6 +120,14 @@ impl Error {
             },
             _ => Self::Keeper(fault.to_string()),
         }
+    }
+}
+
+/// The system's words, but for a full disk, which has a remedy.
+fn explained(cause: &io::Error) -> String {
+    match cause.raw_os_error() {
+        Some(libc::ENOSPC | libc::EDQUOT) => "the disk is full; free some space and try again".into(),
+        _ => cause.to_string(),
     }
 }
 
