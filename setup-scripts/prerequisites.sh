@@ -53,9 +53,8 @@ package_of() {
     dnf:shellcheck) echo ShellCheck ;;
     pacman:python3) echo python ;;
     *:curl) echo curl ca-certificates ;;
-    apt-get:ssh-keygen) echo openssh-client ;;
-    *:ssh-keygen) echo openssh ;;
     *:bwrap) echo bubblewrap ;;
+    *:/usr/bin/time) echo time ;;
     *:node) echo nodejs ;;
     *:setpriv | *:script) echo util-linux ;;
     *:systemd-analyze) echo systemd ;;

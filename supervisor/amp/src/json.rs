@@ -220,6 +220,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn punctuation_in_a_string_weighs_nothing_extra() {
+        assert_eq!(weight(br#""{\"[,:\\""#), 10);
+        assert_eq!(weight(b"[{},1]"), 6 + OBJECT_WEIGHT + 3 * VALUE_WEIGHT);
+    }
+
+    #[test]
     fn every_usual_encoding_reads_alike() {
         let text = "{\r\n\"이름\": [1, 2.5, null]\r\n}";
         let clean = parse(text.as_bytes()).unwrap();

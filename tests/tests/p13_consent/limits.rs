@@ -78,10 +78,24 @@ fn under_a_cgroup_a_run_that_passes_a_limit_is_ended_and_its_neighbour_finishes(
             assert!(result["journal"].is_object());
         }
 
+        // A keeper's own measurement can come before the kernel's limit, so this run's keeper is stopped meanwhile.
+        override_policy(m, "agent", "limits.total_memory_mib = 50");
+        let others = keepers(m);
+        let grow = "(echo ready; until [ -e /etc/grow ]; do :; done; a=x; while :; do a=$a$a; done); sleep 600";
+        let run = started(agent(m, grow));
+        let keeper = keepers(m).into_iter().find(|pid| !others.contains(pid)).unwrap();
+        let kills = || root(&format!("grep '^oom_kill ' {cgroup}/memory.events")).ok().stdout;
+        let before = kills();
+        m.signal(keeper, nix::sys::signal::Signal::SIGSTOP);
+        root("touch /etc/grow").ok();
+        aumos_tests::wait_until("the kernel kills it", || kills() != before);
+        m.signal(keeper, nix::sys::signal::Signal::SIGCONT);
+        ended(&Finished::of(run).says("total_memory_mib"), "failed", Some("limit-exceeded"));
+
         root("touch /etc/go-on").ok();
         ended(&Finished::of(neighbour).exits(0), "decided", None);
         assert_nothing_left(m);
-        root(&format!("grep -q '^oom_kill [1-9]' {cgroup}/memory.events && ! ls -d {cgroup}/aumos*")).ok();
+        root(&format!("! ls -d {cgroup}/_aumos*")).ok();
     });
 }
 

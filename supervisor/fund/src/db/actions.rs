@@ -146,10 +146,10 @@ impl Db<'_> {
             Ok(((row.get(0)?, row.get(1)?, ex_date, kind(row, 3)?), (amount, row.get(5)?, row.get(6)?)))
         })?;
 
-        let held: BTreeMap<(String, String, Date, ActionKind), (Decimal, String, bool)> = held.into_iter().collect();
+        let held: BTreeMap<(String, String, Date, ActionKind), _> = held.into_iter().collect();
         fetched.retain(|action| {
             let known = held.get(&(action.asset.key(), action.currency.clone(), action.ex_date, action.kind));
-            known.is_none_or(|(amount, source, is_removed)| {
+            known.is_none_or(|(amount, source, is_removed): &(Decimal, String, bool)| {
                 !is_removed && *amount != action.amount && *source == action.source
             })
         });

@@ -87,12 +87,6 @@ mod tests {
     }
 
     #[test]
-    fn punctuation_in_a_string_weighs_nothing_extra() {
-        assert_eq!(weight(br#""{\"[,:\\""#), 10);
-        assert_eq!(weight(b"[{},1]"), 6 + OBJECT_WEIGHT + 3 * VALUE_WEIGHT);
-    }
-
-    #[test]
     fn arguments_reach_the_request_whole() {
         let Incoming::Request(request) = read(call(r#"{"a":[1]}"#).as_bytes()) else { panic!("refused") };
         let ClientRequest::CallToolRequest(call) = request.request else { panic!("not a call") };

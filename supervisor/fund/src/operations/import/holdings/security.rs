@@ -186,7 +186,7 @@ impl TableReader<'_> {
 /// Whether the costs under a bare "Cost" are nearer to the rows' values than to their prices.
 pub(super) fn is_cost_of_all(table: &Table, columns: &Columns, figures: Figures) -> bool {
     let heading = columns.cost.map_or("", |place| table.header.text(place));
-    if !heading.split('(').next().is_some_and(|words| plain(words) == "cost") {
+    if heading.split('(').next().is_none_or(|words| plain(words) != "cost") {
         return false;
     }
 
