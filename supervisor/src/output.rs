@@ -44,7 +44,7 @@ pub fn json(value: &impl Serialize) -> Result {
     Ok(())
 }
 
-/// Prints one line of JSON now. It is for a run, whose own result says how it failed.
+/// Prints one line of JSON now. It is for a result that says by itself how it failed.
 pub fn json_now(value: &impl Serialize) -> Result {
     replace_result(JsonResult::Printed);
     write_line(&encode(value)?)

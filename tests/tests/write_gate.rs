@@ -140,8 +140,7 @@ fn validate_gives_an_author_the_real_gate_s_verdict() {
         validate("state/x.json", b"good").ok().says("accepted by no-bad, no-ugly");
         validate("notes.md", b"bad").ok().says("no recipe stands in front");
         validate("state/x.json", b"\xff\xfeb\0a\0d\0").exits(1).says("state/x.json holds bad");
-        let mut report = validate("./state/a/b", b"ugly").arg("--json").exits(1).json();
-        assert_eq!(report.as_object_mut().unwrap().remove("error").unwrap()["code"], REFUSED);
+        let report = validate("./state/a/b", b"ugly").arg("--json").exits(1).json();
         let refusal = json!({"recipeId": "no-ugly", "printed": "state/a/b holds ugly"});
         assert_eq!(
             report,

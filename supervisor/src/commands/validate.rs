@@ -7,7 +7,7 @@ use aumos_amp::time::{self, Timestamp};
 use aumos_home::{Code, Error, Result, packages};
 use aumos_validator::{FILE_LIMIT, FolderPath};
 
-use crate::output::Format;
+use crate::output::{self, Format};
 use crate::show::recipes::{self as show, TaskProgress};
 
 #[derive(clap::Args)]
@@ -36,7 +36,9 @@ impl Validate {
         let mut shown = TaskProgress::default();
         let validation =
             aumos_run::recipes::validate(&home, &package, path, content, as_of, &mut |progress| shown.show(progress))?;
-        self.format.print(&validation, || show::validation(&validation))?;
+
+        // A refusal is the answer that was asked for, so its object gets no `error`.
+        if self.format.json { output::json_now(&validation) } else { output::text(&show::validation(&validation)) }?;
         if validation.accepted {
             Ok(())
         } else {
