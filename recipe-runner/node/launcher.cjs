@@ -1,8 +1,9 @@
 // @ts-check
 // Waits for an item, and only then lets any of the package's code run.
 //
-//   launcher.cjs fresh ENTRY [CACHE]   run one item, when a byte arrives on descriptor 3
-//   launcher.cjs spare ENTRY           the same, using the wait to load the modules and to warm Node up
+//   launcher.cjs fresh ENTRY [CACHE]   run one item, when a word arrives on descriptor 3
+//   launcher.cjs spare ENTRY           the same, using the wait to load the modules and to warm Node up. It sends
+//                                      the word back as it exits with 0, so that nobody waits for its memory to be freed
 //   launcher.cjs template ENTRY        load and warm up, then fork a child for each item
 //
 // These scripts are no part of the confinement. The kernel applies that whatever happens here.
@@ -13,7 +14,9 @@ const fs = require('node:fs');
 const [role, entry, cache] = process.argv.slice(2);
 const CONTROL = 3;
 const UNSETTLED_AWAIT = 13;
-const { readSync } = fs;
+const { readSync, writeSync } = fs;
+const word = Buffer.alloc(8);
+let sayDone = () => {};
 const later = setImmediate;
 
 /** Stdin is a file in memory, so reading it need not start libuv's four threads. */
@@ -49,14 +52,21 @@ function skipTeardown() {
   const { emit } = internals;
   internals.emit = function emitThenExit(/** @type {string} */ event, /** @type {unknown[]} */ ...values) {
     const heard = emit.call(this, event, ...values);
-    if (event === 'exit' && values[0] === 0 && !process.exitCode) internals.reallyExit(0);
+    if (event === 'exit' && values[0] === 0 && !process.exitCode) {
+      try {
+        sayDone();
+      } finally {
+        internals.reallyExit(0);
+      }
+    }
     return heard;
   };
 }
 
 function waitForItem() {
-  if (readSync(CONTROL, Buffer.alloc(1)) === 0) process.exit(0);
-  fs.closeSync(CONTROL);
+  if (readSync(CONTROL, word) === 0) process.exit(0);
+  if (role === 'spare') sayDone = () => void writeSync(CONTROL, word);
+  else fs.closeSync(CONTROL);
 }
 
 /**

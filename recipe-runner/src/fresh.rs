@@ -1,11 +1,12 @@
 //! Fresh mode: a new `node` for one item. It is the reference that fork mode is held to, and what that falls back on.
 
-use std::io::Write;
+use std::io::{ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
-use aumos_sandbox::Child;
+use aumos_sandbox::{Child, Exit};
 
 use crate::error::Result;
 use crate::host::Host;
@@ -53,11 +54,24 @@ impl Waiting {
 
     pub fn run(mut self, host: &Host, request: &[u8], cancelled: &AtomicBool) -> Result<Finished> {
         self.streams.fill_stdin(request)?;
+
         // A process that could not load the recipe has gone already, and its exit says why.
-        let _ = self.gate.write_all(b"!");
-        let exit = host.await_item(cancelled, |patience| self.child.wait_timeout(patience))?;
+        let word = getrandom::u64().map_err(std::io::Error::other)?.to_ne_bytes();
+        let _ = self.gate.write_all(&word);
+
+        let exit = host.await_item(cancelled, |patience| self.await_exit(word, patience))?;
         self.child.kill();
         self.streams.finished(exit, &host.setup.policy.limits)
+    }
+
+    /// A spare sends `word` back as it exits with 0. Believing it is safe, since a recipe chooses its own status anyway.
+    fn await_exit(&mut self, word: [u8; 8], patience: Duration) -> Option<Exit> {
+        let mut said = [0; 8];
+        match self.gate.set_read_timeout(Some(patience)).and_then(|()| self.gate.read(&mut said)) {
+            Ok(_) if said == word => Some(Exit::Code(0)),
+            Err(error) if error.kind() == ErrorKind::WouldBlock => self.child.wait_timeout(Duration::ZERO),
+            _ => self.child.wait_timeout(patience),
+        }
     }
 }
 

@@ -20,7 +20,14 @@ use crate::os;
 
 /// A child has none of its template's other threads, so V8 must not count on them. The bytecode is kept for the children.
 /// The memory reducer collects 8 seconds after start-up, which every child of an older template would find overdue.
-const FLAGS: [&str; 4] = ["--single-threaded", "--v8-pool-size=1", "--no-flush-bytecode", "--no-memory-reducer"];
+/// A child is short-lived, so its functions get their inline caches at their first call.
+const FLAGS: [&str; 5] = [
+    "--single-threaded",
+    "--v8-pool-size=1",
+    "--no-flush-bytecode",
+    "--no-memory-reducer",
+    "--no-lazy-feedback-allocation",
+];
 
 /// The status with which the addon ends a child that it could not set up.
 const GAVE_UP: i32 = 125;
