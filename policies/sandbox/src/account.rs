@@ -90,6 +90,11 @@ impl Account {
         self.ask(&Request::Copy { to: self.relative(&self.layout.package), mode }, &[], &[folder.as_fd()]).map(drop)
     }
 
+    /// In place of a copy, makes `package` the account's [`Layout::package`]. It lies in a [`crate::SharedFolder`].
+    pub fn use_package_at(&mut self, package: &Path) {
+        self.layout.package = package.into();
+    }
+
     /// Writes a new file, and makes its parents. `path` lies in this account's folders, as do those below.
     pub fn write(&self, path: &Path, content: &[u8], mode: CopyMode) -> Result<(), Error> {
         self.ask(&Request::Write { path: self.relative(path), mode, executable: false }, content, &[]).map(drop)

@@ -9,6 +9,7 @@ use std::time::Duration;
 use crate::account::Account;
 use crate::error::Error;
 use crate::program::{self, Program};
+use crate::shared_folder::SharedFolder;
 use crate::slot::{Layout, STATE, Slot, slots_of};
 
 const ACCOUNTS_FILE: &str = "/etc/aumos/accounts";
@@ -74,6 +75,11 @@ impl Pool {
     /// Makes `program` reachable for run accounts, with its libraries and with the files and folders of `beside`.
     pub fn expose(&self, program: &Path, beside: &[PathBuf]) -> Result<Program, Error> {
         program::expose(&self.mirrors, program, beside)
+    }
+
+    /// Opens the lasting folder called `name` to `readers`, and to no other account. Two runs must not use one name at once.
+    pub fn share_folder(&self, name: &str, readers: &[Account]) -> io::Result<SharedFolder> {
+        SharedFolder::open(&self.mirrors, name, &Vec::from_iter(readers.iter().map(Account::uid)))
     }
 
     /// Leases `count` accounts, each confirmed empty and wiped. While there are too few free, it waits for as long

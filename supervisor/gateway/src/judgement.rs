@@ -30,7 +30,7 @@ pub(crate) const TOOLS: &[Tool] = &[
         || proposal_schema().clone(),
         submit,
     )
-    .offered(|_| Some(SHAPES.clone())),
+    .with_appendix(|| &SHAPES),
 ];
 
 fn read_invocation(call: &Call, _: NoArguments) -> Result<Answer> {

@@ -10,19 +10,21 @@ const AREAS: [&[Tool]; 4] = [judgement::TOOLS, book::TOOLS, workspace::TOOLS, ve
 
 pub(crate) struct Served {
     pub tool: &'static Tool,
-    pub description: String,
+    /// What the description says of this run.
+    addition: String,
 }
 
 pub(crate) fn served(session: &Session) -> Vec<Served> {
     let granted = session.grants().tools;
-    let offer = |tool: &'static Tool| {
-        let addition = (tool.offer)(session)?;
-        Some(Served { tool, description: format!("{}\n{addition}", tool.description).trim_end().into() })
-    };
+    let offer = |tool: &'static Tool| Some(Served { tool, addition: (tool.offer)(session)? });
     AREAS.into_iter().flatten().filter(|tool| granted.contains(tool.name)).filter_map(offer).collect()
 }
 
 impl Served {
+    pub fn description(&self) -> String {
+        format!("{}\n{}{}", self.tool.description, self.addition, (self.tool.appendix)()).trim_end().into()
+    }
+
     /// The two tools that every run gets need no `asOf`: one tells it, and the other's schema is the proposal's.
     pub fn needs_as_of(&self) -> bool {
         !ALWAYS_GRANTED.contains(&self.tool.name)

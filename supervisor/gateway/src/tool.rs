@@ -39,6 +39,7 @@ pub struct Tool {
     pub(crate) schema: fn() -> Value,
     pub(crate) run: fn(&Call, Value) -> Result<Answer>,
     pub(crate) offer: fn(&Session) -> Option<String>,
+    pub(crate) appendix: fn() -> &'static str,
     pub(crate) evidence_kind: Option<&'static str>,
     pub(crate) until_sealed: bool,
     pub(crate) repeatable: bool,
@@ -59,6 +60,7 @@ impl Tool {
             schema,
             run,
             offer: |_| Some(String::new()),
+            appendix: || "",
             evidence_kind: None,
             until_sealed: false,
             repeatable: false,
@@ -89,6 +91,11 @@ impl Tool {
     /// `offer` gives text to add to the description, or nothing where the tool is to be absent though granted.
     pub const fn offered(self, offer: fn(&Session) -> Option<String>) -> Self {
         Self { offer, ..self }
+    }
+
+    /// Ends the description with text that is worked out only when the tools are listed.
+    pub(crate) const fn with_appendix(self, appendix: fn() -> &'static str) -> Self {
+        Self { appendix, ..self }
     }
 }
 

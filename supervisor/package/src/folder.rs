@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::thread;
 
 use aumos_amp::lint::{Files, Finding, Rule};
 use cap_std::fs::{
@@ -15,6 +17,8 @@ use crate::error::{PackageError, Result};
 const MAX_BYTES: u64 = 512 << 20;
 const MAX_FILES: usize = 50_000;
 const MAX_DEPTH: usize = 64;
+/// Fewer are hashed sooner than a thread is worth starting.
+const FILES_FOR_A_THREAD: usize = 500;
 
 /// What version control and file browsers leave in a directory. It is no part of a package.
 pub(crate) const LITTER: &[&str] = &[".git", ".DS_Store"];
@@ -159,8 +163,25 @@ impl Folder {
 
     /// The text that the digest is taken over: a header, then `KIND SHA256 PATH` for each entry in byte order.
     pub(crate) fn listing(&self) -> Result<String> {
-        let mut listing = String::from("aumos-package 1\n");
-        for (path, entry) in &self.entries {
+        let entries = Vec::from_iter(&self.entries);
+        let cores = if entries.len() > FILES_FOR_A_THREAD { thread::available_parallelism().ok() } else { None };
+        let mut parts = entries.chunks(entries.len().div_ceil(cores.map_or(1, NonZero::get)).max(FILES_FOR_A_THREAD));
+
+        thread::scope(|scope| {
+            let first = parts.next().unwrap_or_default();
+            let others = Vec::from_iter(parts.map(|part| scope.spawn(|| self.lines_of(part))));
+
+            let mut listing = format!("aumos-package 1\n{}", self.lines_of(first)?);
+            for other in others {
+                listing += &other.join().expect("hashing does not panic")?;
+            }
+            Ok(listing)
+        })
+    }
+
+    fn lines_of(&self, entries: &[(&String, &Entry)]) -> Result<String> {
+        let mut listing = String::new();
+        for (path, entry) in entries {
             let mut hash = Sha256::new();
             let kind = match entry {
                 Entry::Link { target } => {

@@ -1,16 +1,14 @@
-//! Fills the account's folder. Every path is resolved by cap-std, inside that folder or inside the source.
+//! Fills the account's folder. Every path is resolved by cap-std, inside that folder.
 
 use std::io::{self, Write};
 use std::os::unix::fs::{MetadataExt as _, PermissionsExt as _};
 use std::path::Path;
 
-use cap_std::fs::{Dir, MetadataExt, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 
 use super::wipe;
 use crate::fault::{Fault, cannot};
 use crate::protocol::CopyMode;
-
-const DEEPEST_PACKAGE: usize = 256;
 
 /// Call it only when the account has no process.
 pub(super) fn open_and_wipe(root: &Path) -> Result<Dir, Fault> {
@@ -29,34 +27,6 @@ pub(super) fn open_and_wipe(root: &Path) -> Result<Dir, Fault> {
     wiped().map_err(cannot(format!("wipe {}", root.display())))
 }
 
-pub(super) fn copy(source: &Dir, parent: &Dir, name: &Path, mode: CopyMode) -> io::Result<()> {
-    copy_below(source, parent, name, mode, 0)
-}
-
-fn copy_below(source: &Dir, parent: &Dir, name: &Path, mode: CopyMode, depth: usize) -> io::Result<()> {
-    if depth > DEEPEST_PACKAGE {
-        return Err(io::Error::other("its folders are nested too deeply"));
-    }
-    parent.create_dir(name)?;
-    let target = parent.open_dir(name)?;
-    for entry in source.entries()? {
-        let entry = entry?;
-        let (name, kind) = (entry.file_name(), entry.file_type()?);
-        if kind.is_dir() {
-            copy_below(&entry.open_dir()?, &target, name.as_ref(), mode, depth + 1)?;
-        } else if kind.is_symlink() {
-            target.symlink(source.read_link(&name)?, &name)?;
-        } else if kind.is_file() {
-            let file = entry.open()?;
-            let executable = file.metadata()?.mode() & 0o100 != 0;
-            io::copy(&mut file.into_std(), &mut create(&target, name.as_ref(), mode, executable)?)?;
-        } else {
-            return Err(io::Error::other(format!("{name:?} is neither a file, a folder nor a link")));
-        }
-    }
-    Ok(())
-}
-
 pub(super) fn write(folder: &Dir, path: &Path, content: &[u8], mode: CopyMode, executable: bool) -> io::Result<()> {
     make_parents(folder, path)?;
     create(folder, path, mode, executable)?.write_all(content)
@@ -71,7 +41,7 @@ fn make_parents(folder: &Dir, path: &Path) -> io::Result<()> {
     path.parent().map_or(Ok(()), |parent| folder.create_dir_all(parent))
 }
 
-fn create(folder: &Dir, path: &Path, mode: CopyMode, executable: bool) -> io::Result<std::fs::File> {
+pub(super) fn create(folder: &Dir, path: &Path, mode: CopyMode, executable: bool) -> io::Result<std::fs::File> {
     let bits = 0o400 | if mode == CopyMode::Writable { 0o200 } else { 0 } | if executable { 0o100 } else { 0 };
     Ok(folder.open_with(path, OpenOptions::new().write(true).create_new(true).mode(bits))?.into_std())
 }

@@ -7,6 +7,7 @@
 
 mod disk_use;
 mod folder;
+mod package_copy;
 mod spawn;
 mod watch;
 mod wipe;
@@ -26,6 +27,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{Pid, geteuid, getuid};
 
+use self::package_copy::PackageCopy;
 use self::watch::Watch;
 use crate::fault::{Fault, cannot};
 use crate::frame::{self, Frame};
@@ -39,6 +41,7 @@ const SWEEP_TIME: Duration = Duration::from_secs(10);
 struct Keeper {
     root: PathBuf,
     folder: Dir,
+    package: PackageCopy,
     supervisor: UnixStream,
     child_alarm: UnixStream,
     confinements: Vec<spawn::Compiled>,
@@ -105,6 +108,7 @@ impl Keeper {
         Ok(Self {
             root: root.into(),
             folder,
+            package: PackageCopy::default(),
             supervisor: supervisor.try_clone().map_err(cannot("use stdin"))?,
             child_alarm,
             confinements: Vec::new(),
@@ -174,7 +178,8 @@ impl Keeper {
         match message {
             Request::Copy { to, mode } => {
                 let source = Dir::from(descriptors.pop().ok_or_else(|| Fault::bad_request("no folder came with it"))?);
-                folder::copy(&source, &self.folder, to.as_ref(), mode).map_err(cannot("copy the package"))?;
+                self.package =
+                    PackageCopy::make(&source, &self.folder, to.as_ref(), mode).map_err(cannot("copy the package"))?;
             }
             Request::Write { path, mode, executable } => {
                 let written = folder::write(&self.folder, path.as_ref(), &payload, mode, executable);
@@ -212,7 +217,10 @@ impl Keeper {
     fn clean_up(self) -> Result<(), Fault> {
         let swept = os::sweep_descendants(Instant::now() + SWEEP_TIME);
         self.children.into_iter().for_each(|child| child.report(&Exit::Signal(libc::SIGKILL)));
-        swept.and_then(|()| folder::open_and_wipe(&self.root)).map(drop)
+        swept?;
+
+        self.package.remove_files(&self.folder);
+        folder::open_and_wipe(&self.root).map(drop)
     }
 }
 

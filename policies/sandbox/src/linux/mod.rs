@@ -1,5 +1,6 @@
 //! Linux: ids, Landlock, seccomp, cgroups and the sweep. Another system's module offers the same names.
 
+mod access_list;
 mod cgroup;
 mod identity;
 mod landlock;
@@ -15,6 +16,7 @@ use std::os::fd::OwnedFd;
 use aumos_plan::Plan;
 use seccompiler::BpfProgram;
 
+pub(crate) use self::access_list::admit_only;
 pub(crate) use self::cgroup::Cgroup;
 pub(crate) use self::identity::{become_account, become_keeper};
 pub(crate) use self::landlock::can_limit_tcp;

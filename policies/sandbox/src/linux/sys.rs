@@ -45,6 +45,14 @@ pub(super) fn has_attribute(path: &Path, name: &std::ffi::CStr) -> bool {
     size.is_ok_and(|size| size > 0)
 }
 
+pub(super) fn set_attribute(path: &Path, name: &std::ffi::CStr, value: &[u8]) -> nix::Result<()> {
+    // SAFETY: both strings end in a NUL, and the kernel reads no more of `value` than its length.
+    let status = path.with_nix_path(|path| unsafe {
+        libc::setxattr(path.as_ptr(), name.as_ptr(), value.as_ptr().cast(), value.len(), 0)
+    })?;
+    Errno::result(status).map(drop)
+}
+
 /// The kernel's name for the protocol of the socket that `path`, in `/proc`, leads to.
 pub(super) fn socket_protocol(path: &Path) -> nix::Result<Vec<u8>> {
     let (attribute, mut name) = (c"system.sockprotoname", [0_u8; 32]);

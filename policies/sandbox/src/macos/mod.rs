@@ -18,3 +18,9 @@ pub(crate) use self::{
     },
     rules::{Interceptor, Rules, can_limit_tcp},
 };
+
+/// No folder is shared here, so each account gets its own copy of a package.
+#[cfg(target_os = "macos")]
+pub(crate) fn admit_only(_folder: &std::path::Path, _uids: &[u32]) -> std::io::Result<()> {
+    Err(std::io::ErrorKind::Unsupported.into())
+}

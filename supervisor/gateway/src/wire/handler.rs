@@ -50,5 +50,5 @@ impl ServerHandler for Handler {
 
 fn listed(served: &Served) -> Tool {
     let meta = MetaObject(object(json!({ "anthropic/maxResultSizeChars": RESULT_CHARS_SHOWN })));
-    Tool::new(served.tool.name, served.description.clone(), object(served.input_schema())).with_meta(meta)
+    Tool::new(served.tool.name, served.description(), object(served.input_schema())).with_meta(meta)
 }

@@ -2,6 +2,7 @@
 //! the supervisor, under an account of its own, and the agent reaches it through a relay.
 
 mod relay;
+pub(crate) mod shared_package;
 
 use std::collections::BTreeMap;
 

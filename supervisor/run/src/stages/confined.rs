@@ -157,7 +157,9 @@ impl Held {
         account: &Arc<Account>,
         prepared: &Prepared,
     ) -> Result<(ServerRelay, NetworkEnforcement)> {
-        account.copy_package(self.checked.package.directory(), CopyMode::ReadOnly)?;
+        if self.accounts.servers_package.is_none() {
+            account.copy_package(self.checked.package.directory(), CopyMode::ReadOnly)?;
+        }
         let policy = policy::load(&self.checked.job.operator, Profile::Server)?;
         let plan = prepared.furnish(&policy, account, None)?;
 

@@ -7,9 +7,10 @@ use std::time::Duration;
 use aumos_home::controls::TokenPlace;
 use aumos_home::{Error, Result};
 use aumos_runtimes::{Ready, TokenNeed};
-use aumos_sandbox::{Account, RunLimits};
+use aumos_sandbox::{Account, RunLimits, SharedFolder};
 
 use super::checked::Checked;
+use crate::servers::shared_package;
 use crate::{Event, WaitingFor};
 
 pub(super) struct Leased {
@@ -22,6 +23,8 @@ pub(super) struct Accounts {
     pub agent: Arc<Account>,
     /// One for each server that holds a credential, by the server's name.
     pub servers: BTreeMap<String, Arc<Account>>,
+    /// Holds the one copy of the package that they all read, where they do not each need their own.
+    pub servers_package: Option<SharedFolder>,
     /// The workspace takes this one over, and releases it when it closes.
     pub recipes: Option<Account>,
     /// The deadline, memory and processes that they all share.
@@ -57,7 +60,7 @@ impl Checked {
     /// All at once, so that two runs never wait for each other while each holds a part of what it needs.
     fn lease_accounts(&self) -> Result<Accounts> {
         let apart = self.access.servers.iter().filter(|(_, server)| server.own_account);
-        let server_names = apart.map(|(name, _)| name.clone());
+        let server_names = Vec::from_iter(apart.map(|(name, _)| name.clone()));
 
         let (mut has_said, mut may_wait) = (false, Ok(()));
         let leased = self.pool.lease(self.access.accounts, || {
@@ -76,8 +79,10 @@ impl Checked {
 
         let mut leased = leased.into_iter();
         let agent = Arc::new(leased.next().expect("the pool leases as many as were asked for"));
-        let servers = server_names.zip(leased.by_ref().map(Arc::new)).collect();
-        Ok(Accounts { agent, servers, recipes: leased.next(), limits })
+        let mut servers = Vec::from_iter(leased.by_ref().take(server_names.len()));
+        let servers_package = shared_package::offer(&self.job, &self.pool, &self.package, &mut servers);
+        let servers = server_names.into_iter().zip(servers.into_iter().map(Arc::new)).collect();
+        Ok(Accounts { agent, servers, servers_package, recipes: leased.next(), limits })
     }
 }
 

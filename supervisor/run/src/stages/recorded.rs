@@ -1,5 +1,8 @@
 //! The fifth stage: the run is on record. From here nothing fails, and whatever happens gets an entry in the journal.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+
 use aumos_fund::Run;
 use aumos_home::{Error, Result};
 use serde_json::{Value, json};
@@ -19,8 +22,10 @@ impl Confined {
         let job = &self.held.checked.job;
         job.cancellation.check()?;
 
-        // A run that could not be recorded leaves no folder.
-        let folder = job.home.folder(&self.held.folder)?;
+        // Nothing in the folder is synced, so its name need not be. A run that could not be recorded leaves none.
+        let folder = self.held.folder.clone();
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&folder);
+        made.map_err(Error::io(format!("create {}", folder.display())))?;
         let run = self.begin(report).inspect_err(|_| drop(std::fs::remove_dir_all(&folder)))?;
 
         job.events.keep_story_in(&folder);
