@@ -46,6 +46,7 @@ pub struct Row {
     unit: &'static str,
     peer: Option<(String, f64)>,
     target: Option<Target>,
+    is_detail: bool,
 }
 
 enum Target {
@@ -56,7 +57,7 @@ enum Target {
 impl Row {
     /// A figure in any unit, with no peer and no target.
     pub fn new(case: impl Into<String>, value: f64, unit: &'static str) -> Self {
-        Self { case: case.into(), value, unit, peer: None, target: None }
+        Self { case: case.into(), value, unit, peer: None, target: None, is_detail: false }
     }
 
     /// A time, in milliseconds.
@@ -84,6 +85,11 @@ impl Row {
         Self { target: Some(Target::AtLeast(bound)), ..self }
     }
 
+    /// Marks a figure that explains others, and that the manual leaves out.
+    pub fn detail(self) -> Self {
+        Self { is_detail: true, ..self }
+    }
+
     fn ratio(&self) -> Option<f64> {
         self.peer.as_ref().map(|(_, peers)| self.value / peers)
     }
@@ -102,7 +108,7 @@ impl Row {
         let (target, met) = self.verdict().unzip();
         json!({
             "schema": 1, "benchmark": benchmark, "case": self.case, "value": self.value, "unit": self.unit,
-            "peer": peer, "ratio": self.ratio(), "target": target, "met": met,
+            "peer": peer, "ratio": self.ratio(), "target": target, "met": met, "detail": self.is_detail,
         })
     }
 }

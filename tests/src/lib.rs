@@ -8,6 +8,7 @@
 pub mod bench;
 mod command;
 mod enter;
+pub mod large_state;
 mod machine;
 pub mod model;
 mod package;

@@ -5,9 +5,11 @@
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
+use std::process::Command;
 use std::time::Duration;
 
 use aumos_tests::bench::{Row, medians, report, run_silently};
+use aumos_tests::large_state::released_program;
 use aumos_tests::{Machine, Options, Run, wait_proposal};
 use rusqlite::{Connection, params};
 use serde_json::{Value, json};
@@ -24,18 +26,21 @@ fn main() {
         let column = |row: fn(usize) -> String| String::from_iter((0..POSITIONS).map(row));
         m.write("holdings.csv", format!("symbol,quantity\nUSD,5000\n{}", column(|n| format!("S{n},10\n"))));
         m.write("prices.csv", format!("symbol,date,close\n{}", column(|n| format!("S{n},2025-01-01,12.5\n"))));
-        m.sh("aumos-supervisor portfolio import holdings.csv --as main && aumos-supervisor prices import prices.csv")
-            .ok();
-        m.package("manager").capabilities(&["portfolio:read"]).install(&[
-            "--portfolio",
-            "main",
-            "--runtime",
-            "reference",
-        ]);
+        m.package("manager").capabilities(&["portfolio:read"]).write();
+        released(m, "portfolio import holdings.csv --as main").ok();
+        released(m, "prices import prices.csv").ok();
+        released(m, "install packages/manager --yes --portfolio main --runtime reference").ok();
         let mut rows = long_journal(m);
         rows.insert(0, round_trip(m));
         report("fund", &rows);
     });
+}
+
+/// The history is made by release 0.1.0, whose tables never change and so can be lengthened by hand, and is then migrated.
+fn released(m: &Machine, line: &str) -> Command {
+    let mut command = m.operator(released_program());
+    command.args(line.split(' '));
+    command
 }
 
 fn round_trip(m: &Machine) -> Row {
@@ -98,7 +103,7 @@ fn long_journal(m: &Machine) -> Vec<Row> {
         json!([{"intent": "Look again.", "trigger": {"kind": "at-time", "at": "2099-01-01T00:00:00Z"}}]);
     let judge = format!("aumos-supervisor call portfolio_get && aumos-supervisor call decision_submit '{proposal}'");
     for _ in 0..48 {
-        m.supervisor(["run", "manager", "--", "sh", "-c", &judge]).ok();
+        released(m, "run manager -- sh -c").arg(&judge).ok();
     }
     m.sh("cp -a .aumos long").ok();
     let long = m.home().join("long");
@@ -130,7 +135,7 @@ fn long_journal(m: &Machine) -> Vec<Row> {
         Row::time(format!("journal verify, {megabytes} MB"), verify)
             .beside_time("sha256sum of its export", sum)
             .at_most(5.0),
-        Row::new("journal verify, peak memory", peak, "MiB"),
+        Row::new("journal verify, peak memory", peak, "MiB").detail(),
     ]
 }
 

@@ -49,9 +49,9 @@ fn main() {
             &[
                 Row::time("A whole `run -- true`, 20 files, journal included", ours)
                     .beside_time("bubblewrap, `true`, all namespaces", peer)
-                    .at_most(5.0),
-                Row::time("The same run", ours).beside_time("bubblewrap, `true`, one read-only mount", least),
-                Row::time("One fsync on the same disk", fsync),
+                    .at_most(2.0),
+                Row::time("The same run", ours).beside_time("bubblewrap, `true`, one read-only mount", least).detail(),
+                Row::time("One fsync on the same disk", fsync).detail(),
                 Row::new("The supervisor's peak memory in a run that seals a judgement", memory, "MiB").at_most(30.0),
             ],
         );

@@ -33,6 +33,11 @@ fn behind(m: &Machine, wrapper: &[&str], words: &[&Path]) -> Command {
     command
 }
 
+/// The plot has every peer. The table has bare `node` and bubblewrap from other benchmarks.
+fn shown_beside_one(row: Row, peer: &str) -> Row {
+    if peer == "sandbox-runtime" { row } else { row.detail() }
+}
+
 fn launch(m: &Machine, peers: &Peers) -> Vec<Row> {
     m.package("plain").install(&["--runtime", "reference"]);
     let mut ours = m.supervisor(["run", "plain", "--", "true"]);
@@ -44,7 +49,7 @@ fn launch(m: &Machine, peers: &Peers) -> Vec<Row> {
     peers[1..]
         .iter()
         .zip(theirs)
-        .map(|((name, _), time)| Row::time("Launch of `true`", ours).beside_time(*name, time))
+        .map(|((name, _), time)| shown_beside_one(Row::time("Launch of `true`", ours).beside_time(*name, time), name))
         .collect()
 }
 
@@ -60,8 +65,8 @@ fn throughput(workload: &Workload, peers: &Peers) -> Vec<Row> {
     }
     let rate = |items: usize, time: Duration| (ROUNDS * items) as f64 / time.as_secs_f64();
     let row = |peer: usize| {
-        Row::new("Recipe throughput", rate(ours_each, ours), "items/s")
-            .beside(peers[peer].0, rate(samples[peer], theirs[peer]))
+        let row = Row::new("Recipe throughput", rate(ours_each, ours), "items/s");
+        shown_beside_one(row.beside(peers[peer].0, rate(samples[peer], theirs[peer])), peers[peer].0)
     };
     (0..peers.len()).map(row).collect()
 }
@@ -86,7 +91,7 @@ fn validated_write(m: &Machine, agent: &mut Agent, checker: &[&Path], peers: &Pe
     }
     let row = |((name, wrapper), mut times): (&(&str, Vec<&str>), Vec<Duration>)| {
         let row = Row::time("Validated write", median(&mut ours)).beside_time(*name, median(&mut times));
-        if wrapper.is_empty() { row.at_most(0.33) } else { row }
+        if wrapper.is_empty() { row.at_most(0.1) } else { row.detail() }
     };
     peers.iter().zip(theirs).map(row).collect()
 }

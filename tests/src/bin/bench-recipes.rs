@@ -32,15 +32,12 @@ fn main() {
                 if name == "system" { "system " } else { "" },
                 version.trim().trim_start_matches('v')
             );
-            for (recipe, target) in [("heavy-imports", 5.0), ("tiny", 4.0)] {
+            for (recipe, target) in [("heavy-imports", 10.0), ("tiny", 4.0)] {
                 let workload =
                     Workload { machine, package: &package, node: node.clone(), recipe, parameters: json!({}) };
                 let (ours, bare) = workload.rates(&numbered(ITEMS), SAMPLE, "fork");
-                rows.push(
-                    Row::new(format!("2,000 `{recipe}`, {label}"), ours, "items/s")
-                        .beside("bare node", bare)
-                        .at_least(target),
-                );
+                let row = Row::new(format!("2,000 `{recipe}`, {label}"), ours, "items/s").beside("bare node", bare);
+                rows.push(if name == "system" { row.at_least(target) } else { row.detail() });
             }
         }
         report("recipes", &rows);

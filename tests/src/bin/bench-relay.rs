@@ -83,9 +83,9 @@ fn measure(m: &Machine) {
         Row::time("a 5 MB answer over MCP, masked and filed as Evidence", ours)
             .beside_time("curl", theirs)
             .at_most(2.0),
-        memory.beside(format!("after {SETTLED}"), early).at_most(1.2),
-        Row::time("the same through `call`, in a process of its own", from_shell).beside_time("curl", beside),
-        Row::time("writing and syncing 5 MB, which filing includes", disk),
+        memory.beside(format!("after {SETTLED}"), early).at_most(1.2).detail(),
+        Row::time("the same through `call`, in a process of its own", from_shell).beside_time("curl", beside).detail(),
+        Row::time("writing and syncing 5 MB, which filing includes", disk).detail(),
     ];
     report("relay", &rows);
 }

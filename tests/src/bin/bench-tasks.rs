@@ -49,8 +49,10 @@ fn main() {
         let (few, few_mib) = ((before.0 + after.0) / 2, before.1.max(after.1));
         rows.extend([
             Row::time("10,000 `tiny`, cached", cached).beside_time("first run", many).at_most(0.02),
-            Row::time("10,000 `tiny`, time", many).beside_time("1,000 items", few).at_most(11.0),
-            Row::new("10,000 `tiny`, supervisor's peak memory", many_mib, "MiB").beside("1,000 items", few_mib),
+            Row::time("10,000 `tiny`, time", many).beside_time("1,000 items", few).at_most(11.0).detail(),
+            Row::new("10,000 `tiny`, supervisor's peak memory", many_mib, "MiB")
+                .beside("1,000 items", few_mib)
+                .detail(),
         ]);
 
         override_policy(machine, "fork.enabled = false");

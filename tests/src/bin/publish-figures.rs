@@ -94,7 +94,7 @@ fn main() {
     let docs = paths::repository().join("docs");
     let page = fs::read_to_string(docs.join("performance.md")).expect("docs/performance.md");
     let ((before, _), (_, after)) = (page.split_once(BEGIN).expect(BEGIN), page.split_once(END).expect(END));
-    let table = table(&rows);
+    let table = table(&Vec::from_iter(rows.iter().filter(|row| row["detail"] != true).cloned()));
     fs::write(docs.join("performance.md"), format!("{before}{BEGIN}\n{}\n\n{table}\n{END}{after}", machine()))
         .expect("write the page");
     fs::write(docs.join("performance.svg"), plot(&panels(&rows))).expect("write the plot");
