@@ -102,7 +102,7 @@ impl<'m> LargeState<'m> {
 
     /// Another instance of [`MANAGER`]'s package.
     pub fn install(&self, name: &str) {
-        self.command(&format!("install packages/{MANAGER} --name {name} --yes --portfolio main --runtime reference"))
+        self.command(&format!("install packages/{MANAGER} --as {name} --yes --portfolio main --runtime reference"))
             .ok();
     }
 

@@ -4,11 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
+use std::time::Duration;
 
 use aumos_recipe_runner::{Batch, Error, Finished, Recipe, Runner};
 use serde::Serialize;
 
 use crate::gate::{Case, Judge, Pace};
+
+/// Starting Node takes a core from the write that is landing, so the next spare waits this long.
+const TIME_TO_LAND: Duration = Duration::from_millis(10);
 
 /// A [`Judge`] that runs each checker as a confined recipe.
 pub struct Checkers {
@@ -49,7 +53,10 @@ impl Checkers {
             Pace::Single => {
                 let finished = recipe.run(&request);
                 // This write does not wait for the next one's spare. With none, that one is only slower.
-                let _ = thread::Builder::new().spawn(move || recipe.keep_spare());
+                let _ = thread::Builder::new().spawn(move || {
+                    thread::sleep(TIME_TO_LAND);
+                    recipe.keep_spare()
+                });
                 finished
             }
         }

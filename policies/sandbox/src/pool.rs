@@ -84,7 +84,17 @@ impl Pool {
 
     /// Leases `count` accounts, each confirmed empty and wiped. While there are too few free, it waits for as long
     /// as `keep_waiting` says so.
-    pub fn lease(&self, count: usize, mut keep_waiting: impl FnMut() -> bool) -> Result<Vec<Account>, Error> {
+    pub fn lease(&self, count: usize, keep_waiting: impl FnMut() -> bool) -> Result<Vec<Account>, Error> {
+        self.lease_while(count, keep_waiting, || {})
+    }
+
+    /// [`Self::lease`], which calls `meanwhile` each time that the wait is over and a set of keepers is starting.
+    pub fn lease_while(
+        &self,
+        count: usize,
+        mut keep_waiting: impl FnMut() -> bool,
+        mut meanwhile: impl FnMut(),
+    ) -> Result<Vec<Account>, Error> {
         if count > self.slots.len() {
             return Err(Error::TooFewAccounts { needed: count, found: self.slots.len() });
         }
@@ -95,6 +105,8 @@ impl Pool {
             // All the keepers start before any is waited for, so that their sweeps overlap.
             let started = locked.into_iter().map(|(slot, lock)| Account::start(slot, lock, &self.ourselves));
             let accounts = started.collect::<Result<Vec<_>, _>>()?;
+            meanwhile();
+
             let already_aside = set_aside.len();
             for account in &accounts {
                 match account.await_vacancy() {

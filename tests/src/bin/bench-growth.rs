@@ -71,7 +71,7 @@ fn costs(m: &Machine, growing: Growing, size: usize) -> Vec<Cost> {
     let (asset, approve) = (symbol(0), state.approval_of(&run));
     let lines = format!(
         "status, doctor, list, run {MANAGER}, runs list, runs show {run}, spend, inspect packages/{MANAGER}, \
-         install packages/{MANAGER} --name new --yes --portfolio main --runtime reference, \
+         install packages/{MANAGER} --as new --yes --portfolio main --runtime reference, \
          configure {MANAGER} --timeout 1h, configure --all --network web, upgrade {MANAGER} --yes, \
          remove {MANAGER} --yes, policy explain {MANAGER}, portfolio import holdings.csv --as main, portfolio show, \
          portfolio list, portfolio mandate --max-position-weight 0.5, portfolio assign {asset} --to {MANAGER}, \

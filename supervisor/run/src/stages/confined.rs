@@ -57,14 +57,13 @@ struct Servers {
 
 impl Leased {
     pub fn confine(self, report: &mut Report) -> Result<Confined> {
-        let Self { accounts, mut ready, checked } = self;
+        let Self { accounts, mut ready, invocation, checked } = self;
         let inbox = Inbox::new(checked.job.events.clone())?;
         let network = Network::new(&checked.job, checked.access.controls.clone(), checked.mask.clone(), report);
         let folder = checked.job.home.run_folder(&report.run_id);
         let mut held = Held { inbox, network, vendor: None, folder, accounts, checked };
         let agent = held.accounts.agent.clone();
 
-        let invocation = question::invocation(&held.checked.job, held.checked.task)?;
         question::warn_of_obstacles(&held.checked.job, &held.checked.package.manifest, &invocation, report);
         let prepared = Prepared::new(&held.checked.job.operator, &held.checked.pool, time::format(invocation.as_of))?;
         report.invocation_id = Some(invocation.invocation_id.clone());

@@ -1,9 +1,10 @@
-//! The third stage: the run holds all of its accounts, and its runtime is ready to start.
+//! The third stage: the run holds all of its accounts, its runtime is ready to start, and its question is put.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use aumos_amp::invocation::Invocation;
 use aumos_home::controls::TokenPlace;
 use aumos_home::{Error, Result};
 use aumos_runtimes::{Ready, TokenNeed};
@@ -11,11 +12,12 @@ use aumos_sandbox::{Account, RunLimits, SharedFolder};
 
 use super::checked::Checked;
 use crate::servers::shared_package;
-use crate::{Event, WaitingFor};
+use crate::{Event, WaitingFor, question};
 
 pub(super) struct Leased {
     pub accounts: Accounts,
     pub ready: Ready,
+    pub invocation: Invocation,
     pub checked: Checked,
 }
 
@@ -33,19 +35,22 @@ pub(super) struct Accounts {
 
 impl Checked {
     pub fn lease(mut self) -> Result<Leased> {
-        let accounts = self.lease_accounts()?;
+        // The fund is read while the keepers start, which takes as long.
+        let mut asked = None;
+        let accounts = self.lease_accounts(|| asked = Some(question::invocation(&self.job, self.task)))?;
 
         // After the wait for accounts, which a login might not have outlasted.
-        let ready = self.get_ready()?;
+        let mut has_waited = false;
+        let ready = self.get_ready(&mut has_waited)?;
         self.mask = self.mask.with(ready.secrets());
 
-        Ok(Leased { accounts, ready, checked: self })
+        let invocation = asked.filter(|_| !has_waited).unwrap_or_else(|| question::invocation(&self.job, self.task))?;
+        Ok(Leased { accounts, ready, invocation, checked: self })
     }
 
-    fn get_ready(&self) -> Result<Ready> {
-        let mut has_said = false;
+    fn get_ready(&self, has_waited: &mut bool) -> Result<Ready> {
         let keep_waiting = &mut |moment| {
-            if !std::mem::replace(&mut has_said, true) {
+            if !std::mem::replace(has_waited, true) {
                 self.job.events.send(Event::Waiting { r#for: WaitingFor::Login });
             }
             self.job.keep_waiting(WaitingFor::Login, moment)
@@ -58,18 +63,19 @@ impl Checked {
     }
 
     /// All at once, so that two runs never wait for each other while each holds a part of what it needs.
-    fn lease_accounts(&self) -> Result<Accounts> {
+    fn lease_accounts(&self, meanwhile: impl FnMut()) -> Result<Accounts> {
         let apart = self.access.servers.iter().filter(|(_, server)| server.own_account);
         let server_names = Vec::from_iter(apart.map(|(name, _)| name.clone()));
 
         let (mut has_said, mut may_wait) = (false, Ok(()));
-        let leased = self.pool.lease(self.access.accounts, || {
+        let keep_waiting = || {
             if !std::mem::replace(&mut has_said, true) {
                 self.job.events.send(Event::Waiting { r#for: WaitingFor::Account });
             }
             may_wait = self.job.keep_waiting(WaitingFor::Account, Duration::ZERO);
             may_wait.is_ok()
-        });
+        };
+        let leased = self.pool.lease_while(self.access.accounts, keep_waiting, meanwhile);
         may_wait?;
 
         let leased = leased?;
