@@ -121,11 +121,11 @@ impl<'m> LargeState<'m> {
         }
     }
 
-    /// Has a manager propose a trade in each of the first `holdings`, and returns the id of that run.
-    pub fn propose_trades(&self, holdings: usize) -> String {
+    /// Has a manager propose more cash, which sells some of every holding, and returns the id of that run.
+    pub fn propose_trades(&self) -> String {
         let mut proposal = wait_proposal();
         proposal["action"] = "REBALANCE".into();
-        proposal["targets"] = (0..holdings).map(|asset| target(asset, 0.8 / holdings as f64)).collect();
+        proposal["targets"] = json!([{"type": "cash-weight", "targetWeight": 0.8}]);
         self.machine.package("trader").file("proposal.json", proposal.to_string()).write();
         self.command("install packages/trader --yes --portfolio main --runtime reference").ok();
 

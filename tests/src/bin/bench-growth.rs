@@ -18,7 +18,7 @@ const USUAL_HOLDINGS: usize = 20;
 
 /// What grows, and its usual size.
 const SIZES: [(Growing, &str, usize); 5] = [
-    (Growing::Holdings, "holdings", 500),
+    (Growing::Holdings, "holdings", 499),
     (Growing::Prices, "prices", 50 * DAYS),
     (Growing::Judgements, "judgements", 200),
     (Growing::Runs, "runs", 200),
@@ -65,7 +65,7 @@ fn costs(m: &Machine, growing: Growing, size: usize) -> Vec<Cost> {
         Growing::Runs => (0..size).for_each(|_| run_silently(&mut state.command(&format!("run {MANAGER} -- true")))),
         Growing::Instances => (0..size).for_each(|number| state.install(&format!("another-{number}"))),
     }
-    let run = state.propose_trades(holdings);
+    let run = state.propose_trades();
     state.command("backup grown.tar").ok();
 
     let (asset, approve) = (symbol(0), state.approval_of(&run));

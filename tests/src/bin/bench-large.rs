@@ -1,4 +1,6 @@
 //! Large packages and large funds, beside release 0.1.0 on the same input.
+//!
+//! The argument `packages` or `funds` chooses one of the two.
 
 #![forbid(unsafe_code)]
 
@@ -14,9 +16,16 @@ const FILES: usize = 20_000;
 
 fn main() {
     Options::default().on_disk().deadline(Duration::from_secs(3600)).run(|m| {
-        let mut rows = launch(m);
-        rows.extend([report_of_judgements(m), list_of_prices(m), approval(m)]);
-        report("large", &rows);
+        let chosen = Vec::from_iter(std::env::args().skip(1).filter(|argument| argument != "--json"));
+        let is_chosen = |name: &str| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name);
+        if is_chosen("packages") {
+            report("large", &launch(m));
+        }
+        if is_chosen("funds") {
+            for case in [approval, list_of_prices, report_of_judgements] {
+                report("large", &[case(m)]);
+            }
+        }
     });
 }
 
@@ -83,8 +92,9 @@ fn list_of_prices(m: &Machine) -> Row {
 }
 
 fn approval(m: &Machine) -> Row {
-    let waiting = LargeState::new(m, released_program(), "positions", 5000, 2);
-    let run = waiting.propose_trades(5000);
+    // With its cash, that is as many rows as a file of holdings may have.
+    let waiting = LargeState::new(m, released_program(), "positions", 4999, 2);
+    let run = waiting.propose_trades();
 
     let [ours, theirs] = [current_program(), released_program()].map(|program| {
         median(&mut [(); 3].map(|()| {
@@ -94,5 +104,5 @@ fn approval(m: &Machine) -> Row {
             start.elapsed()
         }))
     });
-    Row::time("Approving trades in 5,000 positions", ours).beside_time(RELEASE, theirs).at_most(0.2)
+    Row::time("Approving trades in 4,999 positions", ours).beside_time(RELEASE, theirs).at_most(0.2)
 }
