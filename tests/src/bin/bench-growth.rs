@@ -1,4 +1,4 @@
-//! Every command that reads or changes a state directory, at a usual size and at ten times that.
+//! The commands that read or change a fund, at a usual size and at ten times that.
 //!
 //! For each thing that grows it reports the command whose time grew most and the one whose memory did, and every other
 //! that grew faster than its input. Arguments such as `prices` choose among the things. Each figure goes to stderr.
@@ -66,41 +66,43 @@ fn costs(m: &Machine, growing: Growing, size: usize) -> Vec<Cost> {
         Growing::Instances => (0..size).for_each(|number| state.install(&format!("another-{number}"))),
     }
     let run = state.propose_trades();
-    state.command("backup grown.tar").ok();
+    m.sh("sync -f .").ok();
 
-    let (asset, approve) = (symbol(0), state.approval_of(&run));
-    let lines = format!(
-        "status, doctor, list, run {MANAGER}, runs list, runs show {run}, spend, inspect packages/{MANAGER}, \
-         install packages/{MANAGER} --as new --yes --portfolio main --runtime reference, \
-         configure {MANAGER} --timeout 1h, configure --all --network web, upgrade {MANAGER} --yes, \
-         remove {MANAGER} --yes, policy explain {MANAGER}, portfolio import holdings.csv --as main, portfolio show, \
-         portfolio list, portfolio mandate --max-position-weight 0.5, portfolio assign {asset} --to {MANAGER}, \
-         portfolio copy main trial --paper, portfolio history, prices import prices.csv, prices list, prices actions, \
-         prices remove {asset}, orders list --all, orders show {run}, {approve}, orders reject {run}, plans list, \
-         theses list, compare, report, journal verify, journal export, journal repair, backup again.tar, prune, \
-         pause {MANAGER}, resume {MANAGER}, event manual Look"
+    let reading = format!(
+        "status, doctor, list, runs list, runs show {run}, spend, inspect packages/{MANAGER}, policy explain {MANAGER}, \
+         portfolio show, portfolio list, portfolio history, prices list, prices actions, orders list --all, \
+         orders show {run}, plans list, theses list, compare, report, journal verify, journal export"
     );
-    let copy = || state.copy(current_program(), "measured");
-    let mut costs = Vec::from_iter(lines.split(", ").map(|line| cost(m, line, copy)));
+    let mut costs = Vec::from_iter(reading.split(", ").map(|line| cost(m, &state, line, 3)));
 
-    let emptied = || {
-        let state = copy();
-        m.sh("rm -r measured").ok();
-        state
-    };
-    costs.push(cost(m, "restore grown.tar", emptied));
+    // Each of these can follow those before it.
+    let (asset, approve) = (symbol(0), state.approval_of(&run));
+    let changing = format!(
+        "{approve}, run {MANAGER}, install packages/{MANAGER} --as new --yes --portfolio main --runtime reference, \
+         configure {MANAGER} --timeout 1h, configure --all --network web, upgrade {MANAGER} --yes, pause {MANAGER}, \
+         resume {MANAGER}, event manual Look, portfolio mandate --max-position-weight 0.5, \
+         portfolio assign {asset} --to {MANAGER}, portfolio import holdings.csv --as main, \
+         portfolio copy main trial --paper, prices import prices.csv, prices remove {asset}, journal repair, \
+         backup grown.tar, prune, remove {MANAGER} --yes"
+    );
+    costs.extend(changing.split(", ").map(|line| cost(m, &state, line, 1)));
+
+    m.sh("rm -r grown && sync -f .").ok();
+    costs.push(cost(m, &state, "restore grown.tar", 1));
     costs
 }
 
-/// The better of two tries, each on a state of its own.
-fn cost<'m>(m: &Machine, line: &str, state: impl Fn() -> LargeState<'m>) -> Cost {
+/// The best of `tries`. A command that takes over a second is tried once.
+fn cost(m: &Machine, state: &LargeState, line: &str, tries: usize) -> Cost {
     let mut best = Duration::MAX;
-    for _ in 0..2 {
-        let mut command = state().command_behind(&["time", "--format=%M", "--output=peak"], line);
-        m.sh("rm -f again.tar && sync -f .").ok();
+    for _ in 0..tries {
+        let mut command = state.command_behind(&["time", "--format=%M", "--output=peak"], line);
         let start = Instant::now();
         run_silently(&mut command);
         best = best.min(start.elapsed());
+        if best > Duration::from_secs(1) {
+            break;
+        }
     }
 
     let kib: f64 = fs::read_to_string(m.home().join("peak")).unwrap().trim().parse().unwrap();
