@@ -122,7 +122,8 @@ fn fastest_growing(size: &str, small: &[Cost], large: &[Cost]) -> Vec<Row> {
             eprintln!("{size}: {}: {:.1} {unit}, from {:.1}", large.command, of(large), of(small));
             if place == 0 || growth(pair) > LINEAR {
                 let row = Row::new(format!("{size}: `{}`", large.command), of(large), unit);
-                rows.push(row.beside("a tenth as many", of(small)).at_most(LINEAR));
+                let row = row.beside("a tenth as many", of(small)).at_most(LINEAR);
+                rows.push(if unit == "ms" || growth(pair) > LINEAR { row } else { row.detail() });
             }
         }
     }

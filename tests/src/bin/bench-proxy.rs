@@ -59,7 +59,7 @@ fn measure(m: &Machine) {
 
         let case = format!("First byte of the answer to a {kilobytes} kB request");
         [
-            Row::new(&case, proxied, "ms").beside("unconfined and direct", direct),
+            Row::new(&case, proxied, "ms").beside("unconfined and direct", direct).detail(),
             Row::new(format!("{case}: added"), proxied - direct, "ms").at_most(2.0),
         ]
     });

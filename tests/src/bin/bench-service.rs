@@ -42,7 +42,7 @@ fn main() {
                 Row::new("idle with 1,000 instances and 2,000 plans: peak memory", memory, "MiB").at_most(30.0),
                 Row::new(format!("the same: processor, over {} s", watch.as_secs()), share * 100.0, "% of a core")
                     .at_most(0.1),
-                Row::time("`status` for them all", status),
+                Row::time("`status` for them all", status).detail(),
             ],
         );
     });
