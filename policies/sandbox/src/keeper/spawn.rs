@@ -78,13 +78,18 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Compiled]) -> Resu
         })?);
     }
 
-    let mut to_interceptor = None;
+    let (mut to_interceptor, mut interceptors_end) = (None, None);
     if let Some(interceptor) = &confinement.interceptor {
         let program = candidates(spawn).into_iter().find(|path| Path::new(&spawn.directory).join(path).is_file());
-        to_interceptor = Some(UnixStream::from(lifted(interceptor.await_child(program)?.into())?));
+        let (childs_end, keepers_end) = interceptor.await_child(program)?;
+        to_interceptor = Some(UnixStream::from(lifted(childs_end.into())?));
+        interceptors_end = Some(keepers_end);
     }
 
     let pid = sys::fork(|| {
+        // If the keeper died now, this copy would keep the notifier open with nobody to answer, and exec would never return.
+        let _ = interceptors_end.map(nix::unistd::close);
+
         let exit = match confine(spawn, confinement, &descriptors, to_interceptor.as_ref()) {
             Ok(()) => execute(spawn).map_or_else(|why| Exit::NotStarted(why.to_string()), |never| match never {}),
             Err(why) => Exit::NotConfined(why.to_string()),

@@ -64,7 +64,7 @@ impl Interceptor {
         Err(Fault::Unsupported("on macOS the keeper cannot answer socket calls".into()))
     }
 
-    pub fn await_child(&self, _program: Option<String>) -> Result<UnixStream, Fault> {
+    pub fn await_child(&self, _program: Option<String>) -> Result<(UnixStream, std::os::fd::RawFd), Fault> {
         match *self {}
     }
 

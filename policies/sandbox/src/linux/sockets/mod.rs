@@ -90,8 +90,11 @@ impl Interceptor {
 
     /// Starts the thread that will serve a child which is about to execute `program`. The child gives the socket that
     /// this returns to [`Self::enter`].
-    pub fn await_child(&self, program: Option<String>) -> Result<UnixStream, Fault> {
+    ///
+    /// The number is that of the keeper's own end, which the child must close.
+    pub fn await_child(&self, program: Option<String>) -> Result<(UnixStream, std::os::fd::RawFd), Fault> {
         let (ours, childs) = UnixStream::pair().map_err(cannot("make a socket pair"))?;
+        let our_number = std::os::fd::AsRawFd::as_raw_fd(&ours);
         let mut server = Server {
             shared: self.0.clone(),
             table: Table::default(),
@@ -109,7 +112,7 @@ impl Interceptor {
             Some(())
         };
         std::thread::Builder::new().spawn(serve).map_err(cannot("start a thread"))?;
-        Ok(childs)
+        Ok((childs, our_number))
     }
 
     /// In the child: from here on, its socket calls go to the keeper, or fail if the keeper has gone.
