@@ -53,6 +53,55 @@ fn a_killed_keeper_is_replaced_to_clean_up() {
     });
 }
 
+/// Kills a keeper at the Nth of its forks, and holds the child back until it has died. `/tmp/fatal-fork` holds N, and is
+/// emptied then.
+const KILLED_AT_FORK: &str = r#"
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+pid_t fork(void) {
+    static int forks;
+    int fatal = 0;
+    FILE *file = getuid() == geteuid() ? NULL : fopen("/tmp/fatal-fork", "re");
+    int is_fatal = file && fscanf(file, "%d", &fatal) == 1 && ++forks == fatal && truncate("/tmp/fatal-fork", 0) == 0;
+    if (file) fclose(file);
+
+    pid_t keeper = getpid(), child = ((pid_t (*)(void))dlsym(RTLD_NEXT, "fork"))();
+    if (is_fatal && child > 0) raise(SIGKILL);
+    while (is_fatal && getppid() == keeper) usleep(1000);
+    return child;
+}
+"#;
+
+#[test]
+fn a_keeper_killed_at_any_of_its_forks_ends_the_run_and_strands_nothing() {
+    machine(|m| {
+        install(m);
+        m.write("killed.c", KILLED_AT_FORK);
+        root(&format!("cc -shared -fPIC -o /usr/local/lib/killed.so {}/killed.c", m.home().display())).ok();
+        root("echo /usr/local/lib/killed.so > /etc/ld.so.preload").ok();
+
+        let mut codes = Vec::new();
+        for fork in 1.. {
+            root(&format!("rm -f /tmp/fatal-fork; umask 0; echo {fork} > /tmp/fatal-fork")).ok();
+            let result = agent(m, &submit()).run().json();
+            wait_until("the keeper's child has gone", || m.run_processes().is_empty());
+            assert_nothing_left(m);
+            if !std::fs::read("/tmp/fatal-fork").unwrap().is_empty() {
+                assert_eq!(result["outcome"], "decided", "with no fork fatal: {result}");
+                break;
+            }
+            codes.push(result["failure"]["code"].clone());
+        }
+
+        // The first fork proves the account empty, and another account is leased in its place.
+        assert_eq!(codes, [serde_json::Value::Null, "keeper-lost".into(), "keeper-lost".into()]);
+    });
+}
+
 #[test]
 fn what_outlives_both_keeper_and_supervisor_is_swept_by_the_next_lease_or_command() {
     machine(|m| {

@@ -78,19 +78,14 @@ pub(super) fn start(spawn: &Spawn, sent: Vec<OwnedFd>, all: &[Compiled]) -> Resu
         })?);
     }
 
-    let (mut to_interceptor, mut interceptors_end) = (None, None);
+    let mut to_interceptor = None;
     if let Some(interceptor) = &confinement.interceptor {
         let program = candidates(spawn).into_iter().find(|path| Path::new(&spawn.directory).join(path).is_file());
-        let (childs_end, keepers_end) = interceptor.await_child(program)?;
-        to_interceptor = Some(UnixStream::from(lifted(childs_end.into())?));
-        interceptors_end = Some(keepers_end);
+        to_interceptor = Some(UnixStream::from(lifted(interceptor.await_child(program)?.into())?));
     }
 
     let pid = sys::fork(|| {
-        // If the keeper died now, this copy would keep the notifier open with nobody to answer, and exec would never return.
-        let _ = interceptors_end.map(nix::unistd::close);
-
-        let exit = match confine(spawn, confinement, &descriptors, to_interceptor.as_ref()) {
+        let exit = match confine(spawn, confinement, &descriptors, &status, to_interceptor.as_ref()) {
             Ok(()) => execute(spawn).map_or_else(|why| Exit::NotStarted(why.to_string()), |never| match never {}),
             Err(why) => Exit::NotConfined(why.to_string()),
         };
@@ -104,6 +99,7 @@ fn confine(
     spawn: &Spawn,
     confinement: &Compiled,
     descriptors: &[OwnedFd],
+    status: &UnixStream,
     to_interceptor: Option<&UnixStream>,
 ) -> Result<(), Fault> {
     // A session of its own has no controlling terminal.
@@ -113,11 +109,12 @@ fn confine(
     chdir(spawn.directory.as_str()).map_err(cannot(format!("enter {}", spawn.directory)))?;
     // In this order: the path rules need a descriptor of the keeper's, and the system-call rules may forbid the rest.
     confinement.kernel.restrict_paths()?;
+    if let Some((interceptor, socket)) = confinement.interceptor.as_ref().zip(to_interceptor) {
+        let kept: Vec<_> = descriptors.iter().map(AsFd::as_fd).chain([status.as_fd()]).collect();
+        interceptor.enter(socket, &kept)?;
+    }
     for (number, descriptor) in (0..).zip(descriptors) {
         sys::place(descriptor, number).map_err(cannot("hand over a descriptor"))?;
-    }
-    if let Some((interceptor, socket)) = confinement.interceptor.as_ref().zip(to_interceptor) {
-        interceptor.enter(socket)?;
     }
     set_limits(&confinement.limits)?;
     confinement.kernel.restrict_calls()

@@ -38,6 +38,23 @@ impl PidFd {
     }
 }
 
+/// Closes every other descriptor. For a forked child that uses none of them again.
+pub(super) fn close_all_but(kept: &[BorrowedFd]) -> nix::Result<()> {
+    let mut bounds: Vec<u32> = kept.iter().map(|descriptor| descriptor.as_raw_fd().cast_unsigned()).collect();
+    bounds.push(u32::MAX);
+    bounds.sort_unstable();
+
+    let mut first = 0;
+    for bound in bounds {
+        if first < bound {
+            // SAFETY: their owners belong to the parent's stack, which the child leaves only by exec or `_exit`.
+            Errno::result(unsafe { libc::syscall(libc::SYS_close_range, first, bound - 1, 0) })?;
+        }
+        first = bound.saturating_add(1);
+    }
+    Ok(())
+}
+
 pub(super) fn has_attribute(path: &Path, name: &std::ffi::CStr) -> bool {
     // SAFETY: both strings end in a NUL, and with a size of 0 nothing is written.
     let size =

@@ -1,7 +1,7 @@
 //! Puts a process under the Seatbelt profile of its plan.
 
 use std::ffi::CString;
-use std::os::fd::OwnedFd;
+use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
 use aumos_plan::Plan;
@@ -64,11 +64,11 @@ impl Interceptor {
         Err(Fault::Unsupported("on macOS the keeper cannot answer socket calls".into()))
     }
 
-    pub fn await_child(&self, _program: Option<String>) -> Result<(UnixStream, std::os::fd::RawFd), Fault> {
+    pub fn await_child(&self, _program: Option<String>) -> Result<UnixStream, Fault> {
         match *self {}
     }
 
-    pub fn enter(&self, _keeper: &UnixStream) -> Result<(), Fault> {
+    pub fn enter(&self, _keeper: &UnixStream, _kept: &[BorrowedFd]) -> Result<(), Fault> {
         match *self {}
     }
 }

@@ -31,7 +31,6 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 use aumos_plan::{Access, Plan};
 use nix::errno::Errno;
@@ -43,14 +42,13 @@ use self::address::Address;
 use self::caller::{Answer, Caller};
 use self::listeners::Listener;
 use self::table::{Kind, Peer, Table};
-use super::sys::Notifier;
+use super::sys::{Notifier, close_all_but};
 use crate::fault::{Fault, cannot};
 use crate::traffic::{Message, Verdict};
 use crate::{frame, sys};
 
 /// A `connect` to one of the run's own listeners can block, so each has a thread. Past this many, it fails.
 const MOST_WAITING: usize = 64;
-const LONGEST_PROBE: Duration = Duration::from_secs(20);
 
 /// Answers the socket calls of every process of one confinement.
 pub(crate) struct Interceptor(Arc<Shared>);
@@ -90,11 +88,8 @@ impl Interceptor {
 
     /// Starts the thread that will serve a child which is about to execute `program`. The child gives the socket that
     /// this returns to [`Self::enter`].
-    ///
-    /// The number is that of the keeper's own end, which the child must close.
-    pub fn await_child(&self, program: Option<String>) -> Result<(UnixStream, std::os::fd::RawFd), Fault> {
+    pub fn await_child(&self, program: Option<String>) -> Result<UnixStream, Fault> {
         let (ours, childs) = UnixStream::pair().map_err(cannot("make a socket pair"))?;
-        let our_number = std::os::fd::AsRawFd::as_raw_fd(&ours);
         let mut server = Server {
             shared: self.0.clone(),
             table: Table::default(),
@@ -112,11 +107,15 @@ impl Interceptor {
             Some(())
         };
         std::thread::Builder::new().spawn(serve).map_err(cannot("start a thread"))?;
-        Ok((childs, our_number))
+        Ok(childs)
     }
 
     /// In the child: from here on, its socket calls go to the keeper, or fail if the keeper has gone.
-    pub fn enter(&self, keeper: &UnixStream) -> Result<(), Fault> {
+    ///
+    /// It closes all descriptors but `keeper` and `kept`. A copy of one of the keeper's could hold a notifier open after
+    /// the keeper's death, and exec would then wait for ever.
+    pub fn enter(&self, keeper: &UnixStream, kept: &[BorrowedFd]) -> Result<(), Fault> {
+        close_all_but(&[kept, &[keeper.as_fd()]].concat()).map_err(cannot("close the keeper's descriptors"))?;
         let notifier = Notifier::install(&self.0.filter).map_err(cannot("hand its socket calls to the keeper"))?;
         frame::send_with(filter::UNNOTIFIED, keeper, &(), &[], &[notifier.as_fd()]).map_err(cannot("reach the keeper"))
     }
@@ -124,16 +123,18 @@ impl Interceptor {
     /// Whether this machine can do all that is needed. WSL's mirrored networking holds the one notifier that a process
     /// may have, Yama's stricter settings close a child's memory, and a small kernel may not say who listens on a port.
     ///
-    /// Call it before anything is started: the trial process holds the keeper's descriptors, and is open to its account.
+    /// Call it before anything is started: the trial process is a copy of the keeper, and is open to its account.
     pub fn is_possible() -> Result<bool, Fault> {
         let filter = filter::compile()?;
         let (mut ours, mut childs) = UnixStream::pair().map_err(cannot("make a socket pair"))?;
         let child = sys::fork(move || {
-            let is_ready = super::become_account().is_ok()
+            let is_ready = close_all_but(&[childs.as_fd()]).is_ok()
+                && super::become_account().is_ok()
                 && nix::sys::prctl::set_dumpable(true).is_ok()
                 && Notifier::install(&filter).is_ok();
             let _ = childs.write_all(&[is_ready.into()]);
-            std::thread::sleep(LONGEST_PROBE);
+            // Until it is killed, or the keeper is.
+            let _ = childs.read(&mut [0]);
             0
         });
         let child = child.map_err(cannot("start a process"))?;
