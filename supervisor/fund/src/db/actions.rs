@@ -9,6 +9,7 @@ use jiff::civil::Date;
 use rusqlite::{Row, params};
 use rust_decimal::Decimal;
 
+use super::integrity::Hashed;
 use super::prices::Imported;
 use super::sql::{At, Db, Json, body};
 use crate::model::{
@@ -79,8 +80,8 @@ impl Db<'_> {
 
     /// Oldest first.
     pub fn imported_actions(&self, series: i64, asset: &Listing) -> Result<Vec<CorporateAction>> {
-        self.all("SELECT amount, at, kind FROM actions WHERE series = ? ORDER BY at", [series], |row| {
-            let (kind, At(at)) = (kind(row, 2)?, row.get(1)?);
+        self.hashed_rows(Hashed::ACTIONS, "WHERE series = ? ORDER BY at", [series], usize::MAX, |row| {
+            let (At(at), kind) = (row.get(2)?, kind(row, 3)?);
             Ok(CorporateAction {
                 asset: asset.clone(),
                 kind,
@@ -123,17 +124,12 @@ impl Db<'_> {
     /// Sets an imported action of the day that starts at `day`, or with no amount takes it away. Says whether a row changed.
     pub fn store_action(&self, series: i64, day: Timestamp, kind: ActionKind, amount: Option<Decimal>) -> Result<bool> {
         let (at, kind) = (stored_at(kind, day), kind.as_str());
-        let changed = match amount {
-            Some(amount) => self.execute(
-                "INSERT INTO actions (series, at, kind, amount) VALUES (?, ?, ?, ?)
-                 ON CONFLICT DO UPDATE SET amount = excluded.amount",
-                params![series, at, kind, Json(amount)],
-            ),
-            None => {
-                self.execute("DELETE FROM actions WHERE series = ? AND at = ? AND kind = ?", params![series, at, kind])
-            }
+        let Some(amount) = amount else {
+            let delete = "DELETE FROM actions WHERE series = ? AND at = ? AND kind = ?";
+            return Ok(self.execute(delete, params![series, at, kind])? > 0);
         };
-        Ok(changed? > 0)
+        self.replace_hashed(Hashed::ACTIONS, params![Json(amount), series, at, kind])?;
+        Ok(true)
     }
 
     /// Those of a broker's actions that are not held with this amount, and were not removed.

@@ -37,6 +37,7 @@ pub use self::checkpoints::{SigningKey, verify_export};
 pub(crate) use self::declarations::Declared;
 pub use self::fund::Fund;
 pub(crate) use self::fund::whole_milliseconds;
+pub(crate) use self::integrity::Hashed;
 pub use self::integrity::OnLoss;
 pub(crate) use self::orders::{StoredAnswer, StoredOrders};
 pub(crate) use self::plans::{StoredPlan, WatchedPlan};

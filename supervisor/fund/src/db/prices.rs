@@ -1,10 +1,11 @@
 //! Imported prices: daily bars and exchange rates.
 
 use jiff::Timestamp;
-use rusqlite::params;
+use rusqlite::{Row, params};
 use rust_decimal::Decimal;
 
-use super::sql::{At, Db, Json, body};
+use super::integrity::Hashed;
+use super::sql::{At, Db, body};
 use crate::model::amounts::{product, quotient};
 use crate::model::{Bar, DAY, Known, Listing, Match, Rate, Result};
 
@@ -25,19 +26,20 @@ impl Imported<'_> {
     }
 
     pub fn all_series(&self, listing: &Listing) -> Result<Vec<(i64, Listing)>> {
-        self.0.all("SELECT body, id FROM series WHERE symbol = ?", [listing.key()], |row| Ok((row.get(1)?, body(row)?)))
+        let read = |row: &Row| Ok((row.get(1)?, body(row)?));
+        self.0.hashed_rows(Hashed::SERIES, "WHERE symbol = ?", [listing.key()], usize::MAX, read)
     }
 
     /// Those that start from `from` to `to`, oldest first.
     pub fn bars(&self, series: i64, from: Timestamp, to: Timestamp) -> Result<Vec<Bar>> {
-        let select = "SELECT body FROM bars WHERE series = ? AND start BETWEEN ? AND ? ORDER BY start";
-        self.0.all(select, params![series, At(from), At(to)], body)
+        let between = "WHERE series = ? AND start BETWEEN ? AND ? ORDER BY start";
+        self.0.hashed_rows(Hashed::BARS, between, params![series, At(from), At(to)], usize::MAX, body)
     }
 
     /// The newest that starts by `latest`.
     pub fn last_bar(&self, series: i64, latest: Timestamp) -> Result<Option<Bar>> {
-        let select = "SELECT body FROM bars WHERE series = ? AND start <= ? ORDER BY start DESC";
-        self.0.first(select, params![series, At(latest)], body)
+        let newest = "WHERE series = ? AND start <= ? ORDER BY start DESC";
+        Ok(self.0.hashed_rows(Hashed::BARS, newest, params![series, At(latest)], 1, body)?.pop())
     }
 
     /// As [`Self::bars`], after the last one from before `from`.
@@ -68,11 +70,9 @@ impl Imported<'_> {
     fn pair(&self, base: &str, quote: &str, as_of: Timestamp) -> Result<Option<Rate>> {
         let latest = At(as_of.checked_sub(DAY).unwrap_or(Timestamp::MIN));
         let newest = |base: &str, quote: &str| {
-            let select =
-                "SELECT rate, start FROM rates WHERE base = ? AND quote = ? AND start <= ? ORDER BY start DESC";
-            self.0.first(select, params![base, quote, latest], |row| {
-                Ok((row.get::<_, Json<Decimal>>(0)?.0, row.get::<_, At>(1)?.0))
-            })
+            let newest = "WHERE base = ? AND quote = ? AND start <= ? ORDER BY start DESC";
+            let read = |row: &Row| Ok((body::<Decimal>(row)?, row.get::<_, At>("start")?.0));
+            self.0.hashed_rows(Hashed::RATES, newest, params![base, quote, latest], 1, read).map(|mut rows| rows.pop())
         };
         let inverse = newest(quote, base)?.and_then(|(rate, start)| Some((quotient(Decimal::ONE, rate)?, start)));
         let found = inverse.into_iter().chain(newest(base, quote)?).max_by_key(|(_, start)| *start);

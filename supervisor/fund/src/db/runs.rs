@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::bodies::Body;
+use super::integrity::Hashed;
 use super::sql::{Db, Json, body};
 use crate::model::{FundError, Head, Judgement, Result, Run};
 
@@ -43,9 +44,9 @@ impl Db<'_> {
         self.all("SELECT body FROM runs WHERE finished IS NULL", [], Run::read)
     }
 
-    /// What a run was asked, for as long as it has not finished.
+    /// What a run was asked, for as long as it has not finished. Ask before it is sealed.
     pub fn invocation_of(&self, id: &str) -> Result<Option<Invocation>> {
-        self.first("SELECT invocation FROM runs WHERE id = ? AND finished IS NULL", [id], body)
+        Ok(self.hashed_rows(Hashed::RUNS, "WHERE id = ? AND finished IS NULL", [id], 1, body)?.pop())
     }
 
     pub fn invocation_id_of(&self, id: &str) -> Result<Option<String>> {
@@ -97,9 +98,8 @@ impl Db<'_> {
     }
 
     pub fn insert_run(&self, run: &Run, invocation: &Invocation) -> Result<()> {
-        let row = params![run.id, run.instance_id, run.column(), Json(invocation), invocation.invocation_id];
-        self.execute("INSERT INTO runs (id, instance, body, invocation, invocation_id) VALUES (?, ?, ?, ?, ?)", row)
-            .map(drop)
+        let row = params![Json(invocation), run.column(), run.id, run.instance_id, invocation.invocation_id];
+        self.insert_hashed(Hashed::RUNS, row)
     }
 
     pub fn mark_sealed(&self, run: &Run, seq: i64) -> Result<()> {

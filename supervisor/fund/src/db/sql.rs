@@ -51,7 +51,7 @@ impl Db<'_> {
         self.rows(sql, params, usize::MAX, read)
     }
 
-    fn rows<T>(
+    pub(super) fn rows<T>(
         &self,
         sql: &str,
         params: impl Params + Clone,

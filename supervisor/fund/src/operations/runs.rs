@@ -11,7 +11,12 @@ impl Fund {
     /// Records that a run has started. Nothing is acknowledged yet, so this costs no fsync.
     pub fn begin_run(&self, id: &str, instance: &Instance, mode: Mode, invocation: &Invocation) -> Result<Run> {
         self.write_unsynced(|db| {
+            // Reading them here checks against the journal what the run is about to be held to.
             let mut stored = db.instance(&instance.id)?;
+            if db.controls(Some(&instance.id))?.is_none() {
+                db.controls(None)?;
+            }
+
             if mode != Mode::Replay && stored.on_host_book != (mode == Mode::Host) {
                 stored.on_host_book = mode == Mode::Host;
                 db.store_instance(&stored)?;

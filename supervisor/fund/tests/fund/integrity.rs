@@ -121,6 +121,81 @@ fn a_ruling_and_an_approval_refuse_rows_that_are_not_the_journals() {
 }
 
 #[test]
+fn a_run_does_not_begin_on_an_edited_instance_or_edited_controls() {
+    let edits = [
+        "UPDATE instances SET body = json_set(body, '$.portfolio', 'lenient')",
+        "UPDATE instances SET body = '{'",
+        "UPDATE controls SET body = replace(body, 'listed', 'open')",
+        "DELETE FROM controls",
+    ];
+    for sql in edits {
+        let desk = Desk::paper();
+        desk.fund.update_instance_with("manager", &json!({"network": "listed"}), |_| {}).unwrap();
+        let (_, invocation) = desk.begin();
+        edit(&desk, sql);
+
+        let begin = || desk.fund.begin_run("run_2", &desk.fund.instance("manager")?, Mode::Live, &invocation);
+        assert_altered(begin(), sql);
+        Fund::repair(database(&desk), OnLoss::Refuse).unwrap();
+        assert_eq!(begin().unwrap().portfolio, "main");
+    }
+}
+
+#[track_caller]
+fn assert_hash_is_wrong<T>(result: Result<T, FundError>, table: &str) {
+    assert_eq!(result.err().and_then(|error| error.damage()), Some(Damage::ChecksumWrong { table: table.into() }));
+}
+
+#[test]
+fn no_book_is_shown_to_a_manager_or_an_approver_at_an_edited_price() {
+    let edits = [
+        ("bars", "body = replace(body, '100', '900')"),
+        ("bars", "body = 'junk'"),
+        ("bars", "start = start - 1"),
+        ("series", "body = replace(body, 'USD', 'EUR')"),
+        ("actions", "amount = '\"3\"'"),
+        ("rates", "rate = '\"9\"'"),
+    ];
+    for (table, change) in edits {
+        let desk = Desk::new(&format!("{HOLDINGS}EUR,1000\n"), PRICES, true);
+        desk.prices("symbol,date,close,dividend\nAAA,2026-08-30,100,0.5\n");
+        desk.prices("symbol,date,close\nEUR/USD,2026-08-31,1.1\n");
+        let waiting = desk.judge("BUY", json!({"target": to("AAA", 0.3)})).decision_id;
+        let shown = desk.fund.review(&waiting).unwrap();
+        edit(&desk, &format!("UPDATE {table} SET {change}"));
+
+        assert_hash_is_wrong(ask(&desk), table);
+        assert_hash_is_wrong(desk.fund.review(&waiting), table);
+        assert_hash_is_wrong(desk.fund.approve(&waiting, "ann", &shown.hash), table);
+    }
+}
+
+#[test]
+fn an_edited_price_can_be_imported_again_or_accepted() {
+    let desk = Desk::paper();
+    let raise = "UPDATE bars SET body = replace(body, '100', '900')";
+    let total = || desk.begin().1.portfolio.total_value.unwrap().to_string();
+
+    edit(&desk, raise);
+    desk.prices(PRICES);
+    assert_eq!(total(), "100000.00 USD");
+
+    edit(&desk, raise);
+    Fund::repair(database(&desk), OnLoss::Accept).unwrap();
+    assert_eq!((total(), damage(&desk)), ("260000.00 USD".into(), vec![]));
+}
+
+#[test]
+fn a_ruling_refuses_a_run_whose_book_or_portfolio_was_edited_since_it_began() {
+    for change in ["invocation = replace(invocation, '0.2', '0.1')", "body = json_set(body, '$.mode', 'host')"] {
+        let desk = Desk::paper();
+        let (run, _) = desk.begin();
+        edit(&desk, &format!("UPDATE runs SET {change}"));
+        assert_hash_is_wrong(desk.fund.seal(&run.id, &envelope(proposal("WAIT", json!({})))), "runs");
+    }
+}
+
+#[test]
 fn an_edit_never_gets_into_the_journal_by_way_of_a_later_change() {
     let (desk, _) = busy_desk();
     edit(&desk, "UPDATE instances SET body = json_set(body, '$.language', 'xx')");

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use rusqlite::ErrorCode;
+
 use super::capture::BASELINE;
 use super::columns::row_hash;
 use super::shape::{Shape, quoted};
@@ -215,13 +217,13 @@ fn hash_of(row: &str) -> i64 {
 }
 
 /// Our own statements fail with SQLite's plain error only where a table, a column or its JSON is not as it was made.
+pub(super) fn is_plain_sql_error(error: &FundError) -> bool {
+    matches!(error, FundError::Database(cause) if matches!(cause.sqlite_error_code(), None | Some(ErrorCode::Unknown)))
+}
+
 fn unreadable(error: FundError) -> Result<Damage> {
     match &error {
-        FundError::Database(cause)
-            if matches!(cause.sqlite_error_code(), None | Some(rusqlite::ErrorCode::Unknown)) =>
-        {
-            Ok(Damage::Malformed { detail: cause.to_string() })
-        }
+        FundError::Database(cause) if is_plain_sql_error(&error) => Ok(Damage::Malformed { detail: cause.to_string() }),
         _ => error.damage().ok_or(error),
     }
 }

@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, Params};
 
+use super::audit::is_plain_sql_error;
 use super::columns::row_hash;
 use super::shape::{Shape, literal, quoted};
 use crate::db::journal::Entry;
@@ -43,7 +44,7 @@ impl Db<'_> {
     /// Fails unless the first `limit` rows of the query's answer are what the journal would give.
     pub(in crate::db) fn check(&self, sql: &str, params: impl Params + Clone, limit: usize) -> Result<()> {
         let tables = self.journalled_tables_in(sql)?;
-        if !tables.iter().any(|shape| shape.checked_when_read) || !self.sql.prepare_cached(sql)?.readonly() {
+        if tables.is_empty() || !self.sql.prepare_cached(sql)?.readonly() {
             return Ok(());
         }
         let altered = || {
@@ -52,8 +53,11 @@ impl Db<'_> {
         };
 
         self.take_rows_read();
-        if self.answer(sql, params.clone(), limit)? != self.answer(&on_copies(sql, &tables), params, limit)? {
-            return Err(altered());
+        let journalled = self.answer(&on_copies(sql, &tables), params.clone(), limit)?;
+        match self.answer(sql, params, limit) {
+            Ok(answer) if answer == journalled => {}
+            Err(error) if !is_plain_sql_error(&error) => return Err(error),
+            _ => return Err(altered()),
         }
 
         let needs_its_entry =

@@ -6,12 +6,14 @@
 //!
 //! - `capture` writes each transaction's changes into its last entry.
 //! - `check` answers a query from both a table and its copy, and compares the rows that it read with their entries.
+//! - `hashed` does as much for prices and running runs, which have no entries.
 //! - `audit` compares everything with the whole journal, and `repair` rebuilds the tables from it.
 
 mod audit;
 mod capture;
 mod check;
 mod columns;
+mod hashed;
 mod repair;
 mod shape;
 
@@ -21,6 +23,7 @@ use rusqlite::Connection;
 
 pub(super) use self::audit::LOSS_ACCEPTED;
 use self::check::RowsRead;
+pub(crate) use self::hashed::Hashed;
 pub use self::repair::OnLoss;
 pub(super) use self::shape::Table;
 use self::shape::{Shape, Shapes};

@@ -15,23 +15,17 @@ pub(super) const COPY: &str = "journalled_";
 pub(in crate::db) struct Table {
     pub(super) name: &'static str,
     pub(super) withheld: Option<&'static str>,
-    checked_when_read: bool,
     needs_its_entries: bool,
 }
 
 impl Table {
     pub const fn new(name: &'static str) -> Self {
-        Self { name, withheld: None, checked_when_read: true, needs_its_entries: true }
+        Self { name, withheld: None, needs_its_entries: true }
     }
 
     /// The journal gets only a hash of `column`, and a repair takes the value from the table or its copy.
     pub const fn withholding(self, column: &'static str) -> Self {
         Self { withheld: Some(column), ..self }
-    }
-
-    /// An altered row may still be read. It is reported, and cannot be changed further.
-    pub const fn unchecked_when_read(self) -> Self {
-        Self { checked_when_read: false, ..self }
     }
 
     /// Where a row's entry is damaged, it is enough that the row equals its copy. This is for what judgements write, so
@@ -49,7 +43,6 @@ pub(super) struct Shape {
     /// The other columns.
     pub values: Vec<String>,
     pub is_journalled: bool,
-    pub checked_when_read: bool,
     pub needs_its_entries: bool,
     pub withheld: Option<&'static str>,
 }
@@ -123,7 +116,6 @@ impl Shape {
             key,
             values,
             is_journalled: listed.is_journalled,
-            checked_when_read: declared.is_some_and(|table| table.checked_when_read),
             needs_its_entries: declared.is_none_or(|table| table.needs_its_entries),
             withheld: declared.and_then(|table| table.withheld),
         })

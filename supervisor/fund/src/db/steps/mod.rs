@@ -20,14 +20,15 @@ pub(super) const STEPS: &[Step<FundError>] = &[
     Step::Sql(include_str!("trial.sql")),
     Step::Sql(include_str!("spend.sql")),
     Step::Code(origins::create),
+    Step::Sql(include_str!("row_hashes.sql")),
 ];
 
 /// The tables whose every change is written into the journal. All others are covered by a checksum.
 ///
 /// Queries of these may not use `SELECT *`, and the tables have no foreign keys. A change to this list comes with a step.
 pub(super) const JOURNALLED: &[Table] = &[
-    // An instance's config may be private, and the journal can never be edited. Rulings do not rely on these rows.
-    Table::new("instances").withholding("body").unchecked_when_read(),
+    // An instance's config may be private, and the journal can never be edited.
+    Table::new("instances").withholding("body"),
     Table::new("controls"),
     Table::new("declarations"),
     Table::new("portfolios"),
@@ -38,8 +39,7 @@ pub(super) const JOURNALLED: &[Table] = &[
     Table::new("broker_actions"),
     Table::new("confirmed_moves"),
     Table::new("decisions").read_past_damaged_entries(),
-    // Managers are shown these, and no ruling relies on them.
-    Table::new("origins").unchecked_when_read(),
+    Table::new("origins").read_past_damaged_entries(),
     Table::new("theses").read_past_damaged_entries(),
     Table::new("plans").read_past_damaged_entries(),
     Table::new("orders").read_past_damaged_entries(),

@@ -11,7 +11,7 @@ use super::doubts;
 use super::history::{self, Day};
 use super::stage::{Stage, Staged, Subject};
 use super::{ImportProgress, ImportedSeries, PriceImport};
-use crate::db::{At, Db, Imported, Json, body};
+use crate::db::{At, Db, Hashed, Imported, Json, body};
 use crate::model::{ActionKind, Bar, DAY, Listing, Match, Result};
 use crate::operations::import::Notes;
 use crate::operations::import::names::{is_digits, is_isin};
@@ -96,8 +96,7 @@ impl Store<'_> {
                 let (key, select) =
                     (params![series, At(day.start)], "SELECT body FROM bars WHERE series = ? AND start = ?");
                 if tally.count(self.db.first(select, key, body::<Bar>)?.map(|held| held == *bar)) {
-                    let row = params![series, At(day.start), Json(bar)];
-                    self.db.execute("REPLACE INTO bars (series, start, body) VALUES (?, ?, ?)", row)?;
+                    self.db.replace_hashed(Hashed::BARS, params![Json(bar), series, At(day.start)])?;
                 }
             }
             let actions = [(ActionKind::Split, day.split), (ActionKind::Dividend, day.dividend)];
@@ -123,8 +122,7 @@ impl Store<'_> {
             let select = "SELECT rate FROM rates WHERE base = ? AND quote = ? AND start = ?";
             let held = self.db.first(select, params![base, quote, At(bar.start)], body::<rust_decimal::Decimal>)?;
             if tally.count(held.map(|held| held == bar.close)) {
-                let row = params![base, quote, At(bar.start), Json(bar.close)];
-                self.db.execute("REPLACE INTO rates (base, quote, start, rate) VALUES (?, ?, ?, ?)", row)?;
+                self.db.replace_hashed(Hashed::RATES, params![Json(bar.close), base, quote, At(bar.start)])?;
             }
             self.done.imported.rates += 1;
         }
@@ -157,14 +155,10 @@ impl Store<'_> {
         }
 
         let id = match found {
-            Some((id, _)) => {
-                db.execute("UPDATE series SET body = ? WHERE id = ?", params![Json(&named), id]).map(|_| *id)?
-            }
-            None => {
-                db.execute("INSERT INTO series (symbol, body) VALUES (?, ?)", params![named.key(), Json(&named)])?;
-                db.number("SELECT max(id) FROM series", [])?
-            }
+            Some((id, _)) => *id,
+            None => db.number("SELECT max(id) FROM series", [])? + 1,
         };
+        db.replace_hashed(Hashed::SERIES, params![Json(&named), id, asset.key()])?;
         Ok((id, named))
     }
 
