@@ -4,7 +4,7 @@ mod run_support;
 
 use std::path::{Path, PathBuf};
 
-use aumos_tests::{Machine, Run, machine};
+use aumos_tests::{Account, Finished, Machine, Run, machine};
 use run_support::*;
 use serde_json::json;
 
@@ -62,16 +62,29 @@ fn servers_share_one_copy_that_nobody_else_can_read_and_that_they_cannot_change(
 
         agent(m, &format!("node ask.mjs two '{SUM}; lib/tools/run.sh'")).ok().says(&sum).says("executed");
         for change in ["echo x >> ask.mjs", "rm ask.mjs", "chmod 777 ask.mjs", "touch ask.mjs", "mkdir new"] {
-            agent(m, &format!("node ask.mjs one '{change} || echo status $?'")).ok().says("status ");
+            let refusal = if change.starts_with("chmod") { "Operation not permitted" } else { "Permission denied" };
+            agent(m, &format!("node ask.mjs one '({change}) 2>&1'")).ok().says(refusal);
             agent(m, &format!("{change} && echo changed its own")).ok().says("changed its own");
         }
 
         let read = format!("cat {copy}/PROMPT.md");
         m.sh(&read).ok().says("Read the invocation");
         refused(m, &read, "Permission denied");
-        for outsider in [m.add_user("neighbour"), m.run_account(1), m.run_account(2), m.run_account(3)] {
-            outsider.sh(&read).current_dir("/").exits(1).says("Permission denied");
-        }
+
+        // These are not confined, so only the access list stands in their way.
+        let accounts = Vec::from_iter((1..=4).map(|slot| m.run_account(slot)).chain([m.add_user("neighbour")]));
+        let readers = || {
+            let can_read = |account: &&Account| account.sh(&read).current_dir("/").run().code == Some(0);
+            Vec::from_iter(accounts.iter().filter(can_read).map(|account| account.name.as_str())).join(" ")
+        };
+        let name_servers = "echo servers: $(for server in one two; do node ask.mjs $server 'id -un'; done | sort).";
+        let going =
+            started(agent(m, &format!("echo ready; until [ -e /etc/read ]; do sleep 0.05; done; {name_servers}")));
+        let during_the_run = readers();
+        root("touch /etc/read").ok();
+
+        Finished::of(going).exits(0).says(&format!("servers: {during_the_run}."));
+        assert_eq!(readers(), "");
         assert_nothing_left(m);
     });
 }

@@ -268,7 +268,8 @@ pub enum Trigger {
 }
 
 impl Trigger {
-    fn named_asset(&self) -> Option<&Asset> {
+    /// The asset that it watches, if it names one.
+    pub fn named_asset(&self) -> Option<&Asset> {
         match self {
             Self::PriceBelow { asset, .. } | Self::PriceAbove { asset, .. } | Self::WeightDrift { asset, .. } => {
                 Some(asset)

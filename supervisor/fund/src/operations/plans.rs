@@ -120,17 +120,10 @@ impl Db<'_> {
         if !self.end_plan(&plan.plan_id, Fate::Fired, now)? {
             return Ok(None);
         }
-        let watched = match &plan.trigger {
-            Trigger::PriceAbove { asset, .. }
-            | Trigger::PriceBelow { asset, .. }
-            | Trigger::WeightDrift { asset, .. } => Some(asset),
-            Trigger::Event { subject, .. } => subject.as_ref(),
-            Trigger::AtTime { .. } => None,
-        };
         let event = Event {
             event_id: new_id("evt"),
             kind: EventKind::PlanTrigger,
-            subject: plan.subject.as_ref().or(watched).cloned(),
+            subject: plan.subject.as_ref().or(plan.trigger.named_asset()).cloned(),
             occurred_at: cause.0,
             detected_at: now,
             // Packages parse this very form.

@@ -88,11 +88,7 @@ impl Fund {
         }
 
         // Copies hold much the same, so those that are priced alike are walked together, and each close is looked up once.
-        let priced_by = |portfolio: &Portfolio| {
-            let sources = Vec::from_iter((self.sources)(&portfolio.id).iter().map(|source| source.id().to_owned()));
-            (portfolio.base_currency.clone(), sources)
-        };
-        let mut sorted = Vec::from_iter(portfolios.iter().map(|portfolio| (priced_by(portfolio), portfolio)));
+        let mut sorted = Vec::from_iter(portfolios.iter().map(|portfolio| (self.pricing_of(portfolio), portfolio)));
         sorted.sort_by(|(a, _), (b, _)| a.cmp(b));
 
         let mut measured = Vec::new();
