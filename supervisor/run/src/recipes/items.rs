@@ -19,6 +19,10 @@ const SEPARATORS: [char; 3] = ['\t', ';', ','];
 /// How many members of an array, or columns of a row, are held in memory together.
 const MOST_AT_ONCE: usize = 1_000_000;
 
+/// How far down a heading may be, under a title.
+const MOST_TITLE_LINES: usize = 20;
+const LONGEST_TITLE_LINE: usize = 4096;
+
 /// How comments, Markdown's fences and Excel's note of its separator begin.
 const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
 
@@ -26,6 +30,8 @@ const NOT_ITEMS: [&str; 4] = ["#", "//", "```", "sep="];
 pub struct Items {
     name: String,
     reader: Box<dyn BufRead>,
+    /// The lines that were read in search of a heading, and have not been given out yet.
+    lines_ahead: VecDeque<String>,
     /// Those of an array that have not been given out yet.
     members: VecDeque<Box<RawValue>>,
     line_number: usize,
@@ -107,6 +113,7 @@ impl Items {
         Ok(Self {
             name,
             reader: Box::new(BufReader::new(aumos_fund::read_text(file, None)?)),
+            lines_ahead: VecDeque::new(),
             members: VecDeque::new(),
             line_number: 0,
             has_begun: false,
@@ -115,8 +122,34 @@ impl Items {
         })
     }
 
+    /// Passes over the lines above a heading, if each has words and so is no id that would be lost.
+    fn skip_title(&mut self) -> Parsed<()> {
+        while self.lines_ahead.len() < MOST_TITLE_LINES
+            && let Some(line) = self.read_line()?
+        {
+            let content = content_of(&line);
+            let is_row = content.is_some_and(|content| !content.trim_start().starts_with(['[', '{']));
+            let is_heading = is_row && content.is_some_and(is_heading);
+            let has_words = is_row && content.is_some_and(|content| content.trim().contains(' '));
+            let may_be_title = line.len() <= LONGEST_TITLE_LINE && (content.is_none() || has_words);
+
+            if is_heading {
+                self.line_number = std::mem::take(&mut self.lines_ahead).len();
+            }
+            self.lines_ahead.push_back(line);
+            if is_heading || !may_be_title {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn next_line(&mut self) -> Parsed<Option<String>> {
         self.line_number += 1;
+        self.lines_ahead.pop_front().map_or_else(|| self.read_line(), |line| Ok(Some(line)))
+    }
+
+    fn read_line(&mut self) -> Parsed<Option<String>> {
         let mut line = String::new();
         let read = self.reader.by_ref().take(MOST_BYTES as u64 + 1).read_line(&mut line);
         match read.map_err(|error| error.to_string())? {
@@ -160,16 +193,15 @@ impl Items {
     }
 
     fn next_item(&mut self) -> Parsed<Option<Item>> {
+        if self.line_number == 0 {
+            self.skip_title().inspect_err(|_| self.line_number = self.lines_ahead.len() + 1)?;
+        }
         loop {
             if let Some(member) = self.members.pop_front() {
                 return from_json(&member).map(Some);
             }
             let Some(line) = self.next_line()? else { return Ok(None) };
-            let line = line.trim_matches(|c: char| matches!(c, ' ' | '\u{a0}' | '\u{feff}' | '\u{200b}' | '\u{1a}'));
-            let is_blank = line.chars().all(|c| c.is_whitespace() || c == '"' || SEPARATORS.contains(&c));
-            if is_blank || NOT_ITEMS.iter().any(|mark| line.trim_start_matches('"').starts_with(mark)) {
-                continue;
-            }
+            let Some(line) = content_of(&line) else { continue };
             let has_begun = std::mem::replace(&mut self.has_begun, true);
             match line.trim_start().as_bytes()[0] {
                 b'[' => {
@@ -201,8 +233,7 @@ impl Items {
         if let Some((separator, column)) = &self.column {
             return Ok(Some(column.id(&cells(row, *separator)?)));
         }
-        let unquoted: String = row.split('"').step_by(2).collect();
-        let separator = SEPARATORS.into_iter().find(|separator| unquoted.contains(*separator)).unwrap_or(',');
+        let separator = separator_of(row);
         let mut cells = cells(row, separator)?;
         if let Some(column) = IdColumn::find(&cells, has_begun) {
             let heading = &cells[column.place()];
@@ -224,6 +255,24 @@ impl Items {
         }
         Ok(cells.pop())
     }
+}
+
+/// `None` for a line that is blank, or that holds no item.
+fn content_of(line: &str) -> Option<&str> {
+    let line = line.trim_matches(|c: char| matches!(c, ' ' | '\u{a0}' | '\u{feff}' | '\u{200b}' | '\u{1a}'));
+    let is_blank = line.chars().all(|c| c.is_whitespace() || c == '"' || SEPARATORS.contains(&c));
+    let is_remark = NOT_ITEMS.iter().any(|mark| line.trim_start_matches('"').starts_with(mark));
+    (!is_blank && !is_remark).then_some(line)
+}
+
+fn separator_of(row: &str) -> char {
+    let unquoted: String = row.split('"').step_by(2).collect();
+    SEPARATORS.into_iter().find(|separator| unquoted.contains(*separator)).unwrap_or(',')
+}
+
+/// Whether `row` is a heading even with other lines above it.
+fn is_heading(row: &str) -> bool {
+    cells(row, separator_of(row)).is_ok_and(|cells| IdColumn::find(&cells, true).is_some())
 }
 
 /// A quote opens only at the start of a cell, or straight after one that closed, which is how a quote is escaped.
@@ -301,6 +350,8 @@ mod tests {
             "kr:005930\rus:한\r",
             "sep=,\n# Exported today\nName,Ticker\n\"Samsung, Inc.\",kr:005930\n\"\",\nHan,us:한",
             "symbol,name\nkr:005930,\"two \"\"\n\nlines\"\nus:한,5\" disk",
+            "My roster\n\nsymbol\nkr:005930\nus:한",
+            "Watch list,,\n\"As of May 1, 2026\",in USD\n,,\nName,Ticker\nSamsung,kr:005930\nHan,us:한",
             "```\nkr:005930\t\nus:한\n```",
             "Symbol;\n\"kr:005930\";\n;\nus:한;\n",
             "[\"kr:005930\",\n {\"id\": \"us:한\"}]",
@@ -319,6 +370,7 @@ mod tests {
             (&korean[..], ["005930", "000660"]),
             (b"Code,Name,Market\n5930,Samsung,KOSPI\nA000660,Hynix,KOSPI\n", ["005930", "000660"]),
             (b"Symbol,Name\nAAPL,Apple\nBRK/B,Berkshire\n", ["AAPL", "BRK.B"]),
+            (b"BRK B\nBF B\n", ["BRK B", "BF B"]),
             (b"CODE\nasset\n", ["CODE", "asset"]),
             (b"a\ncaf\xe9\n", ["a", "caf\u{e9}"]),
         ] {
@@ -339,7 +391,8 @@ mod tests {
             (b"a\n\n{\"itemID\":\"b\"}", "line 3: it is neither an id nor a JSON request: unknown field `itemID`"),
             (b"{\"itemId\":\"b\",\"asOf\":\"soon\"}", "line 1: asOf"),
             (b"\xef\xbb\xbfa\ncaf\xe9", "line 2: it is not in the encoding of the lines above"),
-            (b"My roster\n\nsymbol\nAAPL", "line 3: \"symbol\" looks like a heading"),
+            (b"MSFT\n\nsymbol\nAAPL", "line 3: \"symbol\" looks like a heading"),
+            (b"My roster\n\nsymbol\n[1]", "line 4: an item is an id"),
             (b"a\n\"b\nc", "the quote that opens on line 2 is never closed"),
             (b"[1]", "an item is an id"),
         ] {
