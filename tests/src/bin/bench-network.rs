@@ -7,7 +7,7 @@
 #[path = "../../tests/network_support/mod.rs"]
 mod network_support;
 
-use std::io::{BufReader, Write};
+use std::io::{BufReader, Read, Write};
 use std::net::TcpListener;
 use std::path::Path;
 use std::process::Command;
@@ -38,6 +38,8 @@ fn serve() {
             stream.get_mut().write_all(head.as_bytes()).unwrap();
             (0..count).for_each(|_| stream.get_mut().write_all(&mebibyte).unwrap());
             stream.get_mut().flush().unwrap();
+            // sandbox-runtime drops what it has not yet passed on when the server hangs up, so the client goes first.
+            let _ = stream.read(&mut [0]);
         }
     });
 }
