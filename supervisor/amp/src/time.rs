@@ -14,7 +14,7 @@ pub enum TimeError {
     #[error("{0:?} is not a time; write it with its offset, as in 2026-09-01T00:00:00Z")]
     NotAnInstant(String),
     /// It is no length of time, or is not above zero.
-    #[error("{0:?} is not a length of time above zero; write it with a unit, as in 90s, 30m or 1h30m")]
+    #[error("{0:?} is not a length of time above zero; write it with a unit, as in 90s, 1h30m or 7d")]
     NotADuration(String),
 }
 

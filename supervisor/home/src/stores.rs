@@ -61,8 +61,10 @@ fn require_sound(checked: Result<String>, consequence: &str) -> Result {
 
 fn check_fund(home: &Home, expected: Option<&str>) -> Result<String> {
     let audit = audit(home, expected)?;
-    audit_failure(&audit)
-        .map_or_else(|| Ok(format!("the tables and Evidence match {} entries", audit.chain.head.seq)), Err)
+    audit_failure(&audit).map_or_else(
+        || Ok(format!("the tables and Evidence match the journal, up to entry {}", audit.chain.head.seq)),
+        Err,
+    )
 }
 
 fn check_packages(home: &Home) -> Result<String> {
@@ -74,7 +76,7 @@ fn check_packages(home: &Home) -> Result<String> {
     for instance in &instances {
         store.check_version(&packages::installed(home, instance)?)?;
     }
-    Ok(format!("the snapshots of {} instances match their digests", instances.len()))
+    Ok(format!("instances whose snapshot matches its digest: {}", instances.len()))
 }
 
 fn check_vault(home: &Home) -> Result<String> {
@@ -86,7 +88,7 @@ fn check_vault(home: &Home) -> Result<String> {
         }
     }
     signing::stored_key(home)?;
-    Ok(format!("{} secrets can be read", keys.len()))
+    Ok(format!("readable secrets: {}", keys.len()))
 }
 
 fn check_databases(home: &Home) -> Result<String> {
@@ -94,7 +96,7 @@ fn check_databases(home: &Home) -> Result<String> {
     for path in &databases {
         sqlite::check(path).map_err(|error| database_failure(path, &error))?;
     }
-    Ok(format!("{} of filings and tasks are intact", databases.len()))
+    Ok(format!("intact databases of filings and tasks: {}", databases.len()))
 }
 
 fn databases_under(state: &Path, folder: &Path) -> Vec<PathBuf> {
@@ -120,12 +122,12 @@ pub(crate) fn database_failure(path: &Path, error: &sqlite::Error) -> Error {
 }
 
 fn check_catalogues(home: &Home) -> Result<String> {
-    Ok(format!("{} can be read", packages::catalogues::known(home).list()?.len()))
+    Ok(format!("readable catalogues: {}", packages::catalogues::known(home).list()?.len()))
 }
 
 fn check_sources(home: &Home) -> Result<String> {
     let (sources, logins) = (data::source::list(home), data::connection::list(home));
-    let found = format!("{} sources and {} broker logins can be read", sources.readable.len(), logins.readable.len());
+    let found = format!("readable sources: {}, and broker logins: {}", sources.readable.len(), logins.readable.len());
     sources.failure.or(logins.failure).map_or(Ok(found), Err)
 }
 

@@ -8,6 +8,7 @@ use aumos_home::backup::{self, Secrets};
 use aumos_home::prune::{self, Effect};
 use aumos_home::{Code, Error, Home, Result};
 use aumos_service::Presence;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use serde_json::json;
 
 use crate::output::Format;
@@ -18,6 +19,7 @@ pub enum Command {
     /// Write the fund, its packages and its managers' folders to one archive, while runs go on
     Backup {
         /// The archive to make. It must not exist yet
+        #[arg(value_parser = PathBufValueParser::new().try_map(named_file))]
         file: PathBuf,
         /// Also write the credentials, the logins and the signing key, not encrypted
         #[arg(long)]
@@ -28,6 +30,7 @@ pub enum Command {
     /// Verify a backup and put it back, on this machine or another. A fund that has history is never overwritten
     Restore {
         /// An archive that `backup` wrote
+        #[arg(value_parser = PathBufValueParser::new().try_map(named_file))]
         file: PathBuf,
         #[command(flatten)]
         format: Format,
@@ -43,6 +46,11 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+}
+
+/// Other commands take `-` for a stream, so here it must not quietly be a file's name.
+fn named_file(path: PathBuf) -> std::result::Result<PathBuf, &'static str> {
+    if path.as_os_str() == "-" { Err("an archive cannot be streamed; name a file") } else { Ok(path) }
 }
 
 /// A length of time, or none at all.

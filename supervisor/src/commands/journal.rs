@@ -3,7 +3,7 @@
 use std::io::{BufReader, BufWriter, ErrorKind, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use aumos_fund::{Audit, Fund, FundError, OnLoss};
+use aumos_fund::{Audit, Fund, FundError, OnLoss, TextEncoding};
 use aumos_home::{Code, Error, Home, Result, signing, stores};
 use serde_json::json;
 
@@ -104,7 +104,8 @@ fn verify_export(file: &Path, key: Option<&str>, expected: Option<&str>) -> Resu
         }
     };
 
-    let export = process::open_input(file).map_err(|error| unreadable(file, &error))?;
+    let export = process::open_input(file).and_then(|bytes| aumos_fund::read_text(bytes, Some(TextEncoding::UTF_8)));
+    let export = export.map_err(|error| unreadable(file, &error))?;
     aumos_fund::verify_export(BufReader::new(export), key.as_deref(), expected).map_err(|error| match error {
         FundError::Unreadable(why) => unreadable(file, &why),
         other => other.into(),

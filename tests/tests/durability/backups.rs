@@ -109,6 +109,8 @@ fn nothing_is_overwritten_and_a_damaged_archive_restores_nothing() {
         run(m, "backup backup.tar").exits(0);
         run(m, "backup backup.tar").exits(2).says("exists");
         run(m, "backup .aumos/inside.tar").exits(2).says("inside the state directory");
+        run(m, "backup -").exits(2).says("name a file");
+        m.sh("cat backup.tar | AUMOS_HOME=new aumos-supervisor restore /dev/stdin").exits(2).says("save it to a file");
         let before = journal(m);
         run(m, "restore backup.tar").exits(1).says("never overwritten");
         assert_eq!(journal(m), before);

@@ -200,7 +200,11 @@ fn a_signed_export_is_checked_by_another_user_and_by_ssh_keygen() {
         verify(export.trim_end().rsplit_once('\n').unwrap().0, "fund.pub").exits(1).says("has not signed");
         verify("", "fund.pub").exits(2).says("it is empty");
         verify(&export, key.trim()).exits(0);
+        verify(&format!("\u{feff}{}\r\n", export.replace('\n', "\r\n")), "fund.pub").exits(0);
         verify(&export, "fund.pub").exits(0).says("The key has signed it");
+        let as_powershell_saves_it =
+            "iconv -t UTF-16 export.jsonl | aumos-supervisor journal verify --file - --key fund.pub";
+        reader.sh(as_powershell_saves_it).ok().says("The key has signed it");
         assert!(!reader.home.join(".aumos").exists());
 
         // The manual's own lines, which use no code of ours.

@@ -141,7 +141,7 @@ pub fn verify_export(mut export: impl BufRead, key: Option<&str>, expected: Opti
             LONGEST_LINE => return Err(FundError::TooLarge { what: "one line of an export", limit: "128 MiB" }),
             _ => {}
         }
-        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let text = bytes.trim_ascii();
         if text.is_empty() {
             continue;
         }

@@ -340,9 +340,7 @@ fn an_export_passes_only_if_the_key_signed_all_of_it() {
     assert_eq!(desk.fund.sign_journal(&key).unwrap(), checkpoint);
     let (signed, seq) = (export(&desk.fund), checkpoint.seq);
     assert_eq!(rechained(&signed), signed);
-    for saved in
-        [signed.clone(), format!("\u{feff}{}\r\n", signed.replace('\n', "\r\n")), signed.replace("So.", "\\u0053o.")]
-    {
+    for saved in [signed.clone(), format!("{}\r\n", signed.replace('\n', "\r\n")), signed.replace("So.", "\\u0053o.")] {
         let audit = check(&saved, &key);
         assert_eq!((audit.findings(), audit.signed.unwrap().seq), (vec![], seq - 1));
     }

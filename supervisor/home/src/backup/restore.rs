@@ -1,7 +1,7 @@
 //! Puts a backup back. All of it is unpacked, migrated and checked aside, and the fund's database is moved in last.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
 use aumos_amp::time::{self, Timestamp};
@@ -112,7 +112,10 @@ fn open_verified(file: &Path, on_progress: &mut dyn FnMut(Progress)) -> Result<(
     let refuse = |why: &dyn std::fmt::Display| {
         Error::new(Code::UnreadableFile, format!("nothing was restored from {}: {why}", file.display()))
     };
-    let archive = File::open(file).map_err(|error| refuse(&error))?;
+    let mut archive = File::open(file).map_err(|error| refuse(&error))?;
+    archive
+        .rewind()
+        .map_err(|_| refuse(&"a pipe cannot be verified before it is unpacked; save it to a file first"))?;
 
     let foreign = "it is not a file that `aumos-supervisor backup` wrote; if it was compressed since, expand it first";
     let manifest = archive::first_member(&archive, MANIFEST, LARGEST_MANIFEST).ok_or_else(|| refuse(&foreign))?;

@@ -24,6 +24,11 @@ static CANDIDATES: [(&str, &Encoding); 6] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TextEncoding(&'static Encoding);
 
+impl TextEncoding {
+    /// What we write ourselves.
+    pub const UTF_8: Self = Self(UTF_8);
+}
+
 impl FromStr for TextEncoding {
     type Err = String;
 
