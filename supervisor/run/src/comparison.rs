@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use aumos_amp::time::Timestamp;
 use aumos_fund::{Fund, Listing, Performance, Run};
 use aumos_home::Result;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{ListedRun, Report};
+use crate::history::if_sound;
+use crate::{ActivitySummary, Usage};
 
 /// Under this many days, the difference between two managers is mostly chance.
 const MEANINGFUL_DAYS: i64 = 180;
@@ -76,7 +77,7 @@ pub fn compare(
         let installed = instances.iter().filter(|instance| instance.portfolio == *id).map(|instance| &instance.name);
         let managers: BTreeSet<String> = installed.chain(runs.iter().map(|run| &run.instance)).cloned().collect();
         let mut row = Compared::new(performance, managers, fund.now());
-        runs.into_iter().try_for_each(|run| row.count(fund, run))?;
+        runs.iter().try_for_each(|run| row.count(fund, run))?;
         rows.push(row);
     }
 
@@ -101,15 +102,23 @@ impl Compared {
         }
     }
 
-    fn count(&mut self, fund: &Fund, run: Run) -> Result {
-        let ListedRun { run, proposed_action, action, .. } = ListedRun::of(fund, run)?;
-        self.judgements += usize::from(action.is_some());
-        self.overrulings += usize::from(action != proposed_action);
+    fn count(&mut self, fund: &Fund, run: &Run) -> Result {
+        /// These members of the run's [`crate::Report`].
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Recorded {
+            activity_summary: Option<ActivitySummary>,
+            usage: Option<Usage>,
+        }
 
-        let Some((record, _)) = crate::history::if_sound(fund.record(&run.id))? else { return Ok(()) };
-        let report = Report::from_record(&run, record)?;
-        self.refused_connections += report.activity_summary.map_or(0, |activity| activity.refused);
-        match report.usage.map(|usage| usage.cost_usd) {
+        if let Some(actions) = if_sound(fund.sealed_actions(&run.id))? {
+            self.judgements += 1;
+            self.overrulings += usize::from(actions.ruled != actions.proposed);
+        }
+
+        let Some(Recorded { activity_summary, usage }) = if_sound(fund.part_of_record(&run.id))? else { return Ok(()) };
+        self.refused_connections += activity_summary.map_or(0, |activity| activity.refused);
+        match usage.map(|usage| usage.cost_usd) {
             Some(Some(cost)) => *self.model_cost_usd.get_or_insert_default() += cost,
             Some(None) => self.runs_without_cost += 1,
             None => {}

@@ -96,12 +96,12 @@ pub struct ListedRun {
 }
 
 impl ListedRun {
-    pub(crate) fn of(fund: &Fund, run: Run) -> Result<Self> {
-        let sealed = if_sound(fund.sealed(&run.id))?;
+    fn of(fund: &Fund, run: Run) -> Result<Self> {
+        let actions = if_sound(fund.sealed_actions(&run.id))?;
         Ok(Self {
             invocation_id: fund.invocation_id(&run.id)?,
-            proposed_action: sealed.as_ref().and_then(|sealed| Action::deserialize(&sealed.proposal["action"]).ok()),
-            action: sealed.and_then(|sealed| sealed.ruling).map(|ruling| ruling.action),
+            proposed_action: actions.map(|actions| actions.proposed),
+            action: actions.map(|actions| actions.ruled),
             run,
         })
     }

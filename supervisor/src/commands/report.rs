@@ -4,6 +4,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
+use std::thread::ScopedJoinHandle;
 
 use aumos_fund::{Audit, Fund, OrderState, Record, Score, Track};
 use aumos_home::{Error, Home, Result, stores};
@@ -76,15 +77,16 @@ impl Command {
         }))
     }
 
-    /// The comparison takes about as long as the other two, so they are worked out beside it, on another connection.
+    /// They are worked out side by side, each on its own connection.
     fn figures(&self, home: &Home, fund: &Fund) -> Result<Figures> {
         std::thread::scope(|scope| {
-            let others = scope.spawn(|| -> Result<_> {
-                Ok((home.open_fund()?.scores(self.horizon_days)?, stores::audit(home, None)?))
-            });
-            let comparison = self.basis.compare(fund, &[]);
-            let (scores, audit) = others.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause))?;
-            Ok(Figures { comparison: comparison?, scores, audit })
+            let scores = scope.spawn(|| -> Result<_> { Ok(home.open_fund()?.scores(self.horizon_days)?) });
+            let audit = scope.spawn(|| stores::audit(home, None));
+            Ok(Figures { comparison: self.basis.compare(fund, &[])?, scores: joined(scores)?, audit: joined(audit)? })
         })
     }
+}
+
+fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause))
 }

@@ -1,15 +1,17 @@
 //! The `runs` table, and the journal entries that its rows point at.
 
+use aumos_amp::Action;
 use aumos_amp::invocation::Invocation;
 use rusqlite::params;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::bodies::Body;
 use super::integrity::Hashed;
 use super::sql::{Db, Json, body};
-use crate::model::{FundError, Head, Judgement, Result, Run};
+use crate::model::{FundError, Head, Judgement, Result, Run, SealedActions};
 
 impl Db<'_> {
     pub fn run(&self, id: &str) -> Result<Run> {
@@ -68,6 +70,28 @@ impl Db<'_> {
         }
     }
 
+    /// As [`Self::judgement_of`], without the cost of building the rest.
+    pub fn sealed_actions(&self, id: &str) -> Result<Option<SealedActions>> {
+        #[derive(Deserialize)]
+        struct Judged {
+            envelope: Submitted,
+            ruling: WithAction,
+        }
+        #[derive(Deserialize)]
+        struct Submitted {
+            decision: WithAction,
+        }
+        #[derive(Deserialize)]
+        struct WithAction {
+            action: Action,
+        }
+        let (Judged { envelope, ruling }, _) = match self.number("SELECT sealed FROM runs WHERE id = ?", [id])? {
+            0 => return Ok(None),
+            seq => self.entry(seq)?,
+        };
+        Ok(Some(SealedActions { proposed: envelope.decision.action, ruled: ruling.action }))
+    }
+
     /// The record that a run finished with.
     pub fn record(&self, id: &str) -> Result<Option<(Value, Head)>> {
         #[derive(Deserialize)]
@@ -80,21 +104,17 @@ impl Db<'_> {
         }
     }
 
-    /// The `runtime` of a finished run's record, without the cost of building the rest.
-    pub fn recorded_runtime(&self, id: &str) -> Result<Option<String>> {
+    /// As much of that record as `T` names, if it has that, without the cost of building the rest.
+    pub fn part_of_record<T: DeserializeOwned>(&self, id: &str) -> Result<Option<T>> {
         #[derive(Deserialize)]
         struct Finished {
             record: Box<RawValue>,
-        }
-        #[derive(Deserialize)]
-        struct Record {
-            runtime: String,
         }
         let (Finished { record }, _) = match self.number("SELECT finished FROM runs WHERE id = ?", [id])? {
             0 => return Ok(None),
             seq => self.entry(seq)?,
         };
-        Ok(serde_json::from_str(record.get()).ok().map(|Record { runtime }| runtime))
+        Ok(serde_json::from_str(record.get()).ok())
     }
 
     pub fn insert_run(&self, run: &Run, invocation: &Invocation) -> Result<()> {

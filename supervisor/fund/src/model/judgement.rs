@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use aumos_amp::invocation::Portfolio;
-use aumos_amp::{AssetClass, Proposal};
+use aumos_amp::{Action, AssetClass, Proposal};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -41,6 +41,16 @@ pub struct Sealed {
     pub journal: Head,
     /// The submission.
     pub envelope: Envelope,
+}
+
+/// What a judgement came to.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct SealedActions {
+    /// What the manager asked for.
+    pub proposed: Action,
+    /// What the Kernel ruled.
+    pub ruled: Action,
 }
 
 /// The body of a `judgement` entry.

@@ -12,7 +12,7 @@ use super::spelling::{Spelling, check_symbol, mandate_key};
 use super::venue::{Likeness, home_currency, likeness, region, venue_named};
 
 /// Like an [`Asset`], but with a class only where one was given.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Listing {
     /// The ticker, or a Korean share's six digits.
     pub symbol: String,

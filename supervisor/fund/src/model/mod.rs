@@ -49,7 +49,7 @@ pub use self::evidence::{Evidence, LOOK_UP_KIND, NewEvidence};
 pub use self::finding::Finding;
 pub use self::instance::{Instance, PackageRef};
 pub(crate) use self::judgement::{Allocation, Judgement};
-pub use self::judgement::{Envelope, Sealed};
+pub use self::judgement::{Envelope, Sealed, SealedActions};
 pub use self::jumps::SuspectedSplit;
 pub(crate) use self::jumps::suspected_splits;
 pub(crate) use self::ledger::credit;

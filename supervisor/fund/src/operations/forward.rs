@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aumos_amp::{Action, Asset, RuntimeName, time};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::market::Market;
 use super::scoring::Period;
@@ -210,11 +210,15 @@ impl Db<'_> {
 
     /// A run's row has its instance's runtime. Only its record says that a command took that runtime's place.
     fn was_by_model(&self, run: &Run) -> Result<bool> {
-        let recorded = match self.recorded_runtime(&run.id) {
+        #[derive(Deserialize)]
+        struct Recorded {
+            runtime: String,
+        }
+        let recorded: Option<Recorded> = match self.part_of_record(&run.id) {
             Err(FundError::JournalDamaged(_)) => None,
             read => read?,
         };
-        let runtime = recorded.as_ref().unwrap_or(&run.runtime);
+        let runtime = recorded.as_ref().map_or(&run.runtime, |recorded| &recorded.runtime);
         Ok(!matches!(runtime.parse(), Ok(RuntimeName::Reference | RuntimeName::Command)))
     }
 }

@@ -3,7 +3,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use aumos_amp::Asset;
@@ -34,7 +34,7 @@ pub struct Market<'a> {
 struct Memory {
     /// The portfolio's currency.
     base: Option<String>,
-    profiles: BTreeMap<Listing, Arc<Profile>>,
+    profiles: HashMap<Listing, Arc<Profile>>,
     /// Only a market that is [`Market::remembering`] keeps imported closes, and imported rates by their pair and day.
     closes: Option<RememberedCloses>,
     rates: Option<BTreeMap<(String, String, Date), Known<Rate>>>,
@@ -162,7 +162,7 @@ impl Market<'_> {
     /// Reads those that are not known yet together, which costs far less than one at a time.
     pub(super) fn load_profiles<'a>(&self, assets: impl IntoIterator<Item = &'a Listing>) -> Result<(), FundError> {
         let Memory { base, profiles, .. } = &mut *self.memory.borrow_mut();
-        let unknown: BTreeSet<&Listing> = assets.into_iter().filter(|asset| !profiles.contains_key(asset)).collect();
+        let unknown: BTreeSet<&Listing> = assets.into_iter().filter(|asset| !profiles.contains_key(*asset)).collect();
         if unknown.is_empty() {
             return Ok(());
         }
@@ -222,15 +222,15 @@ impl Market<'_> {
         prefer: Option<&str>,
         question: impl Fn(Option<&dyn PriceSource>) -> Reply<T>,
     ) -> Result<Priced<T>, PriceError> {
-        let mut order: Vec<_> = self.sources().iter().map(|source| (source.id(), Some(&**source))).collect();
-        order.push((IMPORTED, None));
-        if let Some(requested) = prefer.filter(|requested| order.iter().all(|(id, _)| id != requested)) {
-            let known = order.iter().map(|(id, _)| id.to_string()).collect();
+        let all = self.sources().iter().map(|source| (source.id(), Some(&**source))).chain([(IMPORTED, None)]);
+        let preferred = all.clone().find(|(id, _)| Some(*id) == prefer);
+        if let (Some(requested), None) = (prefer, preferred) {
+            let known = all.map(|(id, _)| id.into()).collect();
             return Err(PriceError::UnknownSource { requested: requested.into(), known });
         }
-        order.sort_by_key(|(id, _)| Some(*id) != prefer);
+
         let mut passed = Vec::new();
-        for (id, source) in order {
+        for (id, source) in preferred.into_iter().chain(all.filter(|(id, _)| Some(*id) != prefer)) {
             match question(source)? {
                 None => {}
                 Some(Err(reason)) => passed.push(Passed { source_id: id.into(), reason }),

@@ -1,6 +1,6 @@
 //! Prices that are read once for each asset, however many instants are then looked at.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use aumos_amp::Asset;
@@ -18,19 +18,38 @@ const SINGLE_LOOKUPS: u8 = 3;
 pub(super) struct RememberedCloses {
     from: Timestamp,
     to: Timestamp,
-    series: BTreeMap<i64, Closes>,
+    series: HashMap<i64, Closes>,
 }
 
 enum Closes {
     /// How often.
     LookedUp(u8),
+    Read(ReadCloses),
+}
+
+struct ReadCloses {
     /// Each bar's start and its close, oldest first, from the last one before the span.
-    Read(Vec<(Timestamp, Decimal)>),
+    closes: Vec<(Timestamp, Decimal)>,
+    /// How many of them started by the instant that was last asked for.
+    reached: usize,
+}
+
+impl ReadCloses {
+    /// Instants are mostly asked for day after day, and a search among thousands of series misses the cache.
+    fn last(&mut self, latest: Timestamp) -> Option<(Timestamp, Decimal)> {
+        let has_started = |(start, _): &(Timestamp, Decimal)| *start <= latest;
+        let nearby = self.reached.saturating_sub(1)..self.closes.len().min(self.reached + 2);
+        let among = self.closes[nearby.clone()].partition_point(has_started);
+
+        let is_nearby = (1..nearby.len()).contains(&among);
+        self.reached = if is_nearby { nearby.start + among } else { self.closes.partition_point(has_started) };
+        self.closes[..self.reached].last().copied()
+    }
 }
 
 impl RememberedCloses {
     pub fn new(from: Timestamp, to: Timestamp) -> Self {
-        Self { from, to, series: BTreeMap::new() }
+        Self { from, to, series: HashMap::new() }
     }
 
     /// The newest bar that starts by `latest`. It may have only its close.
@@ -39,7 +58,8 @@ impl RememberedCloses {
         match closes {
             Closes::LookedUp(SINGLE_LOOKUPS) => {
                 let bars = fund.read(|db| Imported(db).bars_reaching_back(series, self.from, self.to))?;
-                *closes = Closes::Read(bars.iter().map(|bar| (bar.start, bar.close)).collect());
+                let read = bars.iter().map(|bar| (bar.start, bar.close)).collect();
+                *closes = Closes::Read(ReadCloses { closes: read, reached: 0 });
             }
             Closes::LookedUp(times) => *times += 1,
             Closes::Read(_) => {}
@@ -47,8 +67,8 @@ impl RememberedCloses {
 
         match closes {
             Closes::Read(closes) if (self.from..=self.to).contains(&latest) => {
-                let last = closes[..closes.partition_point(|(start, _)| *start <= latest)].last();
-                Ok(last.map(|&(start, close)| Bar { start, open: None, high: None, low: None, close, volume: None }))
+                let last = closes.last(latest);
+                Ok(last.map(|(start, close)| Bar { start, open: None, high: None, low: None, close, volume: None }))
             }
             _ => fund.read(|db| Imported(db).last_bar(series, latest)),
         }
@@ -95,5 +115,23 @@ impl PriceSource for Remembered {
 
     fn fx_rate(&self, base: &str, quote: &str, as_of: Timestamp) -> Result<Option<Rate>, String> {
         self.source.fx_rate(base, quote, as_of)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_close_does_not_depend_on_what_was_asked_before() {
+        let at = |second| Timestamp::from_second(second).unwrap();
+        for count in 0..6 {
+            let closes = Vec::from_iter((1..=count).map(|number| (at(2 * number), Decimal::from(number))));
+            for (before, asked) in (0..13).flat_map(|before| (0..13).map(move |asked| (before, asked))) {
+                let mut read = ReadCloses { closes: closes.clone(), reached: 0 };
+                read.last(at(before));
+                assert_eq!(read.last(at(asked)), closes.iter().rfind(|(start, _)| *start <= at(asked)).copied());
+            }
+        }
     }
 }

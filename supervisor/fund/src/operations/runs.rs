@@ -2,6 +2,7 @@
 
 use aumos_amp::canonical;
 use aumos_amp::invocation::Invocation;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::db::Fund;
@@ -68,6 +69,11 @@ impl Fund {
     /// What [`Self::finish_run`] was given, and its journal entry.
     pub fn record(&self, id: &str) -> Result<Option<(Value, Head)>> {
         self.read(|db| db.record(id))
+    }
+
+    /// Only as much of that record as `T` names, which costs far less. `None` also where it does not fit `T`.
+    pub fn part_of_record<T: DeserializeOwned>(&self, id: &str) -> Result<Option<T>> {
+        self.read(|db| db.part_of_record(id))
     }
 
     /// Runs that are still going, or whose supervisor died.

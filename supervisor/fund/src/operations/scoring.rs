@@ -7,7 +7,7 @@ use rust_decimal::Decimal;
 
 use super::market::Market;
 use super::sizing::{Request, size};
-use super::valuer::{Origin, Valuer};
+use super::valuer::{Origin, Unit, Valuer};
 use crate::model::amounts::{float, share, weight};
 use crate::model::{Allocation, DAY, Fill, Holding, Known, Ledger, Listing, Order, Result, Statement};
 
@@ -131,8 +131,9 @@ fn worth(valuer: &mut Valuer, statement: &Statement) -> Result<Known<Decimal>> {
 /// A holding at its broker's stated value has no closes to wait for, and is scored as flat.
 fn fresh(valuer: &mut Valuer, asset: &Listing) -> Result<Known<()>> {
     let at = valuer.at;
-    match valuer.unit(asset)? {
-        Ok(unit) if unit.origin == Origin::Stated || at.duration_since(unit.dated) <= DAY * FRESH_DAYS => Ok(Ok(())),
+    let is_fresh = |unit: &Unit| unit.origin == Origin::Stated || at.duration_since(unit.dated) <= DAY * FRESH_DAYS;
+    match valuer.of_unit(asset, is_fresh)? {
+        Ok(true) => Ok(Ok(())),
         _ => Ok(Err(format!("{asset} has no price in the ten days to {}", at.strftime("%F")))),
     }
 }

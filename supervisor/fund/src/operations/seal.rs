@@ -8,7 +8,9 @@ use jiff::Timestamp;
 
 use crate::db::{Db, Fund};
 use crate::kernel::{self, Case, cited_evidence, thesis_reference};
-use crate::model::{Allocation, Envelope, FundError, Judgement, Mode, Result, Ruling, Run, Sealed, digest, new_id};
+use crate::model::{
+    Allocation, Envelope, FundError, Judgement, Mode, Result, Ruling, Run, Sealed, SealedActions, digest, new_id,
+};
 
 /// The journal is never pruned, so one judgement may not fill it.
 const LARGEST_PROPOSAL: usize = 1 << 20;
@@ -33,6 +35,11 @@ impl Fund {
     /// A run's judgement, if it sealed one.
     pub fn sealed(&self, run_id: &str) -> Result<Option<Sealed>> {
         Ok(self.read(|db| db.judgement_of(run_id))?.map(|(judgement, head)| judgement.sealed(head)))
+    }
+
+    /// Only the actions of that judgement, which costs a list of many runs far less.
+    pub fn sealed_actions(&self, run_id: &str) -> Result<Option<SealedActions>> {
+        self.read(|db| db.sealed_actions(run_id))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Values a statement in a base currency. What has no price is reported, and is never counted as zero.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use aumos_amp::invocation::Unpriced;
 use jiff::Timestamp;
@@ -42,7 +42,7 @@ pub(crate) struct Valuer<'a> {
     pub market: &'a Market<'a>,
     pub base: &'a str,
     pub at: Timestamp,
-    units: BTreeMap<Listing, Known<Unit>>,
+    units: HashMap<Listing, Known<Unit>>,
     rates: BTreeMap<String, Known<Rate>>,
 }
 
@@ -64,7 +64,7 @@ impl Valuation {
 
 impl<'a> Valuer<'a> {
     pub fn new(market: &'a Market<'a>, base: &'a str, at: Timestamp) -> Self {
-        Self { market, base, at, units: BTreeMap::new(), rates: BTreeMap::new() }
+        Self { market, base, at, units: HashMap::new(), rates: BTreeMap::new() }
     }
 
     /// What one unit of `currency` is worth in the base currency.
@@ -85,17 +85,24 @@ impl<'a> Valuer<'a> {
     }
 
     /// The assets that were priced.
-    pub fn units(&self) -> impl Iterator<Item = (&Listing, &Unit)> {
-        self.units.iter().filter_map(|(asset, unit)| Some((asset, unit.as_ref().ok()?)))
+    pub fn units(&self) -> BTreeMap<&Listing, &Unit> {
+        self.units.iter().filter_map(|(asset, unit)| Some((asset, unit.as_ref().ok()?))).collect()
     }
 
     /// A holding of a statement that has been valued falls back on that statement's price.
     pub fn unit(&mut self, asset: &Listing) -> Result<Known<Unit>> {
-        if !self.units.contains_key(asset) {
-            let unit = self.last_close(asset)?;
-            self.units.insert(asset.clone(), unit);
+        self.of_unit(asset, Unit::clone)
+    }
+
+    /// What `part` takes of that unit, which spares a copy of the rest.
+    pub fn of_unit<T>(&mut self, asset: &Listing, part: impl FnOnce(&Unit) -> T) -> Result<Known<T>> {
+        if let Some(unit) = self.units.get(asset) {
+            return Ok(unit.as_ref().map(part).map_err(Clone::clone));
         }
-        Ok(self.units[asset].clone())
+        let unit = self.last_close(asset)?;
+        let taken = unit.as_ref().map(part).map_err(Clone::clone);
+        self.units.insert(asset.clone(), unit);
+        Ok(taken)
     }
 
     fn last_close(&mut self, asset: &Listing) -> Result<Known<Unit>> {
@@ -148,9 +155,10 @@ impl<'a> Valuer<'a> {
     }
 
     pub fn value(&mut self, statement: &Statement) -> Result<Valuation> {
+        self.units.reserve(statement.ledger.holdings.len().saturating_sub(self.units.len()));
         for stated in &statement.stated {
             // One that was stated before is worked out again, since this statement may be newer.
-            if self.unit(&stated.asset)?.ok().is_none_or(|unit| unit.origin == Origin::Stated)
+            if self.of_unit(&stated.asset, |unit| unit.origin == Origin::Stated)?.unwrap_or(true)
                 && let Ok(unit) = self.stated(stated)?
             {
                 self.units.insert(stated.asset.clone(), Ok(unit));
@@ -164,7 +172,7 @@ impl<'a> Valuer<'a> {
         };
         let (mut values, mut others, mut cash) = (Vec::new(), Vec::new(), Decimal::ZERO);
         for holding in &statement.ledger.holdings {
-            values.push(worth(&holding.asset, holding.quantity, self.unit(&holding.asset)?.map(|unit| unit.value)));
+            values.push(worth(&holding.asset, holding.quantity, self.of_unit(&holding.asset, |unit| unit.value)?));
         }
         for other in &statement.others {
             others.push(worth(&other.name, other.value, self.rate(&other.currency)?));

@@ -3,6 +3,8 @@
 mod growth;
 mod walk;
 
+use std::sync::Arc;
+
 use aumos_amp::time::{self, Timestamp};
 use jiff::civil::Date;
 use rust_decimal::Decimal;
@@ -70,8 +72,9 @@ pub struct Day {
     /// That of the benchmark.
     #[serde(skip)]
     pub benchmark: Option<f64>,
-    /// What had no price.
-    pub unpriced: Vec<String>,
+    /// What had no price. Days in a row with the same list share it.
+    #[serde(serialize_with = "<[String]>::serialize")]
+    pub unpriced: Arc<[String]>,
 }
 
 impl Fund {

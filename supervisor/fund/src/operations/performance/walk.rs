@@ -1,6 +1,7 @@
 //! One portfolio's way through its days, beside the same book left alone and the benchmark.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -134,6 +135,9 @@ impl<'a> Walk<'a> {
             left_alone = measured.left_alone.observe(valuer)?;
             benchmark = measured.benchmark.as_mut().map(|held| held.observe(valuer)).transpose()?.flatten();
         }
+
+        let unpriced: Arc<[String]> = valuation.unpriced.into_iter().map(|unpriced| unpriced.symbol).collect();
+        let yesterday = self.days.last().filter(|yesterday| yesterday.unpriced == unpriced);
         Ok(Day {
             date: utc_day(at),
             at,
@@ -142,7 +146,7 @@ impl<'a> Walk<'a> {
             r#return,
             left_alone,
             benchmark,
-            unpriced: valuation.unpriced.into_iter().map(|unpriced| unpriced.symbol).collect(),
+            unpriced: yesterday.map_or(unpriced, |yesterday| yesterday.unpriced.clone()),
         })
     }
 
