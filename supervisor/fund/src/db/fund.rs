@@ -116,6 +116,7 @@ impl Fund {
             }
 
             db.copy_declared_tables()?;
+            db.reset_row_hashes()?;
             db.reset_checksums()?;
             if from > 0 {
                 db.write_baseline(json!({"reason": "migration", "from": from, "to": STEPS.len()}))?;

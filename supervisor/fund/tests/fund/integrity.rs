@@ -398,6 +398,36 @@ fn a_migration_never_makes_an_edit_look_sound() {
 }
 
 #[test]
+fn a_loss_can_be_accepted_in_a_fund_that_is_yet_to_be_migrated() {
+    let desk = Desk::paper();
+    for table in ["series", "bars", "actions", "rates", "runs"] {
+        edit(&desk, &format!("ALTER TABLE {table} DROP COLUMN row_hash"));
+    }
+    edit(&desk, "PRAGMA user_version = 9");
+    assert!(Fund::open(database(&desk)).is_err_and(|error| error.damage().is_some()));
+
+    assert_eq!(Fund::repair(database(&desk), OnLoss::Accept).unwrap().remaining, [""; 0]);
+    ask(&desk).unwrap();
+}
+
+/// Rowids are keys in the journal and in the checksums, and SQLite renumbers those of a table that has no index.
+#[test]
+fn handing_free_pages_back_to_the_disk_changes_no_rowid() {
+    let desk = Desk::paper();
+    for name in ["first", "second"] {
+        desk.install(name, "main");
+        desk.fund.update_instance_with(name, &json!({"network": "web"}), |_| {}).unwrap();
+    }
+    desk.fund.remove_instance("first").unwrap();
+    edit(&desk, "VACUUM");
+    assert_eq!(damage(&desk), []);
+
+    let without_index = "SELECT group_concat(name) FROM sqlite_schema WHERE type = 'table'
+                         AND sql NOT LIKE '%PRIMARY KEY%' AND name NOT IN (SELECT tbl_name FROM sqlite_schema WHERE type = 'index')";
+    assert_eq!(desk.sql().query_row(without_index, [], |row| row.get::<_, String>(0)).unwrap(), "commits");
+}
+
+#[test]
 fn a_large_baseline_goes_on_in_further_entries() {
     let desk = Desk::paper();
     for version in 0..40 {

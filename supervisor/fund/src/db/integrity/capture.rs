@@ -207,7 +207,6 @@ impl Db<'_> {
 
     /// Takes every table that is not journalled as right.
     pub(in crate::db) fn reset_checksums(&self) -> Result<()> {
-        self.reset_row_hashes()?;
         self.execute("DELETE FROM checksums", [])?;
         for (name, sum) in self.compute_checksums()? {
             self.execute("INSERT INTO checksums (name, sum) VALUES (?, ?)", params![name, sum])?;

@@ -57,8 +57,8 @@ impl Db<'_> {
         self.execute(&table.writing("REPLACE"), columns).map(drop)
     }
 
-    /// Takes every such row as right.
-    pub(super) fn reset_row_hashes(&self) -> Result<()> {
+    /// Takes every such row as right. The checksums cover these hashes, so reset those afterwards.
+    pub(in crate::db) fn reset_row_hashes(&self) -> Result<()> {
         for Hashed { table, columns } in Hashed::ALL {
             let hash = format!("row_hash({columns})");
             self.execute(&format!("UPDATE {table} SET row_hash = {hash} WHERE row_hash IS NOT {hash}"), [])?;

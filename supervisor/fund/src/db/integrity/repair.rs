@@ -82,6 +82,10 @@ impl Fund {
         lost.extend(db.rebuild_tables(rows.as_ref())?);
         if on_loss == OnLoss::Accept {
             db.forget_altered_evidence(&self.evidence_folder)?;
+            // An earlier format gets its hashes when it is migrated.
+            if sqlite::format_of(db.sql)? == STEPS.len() as i64 {
+                db.reset_row_hashes()?;
+            }
             db.reset_checksums()?;
         }
         if !lost.is_empty() {
