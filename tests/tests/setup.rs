@@ -128,6 +128,19 @@ fn an_interruption_at_any_step_is_finished_or_undone_by_the_next_command() {
 }
 
 #[test]
+fn a_shared_folder_that_setup_left_half_made_is_finished_and_one_of_the_machines_own_is_left() {
+    bare_machine(|m| {
+        as_root("rm -rf /usr/local/libexec /etc/dbus-1; mkdir -m 751 /etc/dbus-1");
+        m.setup(&["install"]).ok();
+
+        // As a kill between making it and setting its mode leaves it.
+        as_root("chmod 700 /usr/local/libexec");
+        m.setup(&["install"]).ok();
+        assert_eq!(as_root("stat -c %a /usr/local/libexec /etc/dbus-1"), "755\n751\n");
+    });
+}
+
+#[test]
 fn uninstall_removes_all_that_setup_made_and_no_user_data() {
     bare_machine(|m| {
         as_root("rm -rf /usr/local/libexec /etc/dbus-1 /etc/cron.deny; printf 'guest\\nnobody' >/etc/at.deny");

@@ -53,12 +53,16 @@ impl Plan {
         self.file(MADE, format!("{MADE_HEADER}\n{paths}"), Access::root(0o644))
     }
 
-    /// A folder that others use too: made if it is missing, and otherwise left as it is.
+    /// A folder that others use too: made if it is missing, and left as it is unless an earlier setup made it. That
+    /// one may have been killed before it set the mode.
     pub fn shared_folder(&mut self, path: impl AsRef<Path>) -> Result {
-        let missing: Vec<&Path> = path.as_ref().ancestors().take_while(|folder| !folder.exists()).collect();
-        for folder in missing.into_iter().rev() {
-            self.remember_making(folder)?;
-            self.folder(folder, Access::root(0o755))?;
+        for folder in Vec::from_iter(path.as_ref().ancestors()).into_iter().rev() {
+            if !folder.exists() {
+                self.remember_making(folder)?;
+            }
+            if self.made.contains(folder) {
+                self.folder(folder, Access::root(0o755))?;
+            }
         }
         Ok(())
     }
