@@ -53,6 +53,13 @@ fn a_killed_keeper_is_replaced_to_clean_up() {
     });
 }
 
+/// Has every program of the machine load `source`, which is C.
+fn preload(m: &Machine, source: &str) {
+    let source = m.write("preloaded.c", source);
+    root(&format!("cc -shared -fPIC -o /usr/local/lib/preloaded.so {}", source.display())).ok();
+    root("echo /usr/local/lib/preloaded.so > /etc/ld.so.preload").ok();
+}
+
 /// Kills a keeper at the Nth of its forks, and holds the child back until it has died. `/tmp/fatal-fork` holds N, and is
 /// emptied then.
 const KILLED_AT_FORK: &str = r#"
@@ -80,9 +87,7 @@ pid_t fork(void) {
 fn a_keeper_killed_at_any_of_its_forks_ends_the_run_and_strands_nothing() {
     machine(|m| {
         install(m);
-        m.write("killed.c", KILLED_AT_FORK);
-        root(&format!("cc -shared -fPIC -o /usr/local/lib/killed.so {}/killed.c", m.home().display())).ok();
-        root("echo /usr/local/lib/killed.so > /etc/ld.so.preload").ok();
+        preload(m, KILLED_AT_FORK);
 
         let mut codes = Vec::new();
         for fork in 1.. {
@@ -99,6 +104,39 @@ fn a_keeper_killed_at_any_of_its_forks_ends_the_run_and_strands_nothing() {
 
         // The first fork proves the account empty, and another account is leased in its place.
         assert_eq!(codes, [serde_json::Value::Null, "keeper-lost".into(), "keeper-lost".into()]);
+    });
+}
+
+/// Holds a child back from executing `true held` until its keeper has died. Meanwhile its name is `held`.
+const HELD_AT_EXEC: &str = r#"
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+int execve(const char *path, char *const args[], char *const environment[]) {
+    pid_t keeper = getppid();
+    if (args[1] && strcmp(args[1], "held") == 0 && prctl(PR_SET_NAME, "held") == 0)
+        while (getppid() == keeper) usleep(1000);
+    return ((typeof(execve) *)dlsym(RTLD_NEXT, "execve"))(path, args, environment);
+}
+"#;
+
+#[test]
+fn an_agent_that_cannot_start_because_its_keeper_was_killed_is_not_blamed() {
+    machine(|m| {
+        install(m);
+        preload(m, HELD_AT_EXEC);
+        let run = m.supervisor(["run", MANAGER, "--json", "--", "/bin/true", "held"]).start();
+        let is_held = |pid: u32| std::fs::read(format!("/proc/{pid}/comm")).is_ok_and(|name| name == b"held\n");
+        wait_until("the agent is about to start", || m.run_processes().iter().any(|process| is_held(process.pid)));
+        m.signal(keepers(m)[0], Signal::SIGKILL);
+        ended(&Finished::of(run).exits(1), "failed", Some("keeper-lost"));
+        assert_nothing_left(m);
+
+        let not_a_program = m.supervisor(["run", MANAGER, "--json", "--", "no-such-program"]).run();
+        ended(&not_a_program, "failed", Some("agent-not-started"));
     });
 }
 

@@ -108,7 +108,16 @@ impl Child {
     /// Blocks until the process has ended. Every call gives the same answer.
     pub fn wait(&self) -> Exit {
         let _one_reader = self.reading.lock();
-        self.exit.get_or_init(|| frame::receive(&self.status).map_or(Exit::KeeperLost, |frame| frame.message)).clone()
+        self.exit.get_or_init(|| self.receive_exit()).clone()
+    }
+
+    fn receive_exit(&self) -> Exit {
+        let receive = || frame::receive(&self.status).map_or(Exit::KeeperLost, |frame| frame.message);
+        match receive() {
+            // These are the process's own words, and it needs its keeper to start. A keeper that lives reports next.
+            Exit::NotConfined(_) | Exit::NotStarted(_) if receive() == Exit::KeeperLost => Exit::KeeperLost,
+            exit => exit,
+        }
     }
 
     /// `None` if it still runs after `timeout`.

@@ -1,6 +1,6 @@
 //! 10,000 runs killed at random instants, with the service among the victims.
 //!
-//! It takes most of an hour: `tests/run --test durability -- --ignored --nocapture`. `AUMOS_TEST_RUNS` sets another count.
+//! It takes minutes: `tests/run --test durability -- --ignored --nocapture`. `AUMOS_TEST_RUNS` sets another count.
 
 use std::collections::BTreeSet;
 use std::process::Stdio;
@@ -39,6 +39,14 @@ fn kill_runs(m: &Machine, lane: usize, left: &AtomicUsize) -> Vec<Value> {
         victims[random.below(3)].iter().flatten().for_each(|&pid| m.signal(pid, Signal::SIGKILL));
 
         let ended = Finished::of(supervisor);
+        let last: Value =
+            ended.stdout.lines().last().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
+        let failure = &last["failure"];
+        assert!(
+            failure.is_null() || failure["code"] == "keeper-lost",
+            "a kill was taken for something else: {failure}"
+        );
+
         if ended.stderr.contains("acknowledged") || ended.stdout.contains("decided") {
             let first: Value = serde_json::from_str(ended.stdout.lines().next().unwrap()).unwrap();
             acknowledged.push(first["runId"].clone());
