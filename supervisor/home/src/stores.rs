@@ -16,7 +16,7 @@ const ROOM_NEEDED: usize = 256 << 10;
 /// Reads every store in full. Each comes with its name, and with a few words on what it holds or with what is wrong.
 pub fn check_all(home: &Home) -> Vec<(&'static str, Result<String>)> {
     vec![
-        ("fund", check_fund(home, None)),
+        ("fund", check_fund(home)),
         ("packages", check_packages(home)),
         ("vault", check_vault(home)),
         ("other databases", check_databases(home)),
@@ -41,15 +41,15 @@ pub fn audit_failure(audit: &Audit) -> Option<Error> {
 }
 
 pub(crate) fn require_sound_for_backup(home: &Home) -> Result {
-    require_sound(check_fund(home, None).and_then(|_| check_packages(home)), "no backup was made")
+    require_sound(check_archived(home, None), "no backup was made")
 }
 
 pub(crate) fn require_sound_to_restore(staged: &Home, head: &str) -> Result {
-    require_sound(check_fund(staged, Some(head)).and_then(|_| check_packages(staged)), "nothing was restored")
+    require_sound(check_archived(staged, Some(head)), "nothing was restored")
 }
 
 pub(crate) fn require_sound_to_prune(home: &Home) -> Result {
-    require_sound(check_fund(home, None), "nothing was pruned")
+    require_sound(check_fund(home), "nothing was pruned")
 }
 
 fn require_sound(checked: Result<String>, consequence: &str) -> Result {
@@ -59,8 +59,15 @@ fn require_sound(checked: Result<String>, consequence: &str) -> Result {
     })
 }
 
-fn check_fund(home: &Home, expected: Option<&str>) -> Result<String> {
-    let audit = audit(home, expected)?;
+/// An altered entry cannot be mended, and once it is accepted it must not keep all later history from a backup.
+fn check_archived(home: &Home, expected: Option<&str>) -> Result<String> {
+    let mut audit = audit(home, expected)?;
+    audit.chain.fault.take_if(|_| audit.is_fault_accepted);
+    audit_failure(&audit).map_or_else(|| check_packages(home), Err)
+}
+
+fn check_fund(home: &Home) -> Result<String> {
+    let audit = audit(home, None)?;
     audit_failure(&audit).map_or_else(
         || Ok(format!("the tables and Evidence match the journal, up to entry {}", audit.chain.head.seq)),
         Err,

@@ -187,8 +187,9 @@ fn the_service_keeps_the_last_few_backups_and_tells_the_hook_each_new_head() {
         open_book(m, true, "reference");
         let settings = "backup_every = '1d'\nkeep_backups = 2\nbackup_folder = '../safe'\nhook = 'cat >> ../told'\n";
         m.write(".aumos/service.toml", format!("{settings}hook_events = ['journal-head', 'backup-failed']\n"));
+        m.make_folder("safe");
         for name in ["aumos-20200101T000000Z.tar", "aumos-20200102T000000Z.tar", "mine.tar"] {
-            m.write(format!("safe/{name}"), "");
+            run(m, &format!("backup safe/{name}")).exits(0);
         }
         let mut service = m.supervisor(["serve"]).stderr(Stdio::null()).spawn().unwrap();
 
@@ -212,5 +213,28 @@ fn the_service_keeps_the_last_few_backups_and_tells_the_hook_each_new_head() {
         run(m, "status").exits(0).says("the scheduled backup failed");
         m.signal(service.id(), Signal::SIGTERM);
         service.wait().unwrap();
+    });
+}
+
+#[test]
+fn backups_of_another_fund_in_the_same_folder_neither_count_nor_go() {
+    machine(|m| {
+        m.make_folder("safe");
+        let minutes_ago = |minutes| format!("safe/$(date -u -d '-{minutes} min' +aumos-%Y%m%dT%H%M%SZ.tar)");
+        elsewhere(m, &format!("backup {}", minutes_ago(9))).exits(0);
+        elsewhere(m, &format!("install {} --yes --runtime reference", m.package("other").write().display())).exits(0);
+        elsewhere(m, &format!("backup {}", minutes_ago(5))).exits(0);
+        let theirs = m.sh("ls safe").ok().stdout;
+
+        open_book(m, true, "reference");
+        run(m, "backup safe/aumos-20200101T000000Z.tar").exits(0);
+        m.write(".aumos/service.toml", "backup_every = '1d'\nkeep_backups = 1\nbackup_folder = '../safe'\n");
+        let mut service = m.supervisor(["serve"]).stderr(Stdio::null()).spawn().unwrap();
+        wait_until("our old backup has made way", || !m.home().join("safe/aumos-20200101T000000Z.tar").exists());
+        m.signal(service.id(), Signal::SIGTERM);
+        service.wait().unwrap();
+
+        let kept = m.sh("ls safe").ok().stdout;
+        assert_eq!(kept.strip_prefix(&theirs).map(|ours| ours.lines().count()), Some(1), "{kept}");
     });
 }

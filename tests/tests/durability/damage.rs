@@ -88,6 +88,45 @@ fn an_edited_order_is_never_shown_and_locks_nobody_out() {
 }
 
 #[test]
+fn a_fund_whose_altered_entry_was_accepted_is_backed_up_and_repaired_and_never_called_sound() {
+    machine(|m| {
+        open_book(m, true, "reference");
+        ask(m, "portfolio mandate main --max-position-weight 25%");
+        ask(m, "journal key");
+        judge(m, "manager", buy("BBB", 0.1));
+        edit(m, "UPDATE journal SET entry = replace(entry, 'BBB', 'CCC') WHERE entry ->> 'kind' = 'judgement'");
+        run(m, "backup first.tar").exits(1).says("was changed");
+
+        run(m, "journal repair --accept-loss").exits(1).says("Lost: entry");
+        judge(m, "manager", buy("BBB", 0.2));
+        run(m, "backup first.tar").exits(0);
+
+        // The tables are held to the journal again.
+        edit(m, "UPDATE mandates SET body = replace(body, '0.25', '0.95')");
+        run(m, "backup second.tar").exits(1).says("journal repair");
+        run(m, "journal repair").exits(1).says("Mended").says("was changed");
+        assert_eq!(ask(m, "portfolio mandate main")["constraints"]["maxPositionWeight"], 0.25);
+        run(m, "backup second.tar").exits(0);
+
+        // Damage that nobody has accepted is refused, on either side of the acceptance.
+        m.sh("cp -a .aumos accepted").ok();
+        for end in ["min", "max"] {
+            let entry = format!("SELECT {end}(seq) FROM journal WHERE entry ->> 'kind' = 'run-finished'");
+            edit(m, &format!("UPDATE journal SET entry = entry || ' ' WHERE seq = ({entry})"));
+            run(m, "backup third.tar").exits(1).says("no backup was made");
+            m.sh("rm -r .aumos && cp -a accepted .aumos").ok();
+        }
+
+        m.sh("rm -r .aumos").ok();
+        run(m, "restore second.tar").exits(0);
+        run(m, "run manager").exits(0);
+        for check in ["journal verify", "doctor", "journal key"] {
+            run(m, check).exits(1).says("was changed");
+        }
+    });
+}
+
+#[test]
 fn a_lost_fund_is_refused_with_nothing_deleted_and_a_backup_brings_it_back() {
     machine(|m| {
         open_book(m, true, "reference");

@@ -76,9 +76,18 @@ impl<'a> Chain<'a> {
         Self { found: Verification { head, expected_at, fault: None }, expected }
     }
 
+    /// Takes all up to `head` on trust.
+    pub fn after(head: Head) -> Self {
+        Self { found: Verification { head, expected_at: None, fault: None }, expected: None }
+    }
+
     /// The last sound entry.
     pub fn head(&self) -> &Head {
         &self.found.head
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.found.fault.is_some()
     }
 
     /// Takes the next entry, and says whether it is sound. Stop at one that is not.
@@ -99,7 +108,7 @@ impl<'a> Chain<'a> {
             }
             self.found.head = Head { seq, hash: computed };
         }
-        self.found.fault.is_none()
+        !self.is_broken()
     }
 
     pub fn finish(mut self) -> Verification {
@@ -143,6 +152,11 @@ impl Fund {
     /// The journal's last entry.
     pub fn head(&self) -> Result<Head> {
         self.read(|db| db.head())
+    }
+
+    /// Whether `head` is one of the journal's entries.
+    pub fn has_entry(&self, head: &Head) -> Result<bool> {
+        Ok(self.read(|db| db.stored_entry(head.seq))?.is_some_and(|(_, hash)| hash == head.hash))
     }
 }
 

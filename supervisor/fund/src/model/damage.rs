@@ -156,6 +156,9 @@ pub struct Audit {
     pub damage: Vec<Damage>,
     /// The entries in which the operator accepted that something was lost.
     pub accepted_losses: Vec<i64>,
+    /// Whether the chain's fault is one that the operator accepted, with no entry damaged since.
+    #[serde(rename = "faultAccepted", skip_serializing_if = "std::ops::Not::not")]
+    pub is_fault_accepted: bool,
     /// For an export, the last entry that the key signed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signed: Option<Head>,

@@ -15,6 +15,7 @@ pub use self::schedule::{Schedule, create_if_due};
 
 /// The name of an archive's first member.
 const MANIFEST: &str = "backup.json";
+const LARGEST_MANIFEST: u64 = 1 << 20;
 
 /// The version of the archive's layout.
 const VERSION: i64 = 1;

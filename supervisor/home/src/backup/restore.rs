@@ -8,11 +8,9 @@ use aumos_amp::time::{self, Timestamp};
 use aumos_fund::{Damage, Fund, Head};
 use serde::{Deserialize, Serialize};
 
-use super::{MANIFEST, Manifest, Progress, VERSION, archive, begin};
+use super::{LARGEST_MANIFEST, MANIFEST, Manifest, Progress, VERSION, archive, begin};
 use crate::layout::{self, BEFORE_RESTORE, FUND, FUND_HEAD, Kind, RESTORING};
 use crate::{Code, Error, Home, MaintenanceLock, Result, credentials, signing, stores};
-
-const LARGEST_MANIFEST: u64 = 1 << 20;
 
 /// What a restore did.
 #[derive(Debug, Serialize)]
@@ -166,9 +164,13 @@ fn missing_secrets(home: &Home, fund: &Fund, manifest: &Manifest) -> Result<Vec<
     Ok(manifest.secrets_left_out.iter().filter(|key| !held.contains(key)).filter_map(missing).collect())
 }
 
-/// A journal that was signed goes on being signed. Returns the new public key, if that takes one.
+/// A journal that was signed goes on being signed, unless it is damaged. Returns the new public key, if that takes one.
 fn replace_lost_key(home: &Home, fund: &Fund) -> Result<Option<String>> {
     let Some(announced) = fund.signing_key()? else { return Ok(None) };
+    if fund.verify_journal(None)?.fault.is_some() {
+        return Ok(None);
+    }
+
     let key = signing::stored_or_new_key(home)?;
     if key.public() == announced { Ok(None) } else { Ok(Some(signing::sign_with(&key, fund)?.key)) }
 }

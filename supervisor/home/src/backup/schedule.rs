@@ -1,13 +1,15 @@
 //! Backups at an interval, of which the last few are kept.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use aumos_amp::time::{self, Timestamp};
+use aumos_fund::Fund;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
-use super::{Backup, Secrets, create};
+use super::{Backup, LARGEST_MANIFEST, MANIFEST, Manifest, Secrets, archive, create};
 use crate::layout::{self, BACKUPS};
 use crate::{Error, Home, Result};
 
@@ -30,16 +32,16 @@ impl Schedule {
     }
 }
 
-/// Makes a backup without secrets, unless the folder has one that is recent enough. Then deletes the oldest.
+/// Makes a backup without secrets, unless the folder has one of this fund that is recent enough. Then deletes the oldest.
 pub fn create_if_due(home: &Home, schedule: &Schedule) -> Result<Option<Backup>> {
     let folder = home.path().join(&schedule.folder);
     let tending = || Error::io(format!("keep backups in {}", folder.display()));
     aumos_store::create_folder(&folder).map_err(tending())?;
 
     // One that is dated in the future, by a clock that was wrong, neither counts nor goes.
-    let now = time::now();
+    let (now, fund) = (time::now(), home.open_fund()?);
     let mut earlier: Vec<_> = layout::children(&folder).map_err(tending())?.into_iter().filter_map(dated).collect();
-    earlier.retain(|(made, _)| *made <= now);
+    earlier.retain(|(made, path)| *made <= now && is_backup_of(&fund, path) == Some(true));
     if earlier.last().is_some_and(|(made, _)| now.duration_since(*made).unsigned_abs() < schedule.every) {
         return Ok(None);
     }
@@ -53,4 +55,12 @@ pub fn create_if_due(home: &Home, schedule: &Schedule) -> Result<Option<Backup>>
 fn dated(path: PathBuf) -> Option<(Timestamp, PathBuf)> {
     let made = DateTime::strptime(NAME, path.file_name()?.to_str()?).ok()?;
     Some((TimeZone::UTC.to_timestamp(made).ok()?, path))
+}
+
+/// Another fund may share the folder, and one that was lost or restored may have left history there that `fund` lacks.
+fn is_backup_of(fund: &Fund, path: &Path) -> Option<bool> {
+    let manifest = archive::first_member(&File::open(path).ok()?, MANIFEST, LARGEST_MANIFEST)?;
+    let Manifest { head, .. } = serde_json::from_slice(&manifest).ok()?;
+    // A fund with no entry yet has only its head to go by.
+    Some(fund.has_entry(&head).ok()? || fund.head().ok()? == head)
 }

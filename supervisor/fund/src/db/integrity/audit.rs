@@ -52,12 +52,12 @@ impl Fund {
 
 impl Audit {
     pub(in crate::db) fn of(chain: Chain, damage: Vec<Damage>) -> Self {
-        Self { chain: chain.finish(), damage, accepted_losses: Vec::new(), signed: None }
+        Self { chain: chain.finish(), damage, accepted_losses: Vec::new(), is_fault_accepted: false, signed: None }
     }
 }
 
 impl Db<'_> {
-    /// Also returns the rows that the journal gives, unless its chain is broken.
+    /// Also returns the rows that the journal gives, unless its chain has a fault that was not accepted.
     pub(super) fn audit(
         &self,
         kept: Option<&Position>,
@@ -88,7 +88,8 @@ impl Db<'_> {
             gather(self.wrong_checksums())?;
             gather(self.altered_evidence(evidence_folder, MOST_LISTED))?;
         }
-        Ok((Audit { accepted_losses, ..Audit::of(chain, damage) }, rows))
+        let is_fault_accepted = chain.is_broken() && rows.is_some();
+        Ok((Audit { accepted_losses, is_fault_accepted, ..Audit::of(chain, damage) }, rows))
     }
 
     /// The first way in which the tables differ from the journal or their checksums.
@@ -98,12 +99,29 @@ impl Db<'_> {
         Ok(altered.into_iter().chain(self.wrong_checksums()?).next())
     }
 
+    /// The rows that the whole journal gives, or else its part since a broken chain was accepted.
     fn replay(&self, chain: &mut Chain, accepted_losses: &mut Vec<i64>) -> Result<Option<JournalledRows>> {
+        if let Some(rows) = self.replay_from(i64::MIN, chain, accepted_losses)? {
+            return Ok(Some(rows));
+        }
+        let Some(accepted) = self.accepted_head()? else { return Ok(None) };
+        accepted_losses.retain(|seq| *seq < accepted.seq);
+        accepted_losses.push(accepted.seq);
+        self.replay_from(accepted.seq + 1, &mut Chain::after(accepted), accepted_losses)
+    }
+
+    fn replay_from(
+        &self,
+        first: i64,
+        chain: &mut Chain,
+        accepted_losses: &mut Vec<i64>,
+    ) -> Result<Option<JournalledRows>> {
         let mut rows = JournalledRows::new();
-        let mut is_whole = true;
         self.each_entry(|seq, text, hash| {
-            is_whole = chain.follow(seq, text, hash);
-            if !is_whole {
+            if seq < first {
+                return Ok(true);
+            }
+            if !chain.follow(seq, text, hash) {
                 return Ok(false);
             }
 
@@ -122,7 +140,7 @@ impl Db<'_> {
             }
             Ok(true)
         })?;
-        Ok(is_whole.then_some(rows))
+        Ok((!chain.is_broken()).then_some(rows))
     }
 
     fn malformations(&self) -> Result<Vec<Damage>> {

@@ -8,7 +8,9 @@
 //! - `check` answers a query from both a table and its copy, and compares the rows that it read with their entries.
 //! - `hashed` does as much for prices and running runs, which have no entries.
 //! - `audit` compares everything with the whole journal, and `repair` rebuilds the tables from it.
+//! - `accepted` lets both go on after a broken chain that the operator has accepted.
 
+mod accepted;
 mod audit;
 mod capture;
 mod check;

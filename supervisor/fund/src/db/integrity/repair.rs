@@ -56,12 +56,13 @@ impl Fund {
         let db = self.db(&transaction);
         let (audit, rows) = db.audit(self.head.read()?.as_ref(), None, &self.evidence_folder)?;
 
+        let fault = audit.chain.fault.filter(|_| !audit.is_fault_accepted);
         let mut lost: Vec<Damage> = audit.damage.into_iter().filter(Damage::is_beyond_the_journal).collect();
         if on_loss == OnLoss::Refuse {
             if let Some(loss) = lost.iter().find(|loss| loss.is_loss_of_history()) {
                 return Err(loss.clone().into());
             }
-            if let Some(fault) = audit.chain.fault {
+            if let Some(fault) = fault {
                 return Err(Damage::EntryBeyondRepair { fault: fault.to_string() }.into());
             }
             lost.clear();
@@ -69,7 +70,7 @@ impl Fund {
 
         let copy = self.keep_copy(path)?;
         let mut lost: Vec<String> = lost.iter().map(|loss| without_remedy(&loss.to_string())).collect();
-        lost.extend(audit.chain.fault.iter().map(Fault::to_string));
+        lost.extend(fault.iter().map(Fault::to_string));
         if !db.has_table("checksums")? {
             // What is left is of an earlier format. It has no copies to rebuild, and is migrated like any other.
             drop(transaction);
@@ -91,7 +92,12 @@ impl Fund {
         if !lost.is_empty() {
             db.accept_loss(&lost)?;
         }
-        db.write_baseline(json!({"reason": "repair"}))?;
+
+        let mut baseline = json!({"reason": "repair"});
+        if fault.is_some() {
+            baseline["acceptedJournal"] = db.hash_of_stored_journal()?.into();
+        }
+        db.write_baseline(baseline)?;
 
         let position = db.count_commit()?;
         transaction.commit()?;
