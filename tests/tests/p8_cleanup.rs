@@ -2,6 +2,8 @@
 
 mod run_support;
 
+use std::process::Child;
+
 use aumos_tests::{Finished, Machine, Options, Run, machine, wait_until};
 use nix::sys::signal::Signal;
 use run_support::*;
@@ -61,27 +63,33 @@ fn preload(m: &Machine, source: &str) {
 }
 
 /// Kills a keeper at the Nth of its forks, and holds the child back until it has died. `/tmp/fatal-fork` holds N, and is
-/// emptied then.
+/// emptied then. With -N, its supervisor is killed too.
 const KILLED_AT_FORK: &str = r#"
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 pid_t fork(void) {
     static int forks;
     int fatal = 0;
     FILE *file = getuid() == geteuid() ? NULL : fopen("/tmp/fatal-fork", "re");
-    int is_fatal = file && fscanf(file, "%d", &fatal) == 1 && ++forks == fatal && truncate("/tmp/fatal-fork", 0) == 0;
+    int is_fatal = file && fscanf(file, "%d", &fatal) == 1 && ++forks == abs(fatal) && truncate("/tmp/fatal-fork", 0) == 0;
     if (file) fclose(file);
 
     pid_t keeper = getpid(), child = ((pid_t (*)(void))dlsym(RTLD_NEXT, "fork"))();
+    if (is_fatal && child > 0 && fatal < 0) kill(getppid(), SIGKILL);
     if (is_fatal && child > 0) raise(SIGKILL);
     while (is_fatal && getppid() == keeper) usleep(1000);
     return child;
 }
 "#;
+
+fn make_fatal(fork: i32) {
+    root(&format!("rm -f /tmp/fatal-fork; umask 0; echo {fork} > /tmp/fatal-fork")).ok();
+}
 
 #[test]
 fn a_keeper_killed_at_any_of_its_forks_ends_the_run_and_strands_nothing() {
@@ -91,7 +99,7 @@ fn a_keeper_killed_at_any_of_its_forks_ends_the_run_and_strands_nothing() {
 
         let mut codes = Vec::new();
         for fork in 1.. {
-            root(&format!("rm -f /tmp/fatal-fork; umask 0; echo {fork} > /tmp/fatal-fork")).ok();
+            make_fatal(fork);
             let result = agent(m, &submit()).run().json();
             wait_until("the keeper's child has gone", || m.run_processes().is_empty());
             assert_nothing_left(m);
@@ -140,28 +148,57 @@ fn an_agent_that_cannot_start_because_its_keeper_was_killed_is_not_blamed() {
     });
 }
 
+fn start_stubborn(m: &Machine) -> Child {
+    let run = started(agent(m, &format!("{STUBBORN} sleep 600")));
+    // Without its keeper, a run can execute nothing more.
+    let sleepers = || m.run_processes().iter().filter(|process| process.command == "sleep 600").count();
+    wait_until("all four sleep", || sleepers() == 4);
+    run
+}
+
+fn kill_with_its_keeper(m: &Machine, run: Child) {
+    m.signal(run.id(), Signal::SIGSTOP);
+    m.signal(keepers(m)[0], Signal::SIGKILL);
+    m.signal(run.id(), Signal::SIGKILL);
+    Finished::of(run);
+    wait_until("the keeper has gone", || keepers(m).is_empty());
+    assert!(m.run_processes().len() >= 4 && !left_in_accounts().is_empty());
+}
+
+#[test]
+fn a_sweep_after_a_crash_is_finished_though_it_is_killed_in_its_turn() {
+    machine(|m| {
+        install(m);
+        m.supervisor(["install", m.package("other").write().to_str().unwrap(), "--yes"]).ok();
+        preload(m, KILLED_AT_FORK);
+
+        for (fork, commands) in [(1, 1), (-1, 2)] {
+            // What is left is in the second account, and the sweep is killed in the first.
+            let mut first = started(m.supervisor(["run", "other", "--", "sh", "-c", "echo ready; sleep 60"]));
+            let run = start_stubborn(m);
+            m.signal(first.id(), Signal::SIGTERM);
+            first.wait().unwrap();
+            kill_with_its_keeper(m, run);
+
+            make_fatal(fork);
+            (0..commands).for_each(|_| drop(m.supervisor(["list"]).run()));
+            assert_eq!(std::fs::read("/tmp/fatal-fork").unwrap(), b"");
+            wait_until("the killed keeper's child has gone", || keepers(m).is_empty());
+            assert_nothing_left(m);
+        }
+    });
+}
+
 #[test]
 fn what_outlives_both_keeper_and_supervisor_is_swept_by_the_next_lease_or_command() {
     machine(|m| {
         install(m);
-        let kill_both = || {
-            let run = started(agent(m, &format!("{STUBBORN} sleep 600")));
-            // Without its keeper, a run can execute nothing more.
-            let sleepers = || m.run_processes().iter().filter(|process| process.command == "sleep 600").count();
-            wait_until("all four sleep", || sleepers() == 4);
-            m.signal(run.id(), Signal::SIGSTOP);
-            m.signal(keepers(m)[0], Signal::SIGKILL);
-            m.signal(run.id(), Signal::SIGKILL);
-            Finished::of(run);
-            wait_until("the keeper has gone", || keepers(m).is_empty());
-            assert!(m.run_processes().len() >= 4 && !left_in_accounts().is_empty());
-        };
-        kill_both();
+        kill_with_its_keeper(m, start_stubborn(m));
         m.supervisor(["list"]).ok();
         assert_nothing_left(m);
 
         // From another state directory, which knows nothing of that run.
-        kill_both();
+        kill_with_its_keeper(m, start_stubborn(m));
         let package = m.package("other").write();
         let mut elsewhere = m.supervisor(["try", package.to_str().unwrap(), "--", "sh", "-c", "! ls $HOME/file"]);
         elsewhere.env("AUMOS_HOME", m.home().join("elsewhere")).ok().says(&m.run_account(1).name).says("No such file");

@@ -56,7 +56,8 @@ impl Account {
     pub(crate) fn await_vacancy(&self) -> Result<(), Error> {
         let mut keeper = self.keeper();
         let vacant = keeper.as_mut().map_or(Ok(()), |keeper| keeper.await_vacancy(&self.slot, &self.keeper_program));
-        if vacant.is_err() {
+        // One that was killed is replaced at the release, to clear what it left. Another would only refuse again.
+        if vacant.as_ref().is_err_and(|error| !(matches!(error, Error::KeeperLost { .. }) && has_exited(error))) {
             *keeper = None;
         }
         vacant

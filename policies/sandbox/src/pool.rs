@@ -160,14 +160,15 @@ impl Pool {
     }
 
     /// Sweeps and wipes every account that nobody holds. That is needed only after a keeper and its supervisor were
-    /// both killed.
+    /// both killed. An account that fails does not keep the others from their turn.
     pub fn tidy(&self) -> Result<(), Error> {
         let mut untried: Vec<&Slot> = self.slots.iter().collect();
+        let mut outcome = Ok(());
         while let Some((slot, lock)) = take_free(&mut untried)? {
             let account = Account::start(slot, lock, &self.ourselves)?;
-            account.await_vacancy().and_then(|()| account.release())?;
+            outcome = outcome.and(account.await_vacancy().and_then(|()| account.release()));
         }
-        Ok(())
+        outcome
     }
 }
 

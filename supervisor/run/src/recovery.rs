@@ -1,11 +1,13 @@
 //! Closes the runs whose supervisor died.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use aumos_amp::RunId;
 use aumos_fund::{Fund, Outcome};
 use aumos_home::{Code, Error, Home, Result};
 
-use crate::{history, liveness};
+use crate::history;
+use crate::liveness::{self, LiveMark};
 
 /// Whether a supervisor of this state directory was killed. It opens no database, so every command can afford to ask.
 pub fn has_orphans(state: &Path) -> bool {
@@ -28,14 +30,21 @@ pub fn recover(home: &Home, fund: &Fund) -> Result {
         fund.finish_run(&run.id, Outcome::Failed, report.record())?;
     }
 
-    for path in &dead_marks {
-        let _ = std::fs::remove_file(path);
-    }
-    // Keepers clean up after a dead supervisor. This is for one that was killed with it.
-    if !dead_marks.is_empty()
-        && let Err(error) = home.pool().and_then(|pool| Ok(pool.tidy()?))
-    {
-        tracing::warn!("cannot check the run accounts: {error}");
+    if !dead_marks.is_empty() {
+        tidy_accounts(home, &dead_marks);
     }
     Ok(())
+}
+
+/// Keepers clean up after a dead supervisor. This is for one that was killed with it.
+fn tidy_accounts(home: &Home, dead_marks: &[PathBuf]) {
+    // If this process is killed in its turn, its own mark has the next command start again.
+    let _tidying = LiveMark::create(home, &RunId::generate());
+    for path in dead_marks {
+        let _ = std::fs::remove_file(path);
+    }
+
+    if let Err(error) = home.pool().and_then(|pool| Ok(pool.tidy()?)) {
+        tracing::warn!("cannot check the run accounts: {error}");
+    }
 }
