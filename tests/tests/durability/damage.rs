@@ -95,10 +95,11 @@ fn a_fund_whose_altered_entry_was_accepted_is_backed_up_and_repaired_and_never_c
         ask(m, "journal key");
         judge(m, "manager", buy("BBB", 0.1));
         edit(m, "UPDATE journal SET entry = replace(entry, 'BBB', 'CCC') WHERE entry ->> 'kind' = 'judgement'");
-        run(m, "backup first.tar").exits(1).says("was changed");
+        run(m, "backup first.tar").exits(1).says("was changed").says("--accept-loss");
 
         run(m, "journal repair --accept-loss").exits(1).says("Lost: entry");
         judge(m, "manager", buy("BBB", 0.2));
+        run(m, "journal verify").exits(1).says("has accepted that loss");
         run(m, "backup first.tar").exits(0);
 
         // The tables are held to the journal again.

@@ -171,7 +171,7 @@ pub fn verify_export(mut export: impl BufRead, key: Option<&str>, expected: Opti
         return Err(FundError::Unreadable("it is empty".into()));
     }
 
-    let mut audit = Audit { accepted_losses, ..Audit::of(chain, Vec::new()) };
+    let mut audit = Audit { accepted_losses, is_of_export: true, ..Audit::of(chain, Vec::new()) };
     if let Some(key) = key.filter(|_| is_whole) {
         // The chain ties every earlier entry to the last signature, so that one is enough.
         match last_checkpoint {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::chain::{Head, Verification};
+use super::chain::{Fault, Head, Verification};
 
 const REPAIR: &str = "`aumos-supervisor journal repair` rebuilds it from the journal";
 const RESTORE: &str = "move the state directory aside and run `aumos-supervisor restore FILE` with your latest backup";
@@ -105,7 +105,7 @@ pub enum Damage {
         /// What SQLite said.
         detail: String,
     },
-    /// A repair met a broken chain, and changed nothing.
+    /// The chain is broken, so a repair changes nothing.
     #[error("{fault}; the journal cannot mend itself: {RESTORE}; {ACCEPT}")]
     EntryBeyondRepair {
         /// How the chain is broken.
@@ -162,13 +162,26 @@ pub struct Audit {
     /// For an export, the last entry that the key signed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub signed: Option<Head>,
+    /// The reader of an export has no fund to restore or repair.
+    #[serde(skip)]
+    pub(crate) is_of_export: bool,
 }
 
 impl Audit {
     /// Each thing that is wrong, as a sentence. A sound fund has none.
     pub fn findings(&self) -> Vec<String> {
-        let chain = self.chain.fault.iter().map(ToString::to_string);
+        let chain = self.chain.fault.iter().map(|fault| self.with_remedy(fault));
         chain.chain(self.damage.iter().map(ToString::to_string)).collect()
+    }
+
+    fn with_remedy(&self, fault: &Fault) -> String {
+        if self.is_fault_accepted {
+            format!("{fault}; the operator has accepted that loss, and the entries since then are whole")
+        } else if self.is_of_export || matches!(fault, Fault::HeadNotFound { .. }) {
+            fault.to_string()
+        } else {
+            Damage::EntryBeyondRepair { fault: fault.to_string() }.to_string()
+        }
     }
 }
 

@@ -52,7 +52,14 @@ impl Fund {
 
 impl Audit {
     pub(in crate::db) fn of(chain: Chain, damage: Vec<Damage>) -> Self {
-        Self { chain: chain.finish(), damage, accepted_losses: Vec::new(), is_fault_accepted: false, signed: None }
+        Self {
+            chain: chain.finish(),
+            damage,
+            accepted_losses: Vec::new(),
+            is_fault_accepted: false,
+            signed: None,
+            is_of_export: false,
+        }
     }
 }
 
