@@ -18,7 +18,7 @@ pub(super) const BASELINE: &str = "baseline";
 const ROWS_CHANGED: &str = "rows-changed";
 
 /// A baseline goes on in a further entry past this size, so that checking one of its rows stays cheap.
-const BASELINE_BYTES: usize = 256 << 10;
+const BASELINE_BYTES: usize = 64 << 10;
 const BASELINE_BATCH: i64 = 16;
 
 /// The name under which the definitions of all tables have their checksum.
