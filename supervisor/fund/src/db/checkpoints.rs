@@ -127,7 +127,6 @@ pub fn verify_export(mut export: impl BufRead, key: Option<&str>, expected: Opti
     let mut chain = Chain::new(expected);
     let mut accepted_losses = Vec::new();
     let mut last_checkpoint = None;
-    let mut is_whole = true;
     let mut bytes = Vec::new();
     for number in 1_u64.. {
         let unreadable = |cause: &dyn std::fmt::Display| {
@@ -150,8 +149,7 @@ pub fn verify_export(mut export: impl BufRead, key: Option<&str>, expected: Opti
         let text = &*line.canonical_entry();
         let previous = chain.head().clone();
         let Numbered { seq } = serde_json::from_slice(text).map_err(|error| unreadable(&error))?;
-        is_whole = chain.follow(seq, text, line.hash.as_bytes());
-        if !is_whole {
+        if !chain.follow(seq, text, line.hash.as_bytes()) {
             break;
         }
 
@@ -166,7 +164,7 @@ pub fn verify_export(mut export: impl BufRead, key: Option<&str>, expected: Opti
         }
     }
 
-    let last = chain.head().seq;
+    let (last, is_whole) = (chain.head().seq, !chain.is_broken());
     if last == 0 && is_whole {
         return Err(FundError::Unreadable("it is empty".into()));
     }
