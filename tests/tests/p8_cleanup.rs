@@ -63,7 +63,7 @@ fn preload(m: &Machine, source: &str) {
 }
 
 /// Kills a keeper at the Nth of its forks, and holds the child back until it has died. `/tmp/fatal-fork` holds N, and is
-/// emptied then. With -N, its supervisor is killed too.
+/// emptied then. With -N the keeper is only stopped, for the test to kill.
 const KILLED_AT_FORK: &str = r#"
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -80,8 +80,7 @@ pid_t fork(void) {
     if (file) fclose(file);
 
     pid_t keeper = getpid(), child = ((pid_t (*)(void))dlsym(RTLD_NEXT, "fork"))();
-    if (is_fatal && child > 0 && fatal < 0) kill(getppid(), SIGKILL);
-    if (is_fatal && child > 0) raise(SIGKILL);
+    if (is_fatal && child > 0) raise(fatal < 0 ? SIGSTOP : SIGKILL);
     while (is_fatal && getppid() == keeper) usleep(1000);
     return child;
 }
@@ -172,7 +171,7 @@ fn a_sweep_after_a_crash_is_finished_though_it_is_killed_in_its_turn() {
         m.supervisor(["install", m.package("other").write().to_str().unwrap(), "--yes"]).ok();
         preload(m, KILLED_AT_FORK);
 
-        for (fork, commands) in [(1, 1), (-1, 2)] {
+        for kills_the_command_too in [false, true] {
             // What is left is in the second account, and the sweep is killed in the first.
             let mut first = started(m.supervisor(["run", "other", "--", "sh", "-c", "echo ready; sleep 60"]));
             let run = start_stubborn(m);
@@ -180,12 +179,36 @@ fn a_sweep_after_a_crash_is_finished_though_it_is_killed_in_its_turn() {
             first.wait().unwrap();
             kill_with_its_keeper(m, run);
 
-            make_fatal(fork);
-            (0..commands).for_each(|_| drop(m.supervisor(["list"]).run()));
+            if kills_the_command_too {
+                make_fatal(-1);
+                let mut sweeping = m.supervisor(["list"]).start();
+                wait_until("its keeper has forked", || keepers(m).len() == 2);
+                m.signal(sweeping.id(), Signal::SIGKILL);
+                assert_eq!(sweeping.wait().unwrap().code(), None);
+                keepers(m).into_iter().for_each(|keeper| m.signal(keeper, Signal::SIGKILL));
+                assert!(!left_in_accounts().is_empty());
+            } else {
+                make_fatal(1);
+            }
+            m.supervisor(["list"]).ok();
             assert_eq!(std::fs::read("/tmp/fatal-fork").unwrap(), b"");
             wait_until("the killed keeper's child has gone", || keepers(m).is_empty());
             assert_nothing_left(m);
         }
+    });
+}
+
+#[test]
+fn a_keeper_that_is_killed_as_it_sweeps_after_a_crash_is_replaced() {
+    machine(|m| {
+        install(m);
+        preload(m, KILLED_AT_FORK);
+        kill_with_its_keeper(m, start_stubborn(m));
+
+        make_fatal(1);
+        m.supervisor(["list"]).ok();
+        assert_eq!(std::fs::read("/tmp/fatal-fork").unwrap(), b"");
+        assert_nothing_left(m);
     });
 }
 

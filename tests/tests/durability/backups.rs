@@ -238,3 +238,13 @@ fn backups_of_another_fund_in_the_same_folder_neither_count_nor_go() {
         assert_eq!(kept.strip_prefix(&theirs).map(|ours| ours.lines().count()), Some(1), "{kept}");
     });
 }
+
+#[test]
+fn a_backup_shows_a_bar_on_a_terminal_and_none_elsewhere() {
+    machine(|m| {
+        open_book(m, true, "reference");
+        let mut on_a_terminal = m.sh("script -qec 'stty cols 80; aumos-supervisor backup shown.tar' /dev/null");
+        on_a_terminal.env("TERM", "xterm").ok().says("writing ").says("░").says("Wrote shown.tar");
+        assert!(!run(m, "backup plain.tar").exits(0).stderr.contains('░'));
+    });
+}

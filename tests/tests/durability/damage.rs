@@ -99,7 +99,8 @@ fn a_fund_whose_altered_entry_was_accepted_is_backed_up_and_repaired_and_never_c
 
         run(m, "journal repair --accept-loss").exits(1).says("Lost: entry");
         judge(m, "manager", buy("BBB", 0.2));
-        run(m, "journal verify").exits(1).says("has accepted that loss");
+        let verify = || run(m, "journal verify --json").exits(1);
+        assert_eq!(verify().says("has accepted that loss").json()["faultAccepted"], true);
         run(m, "backup first.tar").exits(0);
 
         // The tables are held to the journal again.
@@ -114,14 +115,17 @@ fn a_fund_whose_altered_entry_was_accepted_is_backed_up_and_repaired_and_never_c
         for end in ["min", "max"] {
             let entry = format!("SELECT {end}(seq) FROM journal WHERE entry ->> 'kind' = 'run-finished'");
             edit(m, &format!("UPDATE journal SET entry = entry || ' ' WHERE seq = ({entry})"));
-            run(m, "backup third.tar").exits(1).says("no backup was made");
+            run(m, "backup third.tar").exits(1).says("no backup was made").says("was changed");
+            assert_eq!(verify().json()["faultAccepted"], Value::Null);
+
             m.sh("rm -r .aumos && cp -a accepted .aumos").ok();
+            run(m, &format!("backup {end}.tar")).exits(0);
         }
 
         m.sh("rm -r .aumos").ok();
         run(m, "restore second.tar").exits(0);
         run(m, "run manager").exits(0);
-        for check in ["journal verify", "doctor", "journal key"] {
+        for check in ["journal verify", "doctor", "journal key", "prune"] {
             run(m, check).exits(1).says("was changed");
         }
     });
