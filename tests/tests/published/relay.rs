@@ -29,7 +29,8 @@ const server = require('https').createServer(tls, (request, response) => {
 const proxy = require('http').createServer().on('connect', (request, socket) => {
   fs.appendFileSync('tunnels', `${request.url} ${request.headers['proxy-authorization']}\n`);
   socket.write('HTTP/1.1 200 Connected\r\n\r\n');
-  socket.pipe(require('net').connect(443, address)).pipe(socket);
+  // A client that hangs up first must not take the server down with an unhandled error.
+  require('stream').pipeline(socket, require('net').connect(443, address), socket, () => {});
 });
 server.listen(443, address, () => proxy.listen(3128, '127.0.0.1', () => fs.writeFileSync('tunnels', '')));
 "#;
