@@ -43,7 +43,8 @@ fn the_agent_and_its_servers_share_one_budget_of_memory_and_processes() {
         for (limit, work) in [("total_memory_mib = 280", memory), ("processes = 100", processes)] {
             override_policy(m, "agent", &format!("limits.{limit}"));
             let (briefly, for_long) = (work.replace("SECONDS", "1"), work.replace("SECONDS", "600"));
-            agent(m, &format!("{briefly}; node ask.mjs s0 '{briefly}'")).ok();
+            // Each keeper counts four times a second, so what the agent held stays in the total for a moment.
+            agent(m, &format!("{briefly}; sleep 0.6; node ask.mjs s0 '{briefly}'")).ok();
 
             let at_once = format!("({for_long}) & node ask.mjs s0 '{for_long}'");
             let together = agent_with(m, &["--timeout", "30s"], &at_once).exits(1);
